@@ -1,0 +1,1 @@
+"""Reading MediaWiki XML dumps into a page store."""
