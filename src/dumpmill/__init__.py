@@ -1,0 +1,1 @@
+"""Turn the big public dumps into data people can use."""

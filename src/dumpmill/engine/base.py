@@ -1,0 +1,52 @@
+"""The two verbs that every back end has."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, Protocol, TypeVar
+
+S = TypeVar("S")
+R = TypeVar("R")
+Tables = Mapping[str, Sequence[str]]
+
+
+@dataclass(frozen=True)
+class Settings:
+    """How one job runs. The configuration's schema explains the fields."""
+
+    threads: int = 1
+    memory_mb: int = 2000
+    shard_bytes: int = 64_000_000
+    skip_errors: bool = False
+    engine: Literal["local", "spark"] = "local"
+    spark_master: str | None = None
+    spark_scheduling: Literal["fair", "fifo"] = "fair"
+    spark_conf: Mapping[str, str] = field(default_factory=dict)
+
+
+class Engine(Protocol):
+    def map(
+        self, function: Callable[[S], R], shards: Iterable[S], done: Callable[[int], None] | None = None
+    ) -> Iterator[R]:
+        """Yield `function(shard)` for each shard, in order.
+
+        The function reaches each worker once, so it may be a `partial` that carries a small table. Shards that are no
+        `Sequence` are drawn only a little ahead of the reader. `done` hears each shard's index as it finishes.
+        """
+
+    def sql(self, query: str, tables: Tables, output: str) -> list[str]:
+        """Run a query in DuckDB's dialect over named lists of Parquet files.
+
+        Replaces the folder `output` with Parquet files, at least one, and returns them in the order of the rows.
+        """
+
+    def close(self) -> None: ...
+
+
+def open_engine(settings: Settings, title: str = "dumpmill") -> Engine:
+    if settings.engine == "spark":
+        from dumpmill.engine.spark import SparkEngine
+
+        return SparkEngine(settings, title)
+    from dumpmill.engine.local import LocalEngine
+
+    return LocalEngine(settings)

@@ -1,0 +1,52 @@
+"""What a step leaves behind: a record per finished shard, and a manifest per job that lists them."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from dumpmill import storage
+
+
+@dataclass(frozen=True)
+class Record:
+    name: str
+    prefix: str
+    """What the names of the shard's parts begin with."""
+    result: dict[str, Any]
+    """What the shard's function returned."""
+    usage: dict[str, Any]
+    """Where and when the shard ran, and what it cost."""
+
+
+@dataclass(frozen=True)
+class Manifest:
+    key: str
+    folder: str
+    """Holds the parts."""
+    records: list[Record]
+    summary: dict[str, Any]
+    paths: Sequence[Path]
+
+    def discard(self) -> None:
+        """Free the parts. Whatever points at a file goes before it, so a kill leaves nothing that dangles."""
+        for path in self.paths:
+            path.unlink(missing_ok=True)
+        storage.remove(f"{self.folder}/records")
+        storage.remove(self.folder)
+
+
+def write_manifest(path: Path, key: str, folder: str, records: Sequence[Record], summary: dict[str, Any]) -> None:
+    shards = [{"name": record.name, "result": record.result, "usage": record.usage} for record in records]
+    storage.publish_json(path, {"key": key, "folder": folder, "shards": shards, "summary": summary})
+
+
+def read_manifests(paths: Sequence[Path]) -> Manifest:
+    """Join the manifests of a step's slices, given in order, into one with the shards in their first order."""
+    slices = [json.loads(path.read_bytes()) for path in paths]
+    folder = storage.absolute(slices[0]["folder"])
+    count = sum(len(piece["shards"]) for piece in slices)
+    shards = (slices[index % len(slices)]["shards"][index // len(slices)] for index in range(count))
+    records = [Record(prefix=f"{folder}/{shard['name']}", **shard) for shard in shards]
+    return Manifest(slices[0]["key"], folder, records, slices[0]["summary"], paths)

@@ -1,0 +1,117 @@
+"""One job of the workflow: runs the shards that are not finished yet, and writes the manifest."""
+
+import json
+import logging
+import os
+import resource
+import socket
+import sys
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, Protocol, TypeVar
+
+from dumpmill import storage
+from dumpmill.engine.base import Settings, Tables, open_engine
+from dumpmill.engine.manifest import Record, write_manifest
+from dumpmill.engine.progress import Progress, megabytes
+
+log = logging.getLogger(__name__)
+
+
+class Shard(Protocol):
+    @property
+    def name(self) -> str:
+        """Unique within its step, and fit to begin a file name."""
+
+    @property
+    def size(self) -> int:
+        """Bytes of input, for progress."""
+
+
+S = TypeVar("S", bound=Shard)
+
+
+@dataclass(frozen=True)
+class StepPlan:
+    title: str
+    folder: str
+    """The step's own place under `work`."""
+    key: str
+    """The fingerprint of its inputs, settings and code."""
+    slices: int = 1
+
+
+class Step:
+    def __init__(self, plan: StepPlan, settings: Settings, manifest: Path, slice_index: int = 0) -> None:
+        self.plan = plan
+        self.settings = settings
+        self.manifest = manifest
+        self.slice_index = slice_index
+        self.engine = open_engine(settings, plan.title)
+        self._parts = f"{plan.folder}/parts/{plan.key}"
+        self.folder = storage.absolute(self._parts)
+        # Freed before the work and not after it, so the disk never holds two generations.
+        for key in storage.names_in(f"{plan.folder}/parts"):
+            if key != plan.key:
+                storage.remove(f"{plan.folder}/parts/{key}/records")
+                storage.remove(f"{plan.folder}/parts/{key}")
+
+    def run(self, function: Callable[[S, str], dict[str, Any]], shards: Sequence[S]) -> list[Record]:
+        """Call `function(shard, prefix)` for this slice's unfinished shards, and return the slice's records.
+
+        The function writes its parts to locations that begin with the prefix, and returns a little JSON.
+        """
+        shards = shards[self.slice_index :: self.plan.slices]
+        records = self._finished(shards)
+        missing = [shard for shard in shards if shard.name not in records]
+        if records:
+            log.info("%d of %d shards were finished before", len(records), len(shards))
+        size = sum(shard.size for shard in missing)
+        progress, started = Progress(size), time.monotonic()
+        task = partial(_run_shard, function, self.folder)
+        for record in self.engine.map(task, missing, lambda index: progress.advance(missing[index].size)):
+            records[record.name] = record
+        if missing:
+            log.info("%s in %.1f s; shards: %d", megabytes(size), time.monotonic() - started, len(missing))
+        return [records[shard.name] for shard in shards]
+
+    def sql(self, name: str, query: str, tables: Tables) -> list[str]:
+        """Run a query whose result is kept among this step's parts."""
+        return self.engine.sql(query, tables, f"{self.folder}/{name}")
+
+    def finish(self, records: Sequence[Record] = (), **summary: Any) -> None:
+        write_manifest(self.manifest, self.plan.key, self._parts, records, summary)
+
+    def _finished(self, shards: Sequence[Shard]) -> dict[str, Record]:
+        present = set(storage.names_in(f"{self.folder}/records"))
+        records = {}
+        for name in (shard.name for shard in shards if f"{shard.name}.json" in present):
+            try:
+                content = json.loads(storage.read_bytes(f"{self.folder}/records/{name}.json"))
+            except ValueError:
+                continue  # its worker was killed while writing it
+            records[name] = Record(name, f"{self.folder}/{name}", **content)
+        return records
+
+
+def _run_shard(function: Callable[[S, str], dict[str, Any]], folder: str, shard: S) -> Record:
+    prefix = f"{folder}/{shard.name}"
+    started, cpu_before = time.time(), time.process_time()
+    result = function(shard, prefix)
+    usage = {
+        "host": socket.gethostname(),
+        "process": os.getpid(),
+        "started": round(started, 3),
+        "seconds": round(time.time() - started, 3),
+        "cpu_seconds": round(time.process_time() - cpu_before, 3),
+        "peak_bytes": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024),
+        "input_bytes": shard.size,
+    }
+    content = json.dumps({"result": result, "usage": usage})
+    with storage.open_write(f"{folder}/records/{shard.name}.json") as file:
+        file.write(content.encode())
+    # Read back, so that a fresh record and a kept one hold the same types.
+    return Record(shard.name, prefix, **json.loads(content))

@@ -1,0 +1,29 @@
+"""Failures that users can act on. Each is one sentence, shown without a traceback."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from dumpmill.tsv import write_tsv
+
+
+class DumpmillError(Exception):
+    """Something that the user has to put right."""
+
+
+class BadInput(DumpmillError):
+    """Damage at a known place in an input. `on_error: skip` lists it in errors.tsv instead of stopping."""
+
+    def __init__(self, file: str, offset: int, what: str, cause: str) -> None:
+        super().__init__(file, offset, what, cause)
+
+    @property
+    def row(self) -> list[str | int]:
+        return list(self.args)
+
+    def __str__(self) -> str:
+        file, offset, what, cause = self.args
+        return f"{file}: cannot read {what} at byte {offset:,}: {cause}."
+
+
+def write_errors(path: Path, rows: Iterable[Sequence[object]]) -> None:
+    write_tsv(path, ("file", "offset", "what", "cause"), rows)

@@ -1,0 +1,113 @@
+"""Inputs and parts, wherever they are. A location is a path or an fsspec URL, always a `str`."""
+
+import fcntl
+import glob
+import json
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, BinaryIO, cast
+
+import fsspec
+
+
+def is_url(location: str) -> bool:
+    return "://" in location
+
+
+def absolute(location: str) -> str:
+    """The same location for a worker that has another current folder."""
+    return location if is_url(location) else str(Path(location).expanduser().absolute())
+
+
+def filesystem(location: str) -> tuple[Any, str]:
+    """The fsspec file system of a location, and the path within it."""
+    if is_url(location):
+        return cast("tuple[Any, str]", fsspec.core.url_to_fs(location))
+    return fsspec.filesystem("file", auto_mkdir=True), absolute(location)
+
+
+def open_read(location: str) -> BinaryIO:
+    system, path = filesystem(location)
+    return cast("BinaryIO", system.open(path, "rb"))
+
+
+def open_write(location: str) -> BinaryIO:
+    system, path = filesystem(location)
+    return cast("BinaryIO", system.open(path, "wb"))
+
+
+def read_bytes(location: str) -> bytes:
+    with open_read(location) as file:
+        return file.read()
+
+
+def size(location: str) -> int:
+    system, path = filesystem(location)
+    return int(system.size(path))
+
+
+def names_in(folder: str) -> list[str]:
+    """The names of a folder's entries, sorted; none if there is no such folder."""
+    system, path = filesystem(folder)
+    system.invalidate_cache(path)
+    try:
+        return sorted(entry.rstrip("/").rpartition("/")[2] for entry in system.ls(path, detail=False))
+    except FileNotFoundError:
+        return []
+
+
+def remove(location: str) -> None:
+    """Delete a file or a whole folder, if it is there."""
+    system, path = filesystem(location)
+    with suppress(FileNotFoundError):
+        system.rm(path, recursive=True)
+
+
+def expand(pattern: str) -> list[str]:
+    """The files that a glob matches, with part 2 before part 10. Anything else stands for itself."""
+    if pattern.startswith(("http://", "https://")) or not glob.has_magic(pattern):
+        return [pattern]
+    system, path = filesystem(pattern)
+    if system.exists(path):
+        return [pattern]
+    if is_url(pattern):
+        found = [system.unstrip_protocol(match) for match in system.glob(path)]
+    else:
+        found = glob.glob(str(Path(pattern).expanduser()), recursive=True)  # noqa: PTH207
+    return sorted(found, key=natural_order) or [pattern]
+
+
+def natural_order(name: str) -> list[str | int]:
+    return [int(piece) if index % 2 else piece for index, piece in enumerate(re.split(r"([0-9]+)", name))]
+
+
+@contextmanager
+def publish(path: Path) -> Iterator[Path]:
+    """Give a draft to write, which takes the path's name only once it is whole."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.draft")
+    draft.unlink(missing_ok=True)
+    try:
+        yield draft
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def publish_json(path: Path, value: object, indent: int | None = None) -> None:
+    with publish(path) as draft:
+        draft.write_text(json.dumps(value, indent=indent) + "\n")
+
+
+def lock(path: Path, wait: bool = True) -> int:
+    """Hold a lock until the returned descriptor is closed or the process ends, however it ends.
+
+    Without `wait`, a lock that is taken raises BlockingIOError.
+    """
+    path.parent.mkdir(parents=True, exist_ok=True)
+    descriptor = os.open(path, os.O_RDWR | os.O_CREAT)
+    fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+    return descriptor

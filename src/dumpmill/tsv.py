@@ -1,0 +1,22 @@
+"""Tab-separated results, which people open in spreadsheets as often as in programs."""
+
+import csv
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from dumpmill import storage
+
+_FORMULA = re.compile(r"[=@\t\r]|[-+](?![\d.]+(?:[eE][-+]?\d+)?\Z)")
+
+
+def as_text(cell: object) -> object:
+    """Keep a spreadsheet from running a cell as a formula."""
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+
+
+def write_tsv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    with storage.publish(path) as draft, draft.open("w", encoding="utf-8", errors="replace", newline="") as file:
+        writer = csv.writer(file, delimiter="\t", lineterminator="\n")
+        writer.writerow(header)
+        writer.writerows(map(as_text, row) for row in rows)
