@@ -1,0 +1,1 @@
+"""Parsers for the values that editors write, shared by every extractor."""

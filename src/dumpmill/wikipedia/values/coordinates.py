@@ -1,0 +1,134 @@
+"""Points on Earth from coordinate templates. What cannot be read with confidence gives no point."""
+
+import html
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+_POSITIONS = [str(position) for position in range(1, 11)]
+_NUMBER = re.compile(r"[-+]?(?:\d+(?:[.,]\d*)?|\.\d+)")
+_SLOT_END = re.compile("[/_]")
+# A number, or a run of anything else but the marks for degrees, minutes and seconds.
+_FIELD = re.compile(r"""[-+]?[\d.]+(?:,\d++(?!\.))?|[^\s\d°º˚′'’´″"”,;]+""")
+_GLOBE = re.compile(r"globe\s*:\s*([^\W_]+)", re.IGNORECASE)
+_PLAIN_SIGNS = str.maketrans({"−": "-", "–": "-", "٫": ".", "\u200e": None, "\u200f": None})
+
+
+class Point(NamedTuple):
+    latitude: float
+    longitude: float
+
+
+class _Axis(NamedTuple):
+    limit: int
+    signs: dict[str, int]  # by hemisphere letter
+
+    def angle(self, fields: Sequence[str]) -> float | None:
+        """Degrees, minutes and seconds, of which the last two may be blank, and maybe a hemisphere at either end."""
+        parts = _trimmed(fields)
+        hemisphere = 1
+        if parts and parts[-1] in self.signs:
+            hemisphere = self.signs[parts.pop()]
+        elif parts and parts[0] in self.signs:
+            hemisphere = self.signs[parts.pop(0)]
+        parts = _trimmed(parts)
+        if not 1 <= len(parts) <= 3 or not parts[0] or not all(_NUMBER.fullmatch(part) for part in parts if part):
+            return None
+        degrees, minutes, seconds = (float(part.replace(",", ".") or 0) for part in [*parts, "", ""][:3])
+        negative = parts[0].startswith("-")
+        # Editors round seconds up to 60. A minus together with south or west could mean either side.
+        if not (0 <= minutes <= 60 and 0 <= seconds <= 60) or (negative and hemisphere < 0):
+            return None
+        if (degrees % 1 and (minutes or seconds)) or (minutes % 1 and seconds):
+            return None
+        size = abs(degrees) + minutes / 60 + seconds / 3600
+        if size > self.limit:
+            return None
+        return -size if size and (negative or hemisphere < 0) else size
+
+
+class CoordinateReader:
+    """Reads the templates that the `[coordinates]` table of a language's words describes."""
+
+    def __init__(self, words: Mapping[str, Any]) -> None:
+        table = words["coordinates"]
+        self.templates: frozenset[str] = frozenset(table["templates"])
+        self._named: list[dict[str, list[str]]] = table["named"]
+        self._latitude = _Axis(90, _signs(table["north"], table["south"]))
+        self._longitude = _Axis(180, _signs(table["east"], table["west"]))
+        self._globe_parameters: list[str] = table["globe_parameters"]
+        self._earth = {"", *(name.lower() for name in table["earth"])}
+
+    def read(self, name: str, arguments: Mapping[str, str]) -> Point | None:
+        """The point in a template's arguments; positional ones are keyed "1", "2" and so on."""
+        if name not in self.templates or not self._on_earth(arguments):
+            return None
+        halves = self._named_halves(arguments) or self._positional_halves(arguments)
+        if not halves:
+            return None
+        latitude, longitude = self._latitude.angle(halves[0]), self._longitude.angle(halves[1])
+        return None if latitude is None or longitude is None else Point(latitude, longitude)
+
+    def _on_earth(self, arguments: Mapping[str, str]) -> bool:
+        globes = [arguments.get(parameter, "") for parameter in self._globe_parameters]
+        globes += _GLOBE.findall("|".join(arguments.values()))
+        return all(globe.lower() in self._earth for globe in globes)
+
+    def _named_halves(self, arguments: Mapping[str, str]) -> tuple[list[str], list[str]] | None:
+        for form in self._named:
+            if arguments.get(form["latitude"][0]) and arguments.get(form["longitude"][0]):
+                latitude, longitude = (
+                    _fields("/".join(arguments.get(parameter, "") for parameter in form[axis]))
+                    for axis in ("latitude", "longitude")
+                )
+                return latitude, longitude
+        return None
+
+    def _positional_halves(self, arguments: Mapping[str, str]) -> tuple[list[str], list[str]] | None:
+        values = [arguments.get(position, "") for position in _POSITIONS]
+        if values[0] == "primary":  # {{#coordinates:primary|…}}
+            del values[0]
+        # Options such as `type:city` end the coordinates, also within one argument: `52_N_5_E_type:city`.
+        groups = []
+        for fields in map(_fields, values):
+            option = next((index for index, field in enumerate(fields) if ":" in field), None)
+            groups.append(fields[:option])
+            if option is not None:
+                break
+        fields = [field for group in groups for field in group]
+        if any(field in self._latitude.signs or field in self._longitude.signs for field in fields):
+            return self._cut_at_hemispheres(fields)
+
+        # Without letters, any further number means that the first two may be degrees and minutes.
+        filled = [_trimmed(group) for group in groups if any(map(_NUMBER.fullmatch, group))]
+        if len(filled) == 2 and any(groups[0]) and any(groups[1]):
+            return groups[0], groups[1]
+        if len(filled) == 1 and len(filled[0]) == 2 and all("." in field or "," in field for field in filled[0]):
+            return filled[0][:1], filled[0][1:]
+        return None
+
+    def _cut_at_hemispheres(self, fields: list[str]) -> tuple[list[str], list[str]] | None:
+        first = next((index for index, field in enumerate(fields) if field in self._latitude.signs), len(fields))
+        second = next((index for index in range(first + 1, len(fields)) if fields[index] in self._longitude.signs), 0)
+        if not second:
+            return None
+        if first == 0:  # N 52 31 E 13 24
+            return fields[:second], fields[second:]
+        return fields[: first + 1], fields[first + 1 : second + 1]
+
+
+def _signs(positive: list[str], negative: list[str]) -> dict[str, int]:
+    return {letter.lower(): sign for sign, letters in ((1, positive), (-1, negative)) for letter in letters}
+
+
+def _fields(text: str) -> list[str]:
+    """Numbers and words, lower-cased. An empty slot, as in `23/19//N`, is an empty field."""
+    slots = _SLOT_END.split(html.unescape(text[:200]).translate(_PLAIN_SIGNS).lower())
+    return [field for slot in slots for field in _FIELD.findall(slot) or [""]]
+
+
+def _trimmed(fields: Sequence[str]) -> list[str]:
+    kept = list(fields)
+    while kept and not kept[-1]:
+        kept.pop()
+    return kept
