@@ -12,13 +12,15 @@ _SOURCES = Path(__file__).parent.parent
 # How work is configured, scheduled and stored has no bearing on what it yields.
 _NEUTRAL = ("dumpmill.config", "dumpmill.engine", "dumpmill.errors", "dumpmill.fingerprint", "dumpmill.storage")
 
+Stamp = tuple[str] | tuple[str, int, object]
+
 
 def key(*ingredients: object) -> str:
     """A short name for plain values whose `repr` is stable."""
     return hashlib.sha256(repr(ingredients).encode()).hexdigest()[:16]
 
 
-def of_input(location: str) -> tuple[object, ...]:
+def of_input(location: str) -> Stamp:
     """A file's name, size and time. A missing file is for its own job to report."""
     if location.startswith(("http://", "https://")):
         return (location,)  # a dry run must need no network

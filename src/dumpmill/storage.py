@@ -89,7 +89,7 @@ def publish(path: Path) -> Iterator[Path]:
     """Give a draft to write, which takes the path's name only once it is whole."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.draft")
-    draft.unlink(missing_ok=True)
+    draft.unlink(missing_ok=True)  # left by a killed run
     try:
         yield draft
         draft.replace(path)

@@ -1,0 +1,43 @@
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+from dumpmill.config import validate
+from dumpmill.errors import DumpmillError
+from dumpmill.storage import lock
+
+# The most cores that one job asks for when nobody has said how many there are.
+CORES = workflow.resource_settings.cores or 16
+
+
+@contextmanager
+def plain_errors():
+    try:
+        yield
+    except DumpmillError as error:
+        sys.exit(str(error))
+
+
+def slice_names(count):
+    return [f"{number}of{count}" for number in range(1, count + 1)]
+
+
+def hold_results():
+    """Keep a second run out. Snakemake's own lock would outlive a kill, and this one does not."""
+    try:
+        lock(Path(settings.state, "run.lock"), wait=False)
+    except BlockingIOError:
+        sys.exit(f"Another run is writing to {settings.results}; wait for it to end, or choose another results folder.")
+
+
+with plain_errors():
+    settings = validate(config)
+
+RESULTS = settings.results
+WORK = settings.local_work
+LOGS = f"{WORK}/logs"
+BENCHMARKS = f"{WORK}/benchmarks"
+
+
+wildcard_constraints:
+    slice=r"\d+of\d+",

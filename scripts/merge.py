@@ -1,0 +1,9 @@
+from job import paths, running
+from snakemake.script import snakemake
+
+from dumpmill.wikipedia.merge import merge
+
+if __name__ == "__main__":
+    with running(snakemake):
+        inputs = {name: paths(files) for name, files in snakemake.input.items()}
+        merge(snakemake.params.order, inputs.pop("store"), inputs)

@@ -1,0 +1,9 @@
+from job import paths, running
+from snakemake.script import snakemake
+
+from dumpmill.wikipedia.redirects import collect_redirects
+
+if __name__ == "__main__":
+    with running(snakemake) as step:
+        order = snakemake.params.order
+        collect_redirects(step, order.code, order.siteinfo, paths(snakemake.input.store))

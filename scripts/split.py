@@ -1,0 +1,9 @@
+from job import running
+from snakemake.script import snakemake
+
+from dumpmill.wikipedia.dump.split import split_dump
+
+if __name__ == "__main__":
+    with running(snakemake) as step:
+        order = snakemake.params.order
+        split_dump(step, order.code, order.dumps, order.siteinfo)

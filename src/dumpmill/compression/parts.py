@@ -1,0 +1,49 @@
+"""Parts of a result: workers compress them, and they are joined without recompressing.
+
+A name's last suffix, `.gz` or `.bz2`, chooses the compression.
+"""
+
+import bz2
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+from types import TracebackType
+from typing import Any, Self
+
+from isal import isal_zlib
+
+from dumpmill import storage
+
+
+class PartWriter:
+    def __init__(self, location: str) -> None:
+        self._file = storage.open_write(location)
+        self._compressor: Any = None
+        if location.endswith(".gz"):
+            self._compressor = isal_zlib.compressobj(level=2, wbits=31)
+        elif location.endswith(".bz2"):
+            self._compressor = bz2.BZ2Compressor()
+
+    def write(self, data: bytes) -> None:
+        self._file.write(self._compressor.compress(data) if self._compressor else data)
+
+    def close(self) -> None:
+        if self._compressor:
+            self._file.write(self._compressor.flush())
+        self._file.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
+        self.close()
+
+
+def join_parts(parts: Sequence[str], target: Path) -> None:
+    """Publish the parts as one file, which is valid even if there are none."""
+    with storage.publish(target) as draft, draft.open("wb") as joined:
+        for part in parts:
+            with storage.open_read(part) as file:
+                shutil.copyfileobj(file, joined, 1 << 22)
+        if not parts:
+            joined.write({".gz": isal_zlib.compress(b"", wbits=31), ".bz2": bz2.compress(b"")}.get(target.suffix, b""))

@@ -1,0 +1,60 @@
+"""The top of the configuration's schema."""
+
+import re
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, field_validator
+
+from dumpmill import storage
+from dumpmill.config.section import Location, Section
+from dumpmill.config.wikipedia import Wikipedia
+
+SparkValue = Annotated[str, BeforeValidator(lambda value: str(value).lower() if isinstance(value, bool) else value)]
+
+
+class Spark(Section):
+    master: str | None = Field(
+        None, description="`spark://host:7077`, `yarn` or `k8s://…`. Without it, Spark runs on the job's own cores."
+    )
+    scheduling: Literal["fair", "fifo"] = Field(
+        "fair", description="`fair` gives each application a share of the cores; `fifo` gives each all of them in turn."
+    )
+    conf: dict[str, SparkValue] = Field({}, description="Spark properties, which win over dumpmill's own.")
+
+
+class Config(Section):
+    results: Location = Field("results", description="The folder of final outputs.")
+    work: Location = Field("work", description="The folder of page stores, parts and logs. It is safe to delete.")
+    engine: Literal["local", "spark"] | None = Field(
+        None, description="`local` or `spark`. The default is `spark` once `spark.master` is set, and `local` before."
+    )
+    shard_mb: float = Field(
+        64, ge=0.001, le=4000, description="Uncompressed megabytes per task. Fractions are allowed."
+    )
+    slices: int = Field(1, ge=1, description="Jobs per large step, each of which takes every Nth shard.")
+    on_error: Literal["fail", "skip"] = Field(
+        "fail", description="`fail` stops at unreadable input; `skip` lists it in `errors.tsv` and goes on."
+    )
+    spark: Spark = Field(Spark(), description="How the Spark engine runs.")
+    wikipedia: Wikipedia | None = Field(None, description="Wikipedia dumps to DBpedia's datasets.")
+
+    @field_validator("results", "work")
+    @classmethod
+    def _folder(cls, location: str, info: Any) -> str:
+        if info.field_name == "results" and storage.is_url(location):
+            raise ValueError("should be a local folder")
+        return re.sub(r"(?<=[^/])/+$", "", storage.absolute(location) if location.startswith("~") else location)
+
+    @property
+    def state(self) -> str:
+        """A hidden folder that says how the results were made, and so has to outlive `work`."""
+        return f"{self.results}/.dumpmill"
+
+    @property
+    def local_work(self) -> str:
+        """Where manifests and logs go, since Snakemake can watch only local files."""
+        return f"{self.state}/work" if storage.is_url(self.work) else self.work
+
+    @property
+    def shard_bytes(self) -> int:
+        return round(self.shard_mb * 1e6)

@@ -1,0 +1,64 @@
+"""The `wikipedia` section."""
+
+from datetime import date, datetime
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field
+
+from dumpmill.config.section import Location, Locations, Name, Section, T, Words
+
+
+def _language(value: Any) -> Any:
+    if value is False:
+        return "no"  # YAML reads Norwegian's code as false
+    return value.lower() if isinstance(value, str) else value
+
+
+def _by_language(value: Any) -> Any:
+    return {_language(code): item for code, item in value.items()} if isinstance(value, dict) else value
+
+
+def _dump_date(value: Any) -> str:
+    """YAML reads 20260101 as a number and 2026-01-01 as a date."""
+    if value == "latest":
+        return "latest"
+    try:
+        day = value.date() if isinstance(value, datetime) else date.fromisoformat(str(value))
+    except ValueError:
+        raise ValueError("should be latest or a date such as 20260101") from None
+    return f"{day:%Y%m%d}"
+
+
+Language = Annotated[Name, BeforeValidator(_language)]
+ByLanguage = Annotated[dict[Name, T], BeforeValidator(_by_language)]
+DumpDate = Annotated[str, BeforeValidator(_dump_date)]
+Format = Literal[
+    "nt", "nt.gz", "nt.bz2", "nq", "nq.gz", "nq.bz2", "ttl", "ttl.gz", "ttl.bz2", "tql", "tql.gz", "tql.bz2"
+]  # fmt: skip
+
+
+class Override(Section):
+    datasets: Words[str] | None = Field(None, description="This language's datasets.")
+    formats: Words[Format] | None = Field(None, description="This language's formats.")
+    slices: int | None = Field(None, ge=1, description="This language's jobs per large step.")
+
+
+class Wikipedia(Section):
+    languages: Words[Language] = Field(
+        description="Wikipedia codes such as `en` or `zh-min-nan`. A wiki that is no Wikipedia goes under any name."
+    )
+    date: ByLanguage = Annotated[dict[Name, T], BeforeValidator(_by_language)]
+DumpDate = Field("latest", description="The dump to download: `latest`, or a date such as `20260101`.")
+    dumps: ByLanguage[Locations] = Field(
+        {}, description="A path, URL, glob or list per language: XML, plain or compressed with bzip2 or gzip."
+    )
+    siteinfo: ByLanguage[Location] = Field(
+        {},
+        description="A saved siteinfo answer of the API per language, in format 1 or 2. Without one, "
+        "namespaces and redirect words come from the dump's header and from built-in data.",
+    )
+    datasets: Words[str] = Field(["core"], description="Names of datasets, and of the sets `core` and `all`.")
+    formats: Words[Format] = Field(
+        ["nt.gz"], description="`nt`, `nq`, `ttl` or `tql`, each plain or with `.gz` or `.bz2`."
+    )
+    overrides: ByLanguage[Override] = Field({}, description="Settings that differ for one language.")

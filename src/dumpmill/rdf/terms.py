@@ -1,0 +1,76 @@
+"""IRIs and literals that pass a strict parser, whatever text they are made from."""
+
+import ipaddress
+import re
+from urllib.parse import quote
+
+# What RFC 3987 leaves out of `ucschar`: controls, surrogates, private use and non-characters.
+NOT_IN_IRI = (
+    "\x00-\x20\x7f-\x9f\ud800-\uf8ff\ufdd0-\ufdef\ufff0-\uffff\U000e0000-\U000e0fff\U000efffe-\U0010ffff"
+    + "".join(f"{chr(plane << 16 | 0xFFFE)}{chr(plane << 16 | 0xFFFF)}" for plane in range(1, 14))
+)
+_UNSAFE_IN_NAME = re.compile(rf'[{NOT_IN_IRI}"#%<>?\[\\\]^`{{|}}]')
+_UNSAFE_IN_ADDRESS = re.compile(rf'[{NOT_IN_IRI}"#<>\[\\\]^`{{|}}]|%(?![0-9A-Fa-f]{{2}})')
+_UNSAFE_IN_LITERAL = re.compile('["\\\\\x00-\x1f\x7f\x85\u2028\u2029\ud800-\udfff]')
+_LITERAL_ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t"}
+_ADDRESS = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*+:)(?://([^/?#]*+))?([^#]*+)(#?)(.*+)", re.DOTALL)
+_PLAIN_ADDRESS = re.compile(r"https?://[\w.-]++(?:/(?:[\w!$&'()*+,./:;=?@~-]++|%[0-9A-Fa-f]{2})*+)?", re.ASCII)
+_HOST_AND_PORT = re.compile(r"(.*?)(:[0-9]*)?", re.DOTALL)
+
+
+def escape_name(name: str) -> str:
+    """A title or other name as the end of an IRI. Letters of every script stay as they are."""
+    return _UNSAFE_IN_NAME.sub(_percent, name.replace(" ", "_"))
+
+
+def address(url: str) -> str | None:
+    """An outside address as an IRI, with only what a strict parser rejects escaped. None if it is not absolute."""
+    if _PLAIN_ADDRESS.fullmatch(url):
+        return f"<{url}>"
+    match = _ADDRESS.match(url)
+    if not match:
+        return None
+    scheme, authority, path, mark, fragment = match.groups()
+    start = scheme if authority is None else f"{scheme}//{_authority(authority)}"
+    return f"<{start}{_escape_address(path)}{mark}{_escape_address(fragment)}>"
+
+
+def literal(text: str, language: str = "") -> str:
+    quoted = f'"{_UNSAFE_IN_LITERAL.sub(_escape_letter, text)}"'
+    return f"{quoted}@{language}" if language else quoted
+
+
+def typed(value: object, datatype: str) -> str:
+    return f"{literal(str(value))}^^{datatype}"
+
+
+def _authority(authority: str) -> str:
+    user, at, place = authority.rpartition("@")
+    host, port = _HOST_AND_PORT.fullmatch(place).groups("")  # type: ignore[union-attr]
+    if not _is_ipv6(host):
+        host = _escape_address(host).replace(":", "%3A")
+    return f"{_escape_address(user).replace('@', '%40')}{at}{host}{port}"
+
+
+def _is_ipv6(host: str) -> bool:
+    if not (host.startswith("[") and host.endswith("]")):
+        return False
+    try:
+        return ipaddress.IPv6Address(host[1:-1]).scope_id is None
+    except ValueError:
+        return False
+
+
+def _escape_address(piece: str) -> str:
+    return _UNSAFE_IN_ADDRESS.sub(_percent, piece)
+
+
+def _percent(match: re.Match[str]) -> str:
+    return quote(match[0], safe="", errors="replace")
+
+
+def _escape_letter(match: re.Match[str]) -> str:
+    letter = match[0]
+    if "\ud800" <= letter <= "\udfff":
+        return "\ufffd"  # half of a surrogate pair is no character
+    return _LITERAL_ESCAPES.get(letter) or f"\\u{ord(letter):04X}"

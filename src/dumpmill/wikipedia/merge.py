@@ -1,0 +1,82 @@
+"""The step that joins a language's parts into its results."""
+
+import logging
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from dumpmill import fingerprint, storage
+from dumpmill.compression.parts import join_parts
+from dumpmill.engine import Manifest, read_manifests
+from dumpmill.errors import write_errors
+from dumpmill.tsv import write_tsv
+from dumpmill.wikipedia import ledger
+from dumpmill.wikipedia.datasets import Dataset
+from dumpmill.wikipedia.dump.store import open_store
+from dumpmill.wikipedia.order import ERRORS, SOURCE, STATISTICS, Order
+from dumpmill.wikipedia.writer import part_location
+
+log = logging.getLogger(__name__)
+
+
+def merge(order: Order, store: Sequence[Path], extracted: Mapping[str, Sequence[Path]]) -> None:
+    """`extracted` holds each extractor's manifests by its name."""
+    pages = open_store(store)
+    dump = fingerprint.key([source["size"] for source in pages.sources], pages.pages)
+    manifests = {name: read_manifests(paths) for name, paths in extracted.items()}
+    entries = _withdraw_outdated(order, dump)
+    for dataset, key in order.datasets.items():
+        counts = _publish(order, dataset, manifests[dataset.extractor.name])
+        sizes = {name: (order.results / name).stat().st_size for name in order.files(dataset)}
+        others = entries[dataset.name]["sizes"] if dataset.name in entries else {}
+        entries[dataset.name] = ledger.Entry(key=key, dump=dump, counts=counts, sizes=others | sizes)
+    ledger.write_ledger(order, entries)
+
+    source = {"database": pages.header.dbname, "pages": pages.pages, "dumps": pages.sources}
+    storage.publish_json(order.results / SOURCE, source, indent=2)
+    write_errors(order.results / ERRORS, pages.errors)
+    totals = {dataset.name: entries[dataset.name]["counts"] for dataset in order.datasets}
+    rows = [(name, counts["triples"], counts["pages"]) for name, counts in totals.items()]
+    write_tsv(order.results / STATISTICS, ("dataset", "triples", "pages"), rows)
+
+    for manifest in manifests.values():
+        manifest.discard()
+    log.info("%s triples in %s", f"{sum(row[1] for row in rows):,}", order.results)
+    if pages.errors:
+        log.warning(
+            "%d unreadable places were skipped, and are listed in %s", len(pages.errors), order.results / ERRORS
+        )
+
+
+def _withdraw_outdated(order: Order, dump: str) -> dict[str, ledger.Entry]:
+    """Delete the files that would otherwise pass as part of the new results, and return the entries of the rest."""
+    keys = {dataset.name: key for dataset, key in order.datasets.items()}
+    entries = {}
+    for name, entry in ledger.read_ledger(order).items():
+        if entry["dump"] == dump and entry["key"] == keys.get(name, entry["key"]):
+            entries[name] = entry
+            continue
+        for path in (order.results / file for file in entry["sizes"]):
+            if path.exists():
+                log.info("removing %s, which is out of date and no longer asked for", path)
+                path.unlink()
+    ledger.write_ledger(order, entries)
+    return entries
+
+
+def _publish(order: Order, dataset: Dataset, manifest: Manifest) -> dict[str, int]:
+    targets = [order.results / name for name in order.files(dataset)]
+    if (counts := ledger.kept_counts(dataset, manifest.folder)) is not None:
+        for target in targets:
+            ledger.restore(manifest.folder, target)
+        return counts
+    total = Counter(triples=0, pages=0)
+    prefixes = []
+    for record in manifest.records:
+        shard_counts = record.result["datasets"][dataset.name]
+        total.update(shard_counts)
+        if shard_counts["triples"]:
+            prefixes.append(record.prefix)
+    for suffix, target in zip(order.formats, targets, strict=True):
+        join_parts([part_location(prefix, dataset.name, suffix) for prefix in prefixes], target)
+    return dict(total)

@@ -1,0 +1,26 @@
+"""What a language's jobs are told."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from dumpmill.wikipedia.datasets import Dataset, Extractor
+
+STATISTICS, SOURCE, ERRORS = "statistics.tsv", "source.json", "errors.tsv"
+
+
+@dataclass(frozen=True)
+class Order:
+    code: str
+    dumps: tuple[str, ...]
+    siteinfo: str | None
+    datasets: dict[Dataset, str]
+    """Each with the fingerprint of its content."""
+    formats: tuple[str, ...]
+    results: Path
+    ledger: Path
+
+    def datasets_of(self, extractor: Extractor) -> list[Dataset]:
+        return [dataset for dataset in self.datasets if dataset.extractor == extractor]
+
+    def files(self, dataset: Dataset) -> list[str]:
+        return [f"{dataset.name}.{suffix}" for suffix in self.formats]

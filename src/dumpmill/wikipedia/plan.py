@@ -1,0 +1,118 @@
+"""What a configuration asks of each language, and the fingerprints of its steps. Nothing here opens a dump."""
+
+from collections import defaultdict
+from functools import cache, cached_property
+from pathlib import Path
+
+from dumpmill import fingerprint, storage
+from dumpmill.config import Config
+from dumpmill.config.wikipedia import Override, Wikipedia
+from dumpmill.engine import StepPlan
+from dumpmill.wikipedia import languages, sites
+from dumpmill.wikipedia.datasets import EXTRACTORS, Dataset, Extractor, select
+from dumpmill.wikipedia.order import ERRORS, SOURCE, STATISTICS, Order
+
+_XML_PER_COMPRESSED_BYTE = 4.5
+
+
+class LanguagePlan:
+    def __init__(self, config: Config, section: Wikipedia, code: str) -> None:
+        override = section.overrides.get(code, Override())
+        self._config = config
+        self._patterns = section.dumps.get(code, [])
+        self._siteinfo = section.siteinfo.get(code)
+        self.code = code
+        self.datasets = select(tuple(override.datasets or section.datasets))
+        self.formats = tuple(override.formats or section.formats)
+        self.slices = override.slices or config.slices
+        self.extractors = [each for each in EXTRACTORS if any(dataset.extractor == each for dataset in self.datasets)]
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        """The names of the results."""
+        return (*(name for dataset in self.datasets for name in self.order.files(dataset)), ERRORS, SOURCE, STATISTICS)
+
+    @cached_property
+    def order(self) -> Order:
+        return Order(
+            self.code,
+            tuple(map(storage.absolute, self._dumps)),
+            self._siteinfo and storage.absolute(self._siteinfo),
+            {dataset: self._dataset_key(dataset) for dataset in self.datasets},
+            self.formats,
+            Path(self._config.results, "wikipedia", self.code),
+            Path(self._config.state, "wikipedia", f"{self.code}.json"),
+        )
+
+    @cached_property
+    def shards(self) -> int:
+        """About how many shards each large job has. A dump that is not at hand is taken to be large."""
+        sizes = [(name, stamp[0]) if stamp else (name, 1e11) for name, *stamp in self._stamps]
+        xml = sum(size * (1 if name.endswith(".xml") else _XML_PER_COMPRESSED_BYTE) for name, size in sizes)
+        return 1 + int(xml / self._config.shard_bytes / self.slices)
+
+    @cached_property
+    def split(self) -> StepPlan:
+        return self._step(
+            "split",
+            self._stamps,
+            self._siteinfo and fingerprint.of_input(self._siteinfo),
+            self._config.shard_bytes,
+            self._config.on_error,
+            fingerprint.of_code("dumpmill.wikipedia.dump.split"),
+            _site_facts(self.code),
+            slices=self.slices,
+        )
+
+    @cached_property
+    def redirects(self) -> StepPlan:
+        return self._step("redirects", self.split.key, fingerprint.of_code("dumpmill.wikipedia.redirects"))
+
+    def extract(self, extractor: Extractor) -> StepPlan:
+        keys = [self.order.datasets[dataset] for dataset in self.order.datasets_of(extractor)]
+        return self._step(f"extract_{extractor.name}", keys, self.formats, slices=self.slices)
+
+    @cached_property
+    def merge(self) -> StepPlan:
+        # Covers every earlier step, whose own outputs may be long deleted.
+        code = fingerprint.of_code("dumpmill.wikipedia.merge")
+        return self._step("merge", list(self.order.datasets.values()), self.formats, code)
+
+    def _dataset_key(self, dataset: Dataset) -> str:
+        code = fingerprint.of_code("dumpmill.wikipedia.extract", dataset.module)
+        ingredients = [self.split.key, dataset.name, dataset.function, dataset.namespaces, code]
+        if dataset.extractor.knows_templates:
+            ingredients += [self.redirects.key, [*map(fingerprint.of_content, languages.data_files(self.code))]]
+        if dataset.names_other_wikis:
+            ingredients.append(_site_facts(None))
+        return fingerprint.key(ingredients)
+
+    @cached_property
+    def _dumps(self) -> list[str]:
+        return list(dict.fromkeys(file for pattern in self._patterns for file in storage.expand(pattern)))
+
+    @cached_property
+    def _stamps(self) -> list[fingerprint.Stamp]:
+        return [fingerprint.of_input(dump) for dump in self._dumps]
+
+    def _step(self, name: str, *ingredients: object, slices: int = 1) -> StepPlan:
+        folder = f"{self._config.work}/wikipedia/{self.code}/{name}"
+        return StepPlan(f"{name} {self.code}", folder, fingerprint.key(self.code, ingredients), slices)
+
+
+def plan_languages(config: Config) -> dict[str, LanguagePlan]:
+    section = config.wikipedia
+    return {code: LanguagePlan(config, section, code) for code in section.languages} if section else {}
+
+
+def by_files(plans: dict[str, LanguagePlan]) -> dict[tuple[str, ...], list[str]]:
+    """The languages that ask for the same files."""
+    groups = defaultdict(list)
+    for code, plan in plans.items():
+        groups[plan.files].append(code)
+    return groups
+
+
+@cache
+def _site_facts(code: str | None) -> str:
+    return fingerprint.key([fingerprint.of_content(path) for path in sites.data_files(code)])

@@ -1,0 +1,45 @@
+"""The step that finds what each template redirect finally leads to."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from dumpmill.engine import Step, read_manifests
+from dumpmill.engine.rows import read_rows
+from dumpmill.wikipedia.dump.store import open_store
+from dumpmill.wikipedia.site import describe_site
+from dumpmill.wikipedia.titles import TEMPLATE, Titles
+
+_QUERY = f"SELECT title, redirect FROM pages WHERE namespace = {TEMPLATE} ORDER BY timestamp, revision, title"
+
+
+def collect_redirects(step: Step, code: str, siteinfo: str | None, store_manifests: Sequence[Path]) -> None:
+    store = open_store(store_manifests)
+    titles = Titles(describe_site(code, store.header, siteinfo))
+    direct: dict[str, str] = {}
+    tables = {"pages": [shard.path for shard in store.shards]}
+    # A page may be in several parts of a dump, and then its newest revision comes last.
+    for title, redirect in read_rows(step.sql("templates", _QUERY, tables)) if store.shards else ():
+        name = title.partition(":")[2]
+        target = redirect and titles.parse(redirect)
+        if target and target.namespace == TEMPLATE and target.language is None:
+            direct[name] = target.name
+        else:
+            direct.pop(name, None)
+    step.finish(templates=follow(direct))
+
+
+def template_redirects(manifests: Sequence[Path]) -> dict[str, str]:
+    return read_manifests(manifests).summary["templates"] if manifests else {}
+
+
+def follow(direct: Mapping[str, str]) -> dict[str, str]:
+    """The end of each chain. A name that leads into a loop leads nowhere, and is left out."""
+    ends: dict[str, str | None] = {}
+    for start in direct:
+        chain, name = [], start
+        while name in direct and name not in ends:
+            ends[name] = None
+            chain.append(name)
+            name = direct[name]
+        ends.update(dict.fromkeys(chain, ends.get(name, name)))
+    return {name: end for name, end in sorted(ends.items()) if end is not None}

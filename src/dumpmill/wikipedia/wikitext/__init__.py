@@ -1,0 +1,1 @@
+"""Scanners for wikitext. Each takes linear time, whatever is left unclosed."""
