@@ -47,8 +47,7 @@ class Wikipedia(Section):
     languages: Words[Language] = Field(
         description="Wikipedia codes such as `en` or `zh-min-nan`. A wiki that is no Wikipedia goes under any name."
     )
-    date: ByLanguage = Annotated[dict[Name, T], BeforeValidator(_by_language)]
-DumpDate = Field("latest", description="The dump to download: `latest`, or a date such as `20260101`.")
+    date: DumpDate = Field("latest", description="The dump to download: `latest`, or a date such as `20260101`.")
     dumps: ByLanguage[Locations] = Field(
         {}, description="A path, URL, glob or list per language: XML, plain or compressed with bzip2 or gzip."
     )
