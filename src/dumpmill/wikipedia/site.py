@@ -149,6 +149,9 @@ def _assemble(
     ]
     weakest_first = [(0, ""), *stated, *known][::-1]
     namespace_ids = {_name_key(name): number for number, name in weakest_first if name and number}
+    # A name belongs to one namespace: Commons has its own number for TimedText.
+    own_names = sorted(dict(weakest_first).items())
+    namespaces = {number: name for number, name in own_names if namespace_ids.get(_name_key(name), 0) == number}
 
     case_sensitive = built_in.case_sensitive
     if stated:
@@ -163,7 +166,7 @@ def _assemble(
         article_base=article_base,
         resource_base=f"{root}/resource/",
         property_base=f"{root}/property/",
-        namespaces=dict(sorted(dict(weakest_first).items())),
+        namespaces=namespaces,
         namespace_ids=namespace_ids,
         case_sensitive=case_sensitive,
         language_prefixes={prefix: wiki for prefix, wiki in languages.items() if prefix not in namespace_ids},

@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Mapping, Sequence
+from fractions import Fraction
 from typing import Any, NamedTuple
 
 _POSITIONS = [str(position) for position in range(1, 11)]
@@ -34,7 +35,8 @@ class _Axis(NamedTuple):
         parts = _trimmed(parts)
         if not 1 <= len(parts) <= 3 or not parts[0] or not all(_NUMBER.fullmatch(part) for part in parts if part):
             return None
-        degrees, minutes, seconds = (float(part.replace(",", ".") or 0) for part in [*parts, "", ""][:3])
+        # Exact until the end, so that 52°31′12″ is 52.52 and not 52.519999999999996.
+        degrees, minutes, seconds = (Fraction(part.replace(",", ".") or 0) for part in [*parts, "", ""][:3])
         negative = parts[0].startswith("-")
         # Editors round seconds up to 60. A minus together with south or west could mean either side.
         if not (0 <= minutes <= 60 and 0 <= seconds <= 60) or (negative and hemisphere < 0):
@@ -44,7 +46,7 @@ class _Axis(NamedTuple):
         size = abs(degrees) + minutes / 60 + seconds / 3600
         if size > self.limit:
             return None
-        return -size if size and (negative or hemisphere < 0) else size
+        return float(-size if negative or hemisphere < 0 else size)
 
 
 class CoordinateReader:
