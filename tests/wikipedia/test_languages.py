@@ -1,4 +1,17 @@
+from pathlib import Path
+
 from dumpmill.wikipedia import languages, sites
+
+
+def owners(code):
+    """Whose files a wiki's words come from, in order."""
+    folder = Path(languages.__file__).parent
+    return list(dict.fromkeys(Path(path.relative_to(folder).parts[0]).stem for path in languages.data_files(code)))
+
+
+def test_a_table_may_have_a_file_of_its_own():
+    assert "Nowrap" in languages.words("ltg")["presentational"]["wrapper"]
+    assert "presentational.toml" in [path.name for path in languages.data_files("ltg")]
 
 
 def test_a_language_adds_to_the_common_words():
@@ -10,17 +23,17 @@ def test_a_language_adds_to_the_common_words():
 
 def test_extends_and_aliases_lead_to_another_file():
     assert languages.words("simple") == languages.words("en")
-    assert [path.stem for path in languages.data_files("simple")] == ["common", "en", "simple"]
-    assert [path.stem for path in languages.data_files("nb")] == ["common", "no"]
+    assert owners("simple") == ["common", "en", "simple"]
+    assert owners("nb") == ["common", "no"]
 
 
 def test_every_file_belongs_to_a_wikipedia_and_is_consistent():
-    codes = {path.stem for path in languages.data_files("my-own-wiki")} - {"common"}
+    codes = set(owners("my-own-wiki")) - {"common"}
     assert "de" in codes
     assert codes <= set(sites.codes())
     for code in codes:
         table = languages.words(code)["coordinates"]
-        assert table.keys() == languages.words("")["coordinates"].keys(), code
+        assert table.keys() == languages.words("common")["coordinates"].keys(), code
         letters = [letter.lower() for side in ("north", "south", "east", "west") for letter in table[side]]
         assert len(letters) == len(set(letters)), code
         for name in table["templates"]:
@@ -30,4 +43,4 @@ def test_every_file_belongs_to_a_wikipedia_and_is_consistent():
 def test_every_language_with_mappings_has_words(corpus):
     codes = [path.stem.removeprefix("Mapping_") for path in (corpus / "dbpedia/mappings").glob("Mapping_*.xml")]
     assert codes
-    assert [code for code in codes if languages.data_files(code)[-1].stem != code] == []
+    assert [code for code in codes if code not in owners(code)] == []

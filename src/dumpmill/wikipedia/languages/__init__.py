@@ -1,4 +1,7 @@
-"""The words that each language's editors use: template names, their parameters and the like."""
+"""The words that each language's editors use: template names, their parameters and the like.
+
+A language's tables are in `<code>.toml`. A long table may have a file of its own, `<code>/<table>.toml`.
+"""
 
 import tomllib
 from collections.abc import Mapping
@@ -13,7 +16,7 @@ _FOLDER = Path(__file__).parent
 
 @cache
 def words(code: str) -> Mapping[str, Any]:
-    """`common.toml` merged with a language's file. Pass `Site.language`; treat the result as read-only."""
+    """The common words merged with a language's. Pass `Site.language`; treat the result as read-only."""
     merged: dict[str, Any] = {}
     for path in _sources(code):
         merged = _merge(merged, _read(path))
@@ -23,19 +26,22 @@ def words(code: str) -> Mapping[str, Any]:
 
 def data_files(code: str) -> list[Path]:
     """The files that a wiki's words come from; all of them for a wiki whose language only its dump will tell."""
-    return _sources(code) if sites.resolve(code) else sorted(_FOLDER.glob("*.toml"))
+    return _sources(code) if sites.resolve(code) else sorted(_FOLDER.rglob("*.toml"))
 
 
 def _sources(code: str) -> list[Path]:
-    path = _FOLDER / f"{sites.resolve(code) or code}.toml"
-    if not path.is_file():
-        return [_FOLDER / "common.toml"]
-    return [*_sources(_read(path).get("extends", "")), path]
+    """The most general files first."""
+    name = sites.resolve(code) or code
+    own = [path for path in (_FOLDER / f"{name}.toml", *sorted((_FOLDER / name).glob("*.toml"))) if path.is_file()]
+    if name == "common":
+        return own
+    return _sources(_read(own[0]).get("extends", "common") if own else "common") + own
 
 
 @cache
 def _read(path: Path) -> dict[str, Any]:
-    return tomllib.loads(path.read_text("utf-8-sig"))
+    content = tomllib.loads(path.read_text("utf-8-sig"))
+    return content if path.parent == _FOLDER else {path.stem: content}
 
 
 def _merge(general: Any, particular: Any) -> Any:
