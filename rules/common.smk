@@ -1,3 +1,4 @@
+import re
 import sys
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,6 +19,11 @@ def plain_errors():
         sys.exit(str(error))
 
 
+def one_of(names):
+    """A wildcard constraint."""
+    return "|".join(map(re.escape, names)) or "$^"
+
+
 def slice_names(count):
     return [f"{number}of{count}" for number in range(1, count + 1)]
 
@@ -33,10 +39,12 @@ def hold_results():
 with plain_errors():
     settings = validate(config)
 
-RESULTS = settings.results
-WORK = settings.local_work
-LOGS = f"{WORK}/logs"
-BENCHMARKS = f"{WORK}/benchmarks"
+
+pathvars:
+    results=settings.results,
+    work=settings.local_work,
+    logs=f"{settings.local_work}/logs",
+    benchmarks=f"{settings.local_work}/benchmarks",
 
 
 wildcard_constraints:

@@ -1,47 +1,4 @@
-import re
-
-from dumpmill.wikipedia.datasets import EXTRACTORS
-from dumpmill.wikipedia.plan import by_files, plan_languages
-
-with plain_errors():
-    LANGUAGES = plan_languages(settings)
-
-
-def one_of(languages):
-    return "|".join(map(re.escape, languages)) or "$^"
-
-
-def for_language(pick):
-    """An input, parameter or resource that is picked from the plan of the job's language."""
-    return lambda wildcards: pick(LANGUAGES[wildcards.language])
-
-
-def manifests(step, plan):
-    return [f"{WORK}/wikipedia/{plan.code}/{step}/{name}.json" for name in slice_names(plan.slices)]
-
-
-def extractor_inputs(extractor):
-    def inputs(wildcards):
-        files = {"store": manifests("split", LANGUAGES[wildcards.language])}
-        if extractor.knows_templates:
-            files["redirects"] = [f"{WORK}/wikipedia/{wildcards.language}/redirects/1of1.json"]
-        return files
-
-    return inputs
-
-
-def merge_inputs(wildcards):
-    plan = LANGUAGES[wildcards.language]
-    extracted = {each.name: manifests(f"extract_{each.name}", plan) for each in plan.extractors}
-    return {"store": manifests("split", plan), **extracted}
-
-
-def shard_threads(wildcards):
-    return min(CORES, LANGUAGES[wildcards.language].shards)
-
-
-def shard_memory(wildcards, threads):
-    return 1000 + 1000 * threads
+include: "functions/wikipedia.smk"
 
 
 wildcard_constraints:
@@ -50,17 +7,17 @@ wildcard_constraints:
 
 rule wikipedia:
     input:
-        [f"{RESULTS}/wikipedia/{code}/{name}" for code, plan in LANGUAGES.items() for name in plan.files],
+        [f"<results>/wikipedia/{code}/{name}" for code, plan in LANGUAGES.items() for name in plan.files],
 
 
 rule split:
     """Decompress and parse a dump once, into a Parquet page store."""
     output:
-        WORK + "/wikipedia/{language}/split/{slice}.json",
+        "<work>/wikipedia/{language}/split/{slice}.json",
     log:
-        LOGS + "/wikipedia/{language}/split.{slice}.log",
+        "<logs>/wikipedia/{language}/split.{slice}.log",
     benchmark:
-        BENCHMARKS + "/wikipedia/{language}/split.{slice}.tsv"
+        "<benchmarks>/wikipedia/{language}/split.{slice}.tsv"
     conda:
         "../envs/dumpmill.yaml"
     threads: shard_threads
@@ -80,11 +37,11 @@ rule redirects:
     input:
         store=for_language(lambda plan: manifests("split", plan)),
     output:
-        WORK + "/wikipedia/{language}/redirects/1of1.json",
+        "<work>/wikipedia/{language}/redirects/1of1.json",
     log:
-        LOGS + "/wikipedia/{language}/redirects.log",
+        "<logs>/wikipedia/{language}/redirects.log",
     benchmark:
-        BENCHMARKS + "/wikipedia/{language}/redirects.tsv"
+        "<benchmarks>/wikipedia/{language}/redirects.tsv"
     conda:
         "../envs/dumpmill.yaml"
     threads: 1
@@ -108,11 +65,11 @@ for extractor in EXTRACTORS:
         input:
             unpack(extractor_inputs(extractor)),
         output:
-            temp(WORK + "/wikipedia/{language}/extract_" + extractor.name + "/{slice}.json"),
+            temp(f"<work>/wikipedia/{{language}}/extract_{extractor.name}/{{slice}}.json"),
         log:
-            LOGS + "/wikipedia/{language}/extract_" + extractor.name + ".{slice}.log",
+            f"<logs>/wikipedia/{{language}}/extract_{extractor.name}.{{slice}}.log",
         benchmark:
-            BENCHMARKS + "/wikipedia/{language}/extract_" + extractor.name + ".{slice}.tsv"
+            f"<benchmarks>/wikipedia/{{language}}/extract_{extractor.name}.{{slice}}.tsv"
         conda:
             "../envs/dumpmill.yaml"
         threads: shard_threads
@@ -138,11 +95,11 @@ for number, (files, codes) in enumerate(by_files(LANGUAGES).items(), 1):
         input:
             unpack(merge_inputs),
         output:
-            [RESULTS + "/wikipedia/{language}/" + name for name in files],
+            [f"<results>/wikipedia/{{language}}/{name}" for name in files],
         log:
-            LOGS + "/wikipedia/{language}/merge.log",
+            "<logs>/wikipedia/{language}/merge.log",
         benchmark:
-            BENCHMARKS + "/wikipedia/{language}/merge.tsv"
+            "<benchmarks>/wikipedia/{language}/merge.tsv"
         wildcard_constraints:
             language=one_of(codes),
         priority: 1

@@ -1,0 +1,38 @@
+from dumpmill.wikipedia.datasets import EXTRACTORS
+from dumpmill.wikipedia.plan import by_files, plan_languages
+
+with plain_errors():
+    LANGUAGES = plan_languages(settings)
+
+
+def for_language(pick):
+    """An input, parameter or resource that is picked from the plan of the job's language."""
+    return lambda wildcards: pick(LANGUAGES[wildcards.language])
+
+
+def manifests(step, plan):
+    return [f"<work>/wikipedia/{plan.code}/{step}/{name}.json" for name in slice_names(plan.slices)]
+
+
+def extractor_inputs(extractor):
+    def inputs(wildcards):
+        files = {"store": manifests("split", LANGUAGES[wildcards.language])}
+        if extractor.knows_templates:
+            files["redirects"] = [f"<work>/wikipedia/{wildcards.language}/redirects/1of1.json"]
+        return files
+
+    return inputs
+
+
+def merge_inputs(wildcards):
+    plan = LANGUAGES[wildcards.language]
+    extracted = {each.name: manifests(f"extract_{each.name}", plan) for each in plan.extractors}
+    return {"store": manifests("split", plan), **extracted}
+
+
+def shard_threads(wildcards):
+    return min(CORES, LANGUAGES[wildcards.language].shards)
+
+
+def shard_memory(wildcards, threads):
+    return 1000 * (1 + threads)

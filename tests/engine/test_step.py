@@ -1,0 +1,79 @@
+import logging
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+
+from dumpmill.engine import progress, read_manifests
+from dumpmill.errors import DumpmillError
+
+
+class Piece(NamedTuple):
+    name: str
+    size: int = 1_000_000
+
+
+PIECES = [Piece(name) for name in "abcde"]
+
+
+class Work:
+    def __init__(self, fails_at=None):
+        self.seen = []
+        self.fails_at = fails_at
+
+    def __call__(self, piece, prefix):
+        if piece.name == self.fails_at:
+            raise DumpmillError("stop")
+        self.seen.append(piece.name)
+        Path(prefix).parent.mkdir(parents=True, exist_ok=True)
+        Path(f"{prefix}.txt").write_text(piece.name)
+        return {"letter": piece.name}
+
+
+def test_a_rerun_does_only_the_unfinished_shards(make_step):
+    with pytest.raises(DumpmillError):
+        make_step().run(Work(fails_at="d"), PIECES)
+    work = Work()
+    records = make_step().run(work, PIECES)
+    assert work.seen == ["d", "e"]
+    assert [record.result["letter"] for record in records] == list("abcde")
+
+
+def test_a_half_written_record_does_not_count(make_step):
+    step = make_step()
+    step.run(Work(), PIECES)
+    Path(step.folder, "records/b.json").write_text('{"result": {"let')
+    work = Work()
+    make_step().run(work, PIECES)
+    assert work.seen == ["b"]
+
+
+def test_a_new_key_redoes_everything_and_frees_the_old_parts(make_step):
+    old = make_step(key="old")
+    old.run(Work(), PIECES)
+    work = Work()
+    make_step(key="new").run(work, PIECES)
+    assert work.seen == list("abcde")
+    assert not Path(old.folder).exists()
+
+
+@pytest.mark.parametrize("slices", [1, 2, 3, 7])
+def test_slices_join_in_the_first_order(make_step, slices):
+    steps = [make_step(slice_index=index, slices=slices) for index in range(slices)]
+    for step in steps:
+        step.finish(step.run(Work(), PIECES), colour="red")
+    manifest = read_manifests([step.manifest for step in steps])
+    assert [Path(f"{record.prefix}.txt").read_text() for record in manifest.records] == list("abcde")
+    assert manifest.summary == {"colour": "red"}
+    manifest.discard()
+    assert not [path for path in steps[0].manifest.parent.rglob("*") if path.is_file()]
+
+
+def test_progress_gives_the_rate_and_the_time_left(caplog, monkeypatch):
+    monkeypatch.setattr(progress.time, "monotonic", iter([0, 5, 20]).__next__)
+    with caplog.at_level(logging.INFO):
+        meter = progress.Progress(800_000_000)
+        meter.advance(100_000_000)
+        meter.advance(100_000_000)
+    monkeypatch.undo()
+    assert caplog.messages == ["25% of 800.0 MB, 10.0 MB/s, 0:01:00 left"]

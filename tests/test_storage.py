@@ -1,0 +1,41 @@
+import os
+
+import pytest
+
+from dumpmill import storage
+
+
+def test_parts_expand_in_numeric_order(tmp_path):
+    for name in ("part10.xml", "part2.xml", "part1.xml"):
+        (tmp_path / name).touch()
+    assert storage.expand(f"{tmp_path}/part*.xml") == [f"{tmp_path}/part{number}.xml" for number in (1, 2, 10)]
+
+
+def test_a_name_that_only_looks_like_a_glob(tmp_path):
+    (tmp_path / "dump[1].xml").touch()
+    (tmp_path / "dump1.xml").touch()
+    assert storage.expand(f"{tmp_path}/dump[1].xml") == [f"{tmp_path}/dump[1].xml"]
+
+
+def test_removing_a_folder_whose_name_looks_like_a_glob(tmp_path):
+    for name in ("run[1]", "run1"):
+        (tmp_path / name).mkdir()
+    storage.remove(f"{tmp_path}/run[1]")
+    assert storage.names_in(str(tmp_path)) == ["run1"]
+
+
+def test_a_failed_write_leaves_the_old_file(tmp_path):
+    target = tmp_path / "result.txt"
+    target.write_text("old")
+    with pytest.raises(OSError, match="full"), storage.publish(target) as draft:
+        draft.write_text("ne")
+        raise OSError("full")
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("result.txt", "old")]
+
+
+def test_a_lock_admits_one_holder(tmp_path):
+    held = storage.lock(tmp_path / "lock")
+    with pytest.raises(BlockingIOError):
+        storage.lock(tmp_path / "lock", wait=False)
+    os.close(held)
+    os.close(storage.lock(tmp_path / "lock", wait=False))

@@ -1,0 +1,53 @@
+import itertools
+
+import pytest
+from projects import Project
+from reference import Samples
+
+pytestmark = pytest.mark.xdist_group("wikipedia-reference")
+
+
+@pytest.fixture(scope="module")
+def samples(corpus, tmp_path_factory):
+    dumps = sorted((corpus / "wikipedia/dumps").glob("*.xml.bz2"))
+    by_language = [list(group) for _, group in itertools.groupby(dumps, lambda path: path.name.split("-")[0])]
+    folders = {}
+    for batch in itertools.zip_longest(*by_language):
+        chosen = {path.name.split("-")[0]: path for path in batch if path}
+        section = {"languages": list(chosen), "dumps": {code: str(path) for code, path in chosen.items()}}
+        project = Project(tmp_path_factory.mktemp("samples"), wikipedia=section)
+        project.run()
+        folders |= {path.name.split(".")[0]: project.results / "wikipedia" / code for code, path in chosen.items()}
+    assert len(folders) == 10
+    return Samples(corpus, folders)
+
+
+@pytest.mark.parametrize(
+    ("dataset", "least_recall", "least_precision"),
+    [
+        ("labels", 100, 100),
+        ("page-ids", 100, 100),
+        ("revision-ids", 100, 100),
+        ("revision-uris", 100, 100),
+        ("wikipedia-links", 100, 100),
+        ("redirects", 100, 100),
+        ("category-labels", 100, 100),
+        ("page-links", 99.8, 99.8),
+        ("article-categories", 99.8, 99.8),
+        ("skos-categories", 99.8, 99.8),
+        ("external-links", 99.3, 98.5),
+        ("article-templates", 99.3, 98.5),
+        ("article-templates-nested", 99.3, 98.5),
+        ("interlanguage-links", 99.3, 98.5),
+    ],
+)
+def test_floors(samples, dataset, least_recall, least_precision):
+    recall, precision = samples.score(dataset)
+    assert recall >= least_recall
+    assert precision >= least_precision
+
+
+def test_every_page_with_coordinates_has_them(samples):
+    theirs, ours = ({triple[:2] for triple in side("geo-coordinates")} for side in (samples.theirs, samples.ours))
+    assert theirs
+    assert theirs - ours == set()

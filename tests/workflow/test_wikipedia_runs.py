@@ -1,0 +1,172 @@
+import bz2
+import csv
+import gzip
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+from projects import CHECKOUT, Project, jobs, unpacked
+from pyoxigraph import RdfFormat, parse
+from wikis import dump_xml, towns
+
+from dumpmill import storage
+from dumpmill.wikipedia.datasets import CORE
+
+PAGES = towns(300)
+EXTRACTORS = {"extract_page": 1, "extract_links": 1, "extract_templates": 1}
+
+
+def project_in(folder, languages=("en",), shard_mb=0.06, config=None, **section):
+    section = {"languages": list(languages), "dumps": {"en": "en.xml.bz2", "de": "de.xml"}, **section}
+    project = Project(folder, shard_mb=shard_mb, wikipedia=section, **config or {})
+    (project.folder / "en.xml.bz2").write_bytes(bz2.compress(dump_xml(PAGES), 1))
+    (project.folder / "de.xml").write_bytes(dump_xml(PAGES, "de"))
+    return project
+
+
+def contents(project):
+    return {name: unpacked(name, content) for name, content in project.files("wikipedia").items()}
+
+
+def test_every_format_is_valid_and_counted(tmp_path):
+    syntaxes = {"nt": RdfFormat.N_TRIPLES, "ttl": RdfFormat.TURTLE, "nq": RdfFormat.N_QUADS, "tql": RdfFormat.N_QUADS}
+    formats = [syntax + compression for syntax in syntaxes for compression in ("", ".gz", ".bz2")]
+    project = project_in(tmp_path, formats=formats)
+    project.run()
+    files = contents(project)
+    statistics = list(csv.DictReader(files["en/statistics.tsv"].decode().splitlines(), delimiter="\t"))
+    assert [row["dataset"] for row in statistics] == [dataset.name for dataset in CORE]
+    assert {row["dataset"]: int(row["pages"]) for row in statistics}["geo-coordinates"] == 300
+    for row in statistics:
+        for suffix in formats:
+            parsed = list(parse(files[f"en/{row['dataset']}.{suffix}"], syntaxes[suffix.partition(".")[0]]))
+            assert len(parsed) == int(row["triples"]) > 0
+    assert b"<http://en.wikipedia.org/wiki/Town_0?oldid=1003#absolute-line=8> .\n" in files["en/article-categories.nq"]
+    assert files["en/errors.tsv"] == b"file\toffset\twhat\tcause\n"
+    assert json.loads(files["en/source.json"])["pages"] == len(PAGES)
+    assert not list(project.work.glob("wikipedia/en/extract_*/parts/*/*"))
+
+
+def test_engine_cores_slices_and_shard_size_change_nothing(tmp_path, java):
+    about = {"formats": ["nt.gz", "nq.bz2"]}
+    local, spark = project_in(tmp_path / "local", **about), project_in(tmp_path / "spark", **about)
+    sliced = project_in(tmp_path / "sliced", config={"slices": 2}, **about)
+    whole = project_in(tmp_path / "whole", shard_mb=64, **about)
+    local.run()
+    output = spark.run("--profile", CHECKOUT / "profiles/spark")
+    sliced.run("--cores", "1")
+    whole.run()
+    for rule in EXTRACTORS:
+        assert f"{rule} en: started Spark application" in output
+    assert spark.files("wikipedia") == sliced.files("wikipedia") == local.files("wikipedia")
+    assert contents(whole) == contents(local)
+
+
+def test_a_change_of_configuration_redoes_only_what_it_affects(tmp_path):
+    project = project_in(tmp_path, datasets=["labels", "page-links"])
+    section = project.config["wikipedia"]
+    project.run()
+    first = project.files("wikipedia")
+    assert jobs(project.run()) == {}
+
+    section["datasets"].append("article-categories")
+    output = project.run()
+    assert "split" not in jobs(output)
+    assert "labels is up to date" in output and "page-links is up to date" in output
+    assert project.files("wikipedia")["en/page-links.nt.gz"] == first["en/page-links.nt.gz"]
+
+    section["formats"] = ["nt.gz", "ttl"]
+    assert "split" not in jobs(project.run())
+    assert project.files("wikipedia")["en/labels.ttl"] == gzip.decompress(first["en/labels.nt.gz"])
+
+    (project.results / "wikipedia/en/labels.nt.gz").unlink()
+    assert "split" not in jobs(project.run())
+    assert project.files("wikipedia")["en/labels.nt.gz"] == first["en/labels.nt.gz"]
+
+    shutil.rmtree(project.work)
+    assert jobs(project.run()) == {}
+
+    section["languages"].append("de")
+    section["overrides"] = {"de": {"datasets": ["labels"]}}
+    assert jobs(project.run()) == {"split": 1, "extract_page": 1, "merge_2": 1}
+
+
+def test_a_replaced_dump_or_edited_code_redoes_only_what_it_affects(tmp_path):
+    project = project_in(tmp_path, ("en", "de"))
+    source = project.own_source()
+    project.run()
+
+    (tmp_path / "de.xml").write_bytes(dump_xml({"Neu": "[[Tessim]]"}, "de"))
+    os.utime(tmp_path / "de.xml", (1, 1))
+    project.config["wikipedia"]["overrides"] = {"de": {"datasets": ["labels"]}}
+    assert jobs(project.run()) == {"split": 1, "extract_page": 1, "merge_2": 1}
+    assert [name for name in contents(project) if name.startswith("de/") and ".nt" in name] == ["de/labels.nt.gz"]
+    assert contents(project)["de/labels.nt.gz"].endswith(b'"Neu"@de .\n')
+
+    links = source / "wikipedia/extractors/links.py"
+    links.write_text(links.read_text().replace("DCT.subject", "DCT.about"))
+    output = project.run()
+    assert jobs(output) == {**EXTRACTORS, "merge": 1}
+    assert "labels is up to date" in output and "article-templates is up to date" in output
+    assert b"terms/about>" in contents(project)["en/article-categories.nt.gz"]
+
+
+def test_a_killed_run_ends_with_the_same_bytes(tmp_path):
+    calm, killed = project_in(tmp_path / "calm"), project_in(tmp_path / "killed")
+    calm.run()
+    moments = ["work/wikipedia/en/split/parts/*/*", "work/wikipedia/en/extract_links/parts/*/*", "results/wikipedia/en/*"]
+    for pattern in moments:
+        run = killed.start()
+        while run.poll() is None and not any(killed.folder.glob(pattern)):
+            time.sleep(0.002)
+        os.killpg(run.pid, signal.SIGKILL)
+        assert run.wait() == -signal.SIGKILL
+    killed.run()
+    assert killed.files("wikipedia") == calm.files("wikipedia")
+
+
+def test_bad_dumps_stop_only_their_own_language(tmp_path):
+    dumps = {"de": "de.xml", "fr": "cut.xml.bz2", "it": "notes.txt", "nl": "absent.xml", "pl": "de.xml"}
+    project = project_in(tmp_path, dumps, dumps=dumps, datasets=["labels"])
+    project.config["wikipedia"]["languages"].append("sv")
+    (tmp_path / "cut.xml.bz2").write_bytes(bz2.compress(dump_xml(PAGES, "fr"), 1)[:-500])
+    (tmp_path / "notes.txt").write_text("Not a dump.\n")
+    output = project.run("--keep-going", succeeds=False)
+    for code in ("fr", "it", "nl", "pl"):
+        assert f"split {code}: {tmp_path / dumps[code]}" in output
+    assert "split sv: " in output and "unexpectedly" not in output
+    assert {name.split("/")[0] for name in project.files("wikipedia")} == {"de"}
+
+
+def test_a_second_run_in_the_same_folder_is_refused(tmp_path):
+    project = project_in(tmp_path)
+    held = storage.lock(project.results / ".dumpmill/run.lock")
+    assert "Another run is writing to results" in project.run(succeeds=False)
+    os.close(held)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        (["-n"], "extract_links"),
+        (["--dag"], "language: simple"),
+        (["--rulegraph"], 'label = "split"'),
+        (["-n", "results/wikipedia/simple/labels.nt.gz"], "wildcards: language=simple"),
+        (["-n", "--config", "results=out", "wikipedia={languages: [no]}"], "out/wikipedia/no/labels.nt.gz"),
+    ],
+)
+def test_the_shipped_configuration_plans_with_no_data(tmp_path, arguments, expected):
+    shutil.copytree(CHECKOUT / "config", tmp_path / "config")
+    command = [sys.executable, "-m", "snakemake", "--snakefile", CHECKOUT / "Snakefile", *arguments]
+    assert expected in subprocess.check_output(command, cwd=tmp_path, text=True, stderr=subprocess.STDOUT)
+
+
+def test_a_misspelt_dataset_stops_before_any_work(tmp_path):
+    project = project_in(tmp_path, datasets=["pagelinks"])
+    assert "pagelinks is no dataset; did you mean page-links?" in project.run(succeeds=False)
+    assert not project.work.exists()
