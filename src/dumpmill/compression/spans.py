@@ -1,0 +1,130 @@
+"""Any input as spans of bytes. Together a file's spans decode every byte once, however it is cut."""
+
+from collections.abc import Generator, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import IO, Any, Literal
+
+from isal import isal_zlib
+
+from dumpmill import storage
+from dumpmill.compression import bzip2, gzip
+from dumpmill.compression.chunks import CHUNK_BYTES, Chunk, Damage
+from dumpmill.errors import BadInput, DumpmillError
+
+_COMPRESSION_RATIO = 4  # typical of text
+_SMALL_SPAN_BYTES = 1 << 20  # a shorter span may lie inside one bzip2 block
+_OTHER_FORMATS = {
+    b"7z\xbc\xaf\x27\x1c": "7z",
+    b"\xfd7zXZ\0": "xz",
+    b"\x28\xb5\x2f\xfd": "zstd",
+    b"PK\x03\x04": "zip",
+}
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str  # as the user gave it
+    location: str
+    size: int
+    compression: Literal["plain", "gzip", "bzip2"]
+
+
+@dataclass(frozen=True)
+class Span:
+    source: Source
+    start: int
+    end: int
+
+
+def identify(name: str) -> Source:
+    """Look at a file's first bytes, never at its extension."""
+    try:
+        with storage.open_read(name) as file:
+            start = file.read(8)
+        size = storage.size(name)
+    except FileNotFoundError:
+        raise DumpmillError(f"{name}: there is no such file.") from None
+    except OSError as error:
+        raise DumpmillError(f"{name}: cannot open the file: {error.strerror or error}.") from None
+    location = storage.absolute(name)
+    if bzip2.STREAM_START.match(start):
+        return Source(name, location, size, "bzip2")
+    if start.startswith(gzip.MEMBER_START):
+        return Source(name, location, size, "gzip")
+    for magic, kind in _OTHER_FORMATS.items():
+        if start.startswith(magic):
+            raise BadInput(name, 0, "the file", f"it is in {kind} format, so unpack it or use bzip2 or gzip")
+    return Source(name, location, size, "plain")
+
+
+def whole(source: Source) -> Span:
+    return Span(source, 0, source.size)
+
+
+def cut(source: Source, decoded_bytes: int) -> list[Span]:
+    """Equal spans that decode to about so many bytes each. A gzip file is a single span."""
+    if source.compression == "gzip":
+        return [whole(source)]
+    count = max(1, min(-(-expected_bytes(whole(source)) // max(decoded_bytes, 1)), source.size))
+    starts = [source.size * index // count for index in range(count)]
+    if source.compression == "bzip2" and count > 1 and source.size // count < _SMALL_SPAN_BYTES:
+        with storage.open_read(source.location) as file:
+            blocks = bzip2.Bzip2File(file, source.size)
+            later = pairwise([*starts[1:], source.size])
+            starts = [0, *(start for start, end in later if blocks.may_start_block(start, end))]
+    return [Span(source, start, end) for start, end in pairwise([*starts, source.size])]
+
+
+def expected_bytes(span: Span) -> int:
+    """A guess at how much the span decodes to."""
+    return (span.end - span.start) * (1 if span.source.compression == "plain" else _COMPRESSION_RATIO)
+
+
+class SpanReader:
+    """Decodes a span, and then goes on past its end for as long as the caller needs to finish a record."""
+
+    def __init__(self, span: Span) -> None:
+        self._span = span
+        self._pieces: list[bzip2.StreamPiece] = []
+        self._bytes = self._crc = 0
+
+    def chunks(self) -> Generator[Chunk | Damage]:
+        with storage.open_read(self._span.source.location) as file:
+            for chunk in self._decode(file):
+                if isinstance(chunk, Chunk) and chunk.inside:
+                    self._bytes += len(chunk.data)
+                    self._crc = isal_zlib.crc32(chunk.data, self._crc)
+                yield chunk
+
+    def tally(self) -> dict[str, Any]:
+        """JSON for `check_tallies` and `checksum`, once the span has been read to its end."""
+        return {"bytes": self._bytes, "crc32": self._crc, "streams": self._pieces}
+
+    def _decode(self, file: IO[bytes]) -> Iterator[Chunk | Damage]:
+        span = self._span
+        if span.source.compression == "bzip2":
+            return bzip2.Bzip2File(file, span.source.size).read(span.start, span.end, self._pieces)
+        if span.source.compression == "gzip":
+            return gzip.read_members(file)
+        return _read_plain(file, span.start, span.end)
+
+
+def check_tallies(tallies: Sequence[dict[str, Any]]) -> Iterator[Damage]:
+    """The damage that shows only in the tallies of all a file's spans."""
+    return bzip2.check_streams(bzip2.StreamPiece(*piece) for tally in tallies for piece in tally["streams"])
+
+
+def checksum(tallies: Sequence[dict[str, Any]]) -> tuple[int, int]:
+    """The length and CRC-32 of a file's decoded content."""
+    crc = 0
+    for tally in tallies:
+        crc = isal_zlib.crc32_combine(crc, tally["crc32"], tally["bytes"])
+    return sum(tally["bytes"] for tally in tallies), crc
+
+
+def _read_plain(file: IO[bytes], start: int, end: int) -> Iterator[Chunk]:
+    file.seek(start)
+    while data := file.read(min(CHUNK_BYTES, end - start) if start < end else CHUNK_BYTES // 16):
+        yield Chunk(start, data, start < end, verbatim=True)
+        start += len(data)

@@ -1,0 +1,142 @@
+"""Cutting decoded bytes into runs of whole pages.
+
+A span owns the pages whose `<page>` begins inside it, each with whatever follows it up to the next `<page>`.
+So every byte after the header is parsed exactly once.
+"""
+
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator
+from enum import Enum, auto
+from typing import NamedTuple
+
+from dumpmill.compression.chunks import Chunk, Damage
+from dumpmill.wikipedia.dump.markup import PAGE_END, PAGE_START, REVISION_END
+
+LONG_PAGE_BYTES = 4_000_000  # from here on, old revisions are dropped as they arrive
+MAX_REVISION_BYTES = 100_000_000
+
+
+class Ending(Enum):
+    """What comes after a run."""
+
+    PAGE = auto()
+    FILE = auto()
+    DAMAGE = auto()
+    LIMIT = auto()
+
+
+class _Anchor(NamedTuple):
+    position: int  # in the decoded bytes
+    offset: int  # in the file
+    verbatim: bool
+
+
+class Run(NamedTuple):
+    """XML that begins with `<page>`."""
+
+    xml: bytes
+    ending: Ending
+    position: int
+    anchors: list[_Anchor]
+
+    def offset(self, index: int) -> int:
+        """Where `xml[index]` is in the file; in a compressed file, where its block is."""
+        return _anchor_at(self.anchors, self.position + index).offset
+
+
+class Cutter:
+    """Cuts one span. `shorten` reduces a page's XML to its newest revision, or gives None if it is malformed."""
+
+    def __init__(self, run_bytes: int, shorten: Callable[[bytes], bytes | None]) -> None:
+        self._run_bytes = max(run_bytes, 1)
+        self._shorten = shorten
+        self._buffer = bytearray()
+        self._position = 0  # of the buffer in the decoded bytes
+        self._anchors: list[_Anchor] = []
+        self._in_page = False  # the buffer begins with a page of this span
+        self._span_end: int | None = None  # a position, once it has been reached
+
+    def cut(self, chunks: Iterable[Chunk | Damage]) -> Iterator[Run | Damage]:
+        for chunk in chunks:
+            if isinstance(chunk, Damage):
+                yield chunk
+                yield from self._give_up(Ending.DAMAGE)
+            else:
+                self._append(chunk)
+                yield from self._whole_pages()
+            if self._span_end is not None and self._position >= self._span_end:
+                return
+        yield from self._give_up(Ending.FILE)
+
+    def _append(self, chunk: Chunk) -> None:
+        end = self._position + len(self._buffer)
+        if not chunk.inside and self._span_end is None:
+            self._span_end = end
+        passed = max(bisect_right(self._anchors, self._position, key=lambda anchor: anchor.position) - 1, 0)
+        self._anchors = [*self._anchors[passed:], _Anchor(end, chunk.offset, chunk.verbatim)]
+        self._buffer += chunk.data
+
+    def _whole_pages(self) -> Iterator[Run]:
+        buffer = self._buffer
+        if not self._in_page:
+            start = buffer.find(PAGE_START)
+            self._drop(start if start >= 0 else max(len(buffer) - len(PAGE_START), 0))
+            self._in_page = start >= 0
+            if not self._in_page or (self._span_end is not None and self._position >= self._span_end):
+                return
+        end = -1 if self._span_end is None else buffer.find(PAGE_START, self._span_end - self._position)
+        if end < 0:
+            end = buffer.rfind(PAGE_START)
+        while end > 0:
+            length = buffer.find(PAGE_START, self._run_bytes, end)
+            length = end if length < 0 else length
+            yield self._take(length, Ending.PAGE)
+            end -= length
+        if len(buffer) > LONG_PAGE_BYTES and (self._span_end is None or self._position < self._span_end):
+            yield from self._drop_old_revisions()
+
+    def _drop_old_revisions(self) -> Iterator[Run]:
+        buffer = self._buffer
+        last = buffer.rfind(REVISION_END)
+        if last > buffer.find(REVISION_END) and PAGE_END not in buffer:
+            end = last + len(REVISION_END)
+            shorter = self._shorten(bytes(buffer[:end]) + PAGE_END)
+            if shorter is None:
+                run = self._take(end, Ending.PAGE)
+                self._in_page = False
+                yield run._replace(xml=run.xml + PAGE_END)  # for the parser to say what is wrong
+                return
+            self._replace_start(end, shorter.removesuffix(PAGE_END))
+        if len(buffer) > MAX_REVISION_BYTES:
+            yield from self._give_up(Ending.LIMIT)
+
+    def _replace_start(self, length: int, xml: bytes) -> None:
+        """Put `xml` in place of the buffer's first bytes. The page keeps its offset, and all later bytes theirs."""
+        start, end = _anchor_at(self._anchors, self._position), _anchor_at(self._anchors, self._position + length)
+        self._buffer[:length] = xml
+        self._position = end.position - len(xml)
+        later = [anchor for anchor in self._anchors if anchor.position > end.position]
+        self._anchors = [_Anchor(self._position, start.offset, False), end, *later]
+        if self._span_end is not None:
+            self._span_end = max(self._span_end, self._position + 1)
+
+    def _give_up(self, ending: Ending) -> Iterator[Run]:
+        """Hand over the unfinished page, and look for the next one."""
+        if self._in_page:
+            yield self._take(len(self._buffer), ending)
+        self._drop(len(self._buffer))
+        self._in_page = False
+
+    def _take(self, length: int, ending: Ending) -> Run:
+        run = Run(bytes(memoryview(self._buffer)[:length]), ending, self._position, self._anchors)
+        self._drop(length)
+        return run
+
+    def _drop(self, length: int) -> None:
+        del self._buffer[:length]
+        self._position += length
+
+
+def _anchor_at(anchors: list[_Anchor], position: int) -> _Anchor:
+    anchor = anchors[bisect_right(anchors, position, key=lambda anchor: anchor.position) - 1]
+    return _Anchor(position, anchor.offset + anchor.verbatim * (position - anchor.position), anchor.verbatim)

@@ -1,0 +1,72 @@
+"""The XML parser, as everything that reads a dump uses it."""
+
+import codecs
+import re
+from collections.abc import Iterable, Iterator
+
+from lxml import etree
+
+from dumpmill.compression.chunks import Chunk, Damage
+
+# Inside text, a dump always escapes `<`, so these bytes can only be tags.
+PAGE_START = b"<page>"
+PAGE_END = b"</page>"
+REVISION_END = b"</revision>"
+DUMP_START = b"<mediawiki"
+DUMP_END = b"</mediawiki>"
+
+Element = etree._Element
+XMLSyntaxError = etree.XMLSyntaxError
+
+# The prolog never reaches the parser, so no entity is ever defined.
+_PARSER = etree.XMLParser(
+    resolve_entities=False, no_network=True, huge_tree=True, remove_comments=True, remove_pis=True, collect_ids=False
+)
+_PLACE_IN_FRAGMENT = re.compile(r",? line \d+(?:, column \d+)?")
+_DECLARED_ENCODING = re.compile(rb"""<\?xml[^>]*encoding\s*=\s*["']([\w.-]+)""")
+
+# XML forbids U+FFFF, so undecodable bytes spoil exactly the page that holds them.
+codecs.register_error("dumpmill.spoil", lambda error: ("\uffff", getattr(error, "end", 0)))
+
+
+def parse(xml: bytes) -> Element:
+    return etree.fromstring(xml, _PARSER)
+
+
+def parse_fragment(xml: bytes) -> Element:
+    """Parse what stands inside the root element. Its tags then carry no schema version."""
+    return parse(b"".join((b"<mediawiki>", xml, DUMP_END)))
+
+
+def describe(error: XMLSyntaxError) -> str:
+    """The parser's complaint, without its line numbers, which do not count from the start of the file."""
+    complaint = _PLACE_IN_FRAGMENT.sub("", error.msg or "").strip().partition("\n")[0]
+    return f"the XML is malformed ({complaint})"
+
+
+def encoding_of(start: bytes) -> str:
+    """The encoding that an XML file's first bytes announce."""
+    if start.startswith((codecs.BOM_UTF16_LE, b"<\0")):
+        return "utf-16-le"
+    if start.startswith((codecs.BOM_UTF16_BE, b"\0<")):
+        return "utf-16-be"
+    declared = _DECLARED_ENCODING.match(start)
+    name = declared[1].decode().lower() if declared else "utf-8"
+    return "utf-8" if name.startswith("utf") else name
+
+
+def as_utf8(chunks: Iterable[Chunk | Damage], encoding: str) -> Iterator[Chunk | Damage]:
+    if encoding == "utf-8":
+        yield from chunks
+        return
+    decoder = codecs.getincrementaldecoder(encoding)("dumpmill.spoil")
+    in_step = True
+    for chunk in chunks:
+        if isinstance(chunk, Damage):
+            decoder.reset()
+            in_step = False
+            yield chunk
+        # Damage may have taken half a character, so decoding resumes at a page.
+        elif (start := 0 if in_step else chunk.data.find(PAGE_START.decode().encode(encoding))) >= 0:
+            in_step = True
+            yield Chunk(chunk.offset, decoder.decode(chunk.data[start:]).encode(), chunk.inside)

@@ -1,0 +1,192 @@
+"""From runs of XML to the rows of the page store."""
+
+import html
+import re
+from collections.abc import Callable
+from typing import NamedTuple, Protocol
+
+from lxml import etree
+
+from dumpmill.wikipedia.dump import markup
+from dumpmill.wikipedia.dump.cutting import MAX_REVISION_BYTES, Ending, Run
+from dumpmill.wikipedia.dump.markup import DUMP_END, DUMP_START, PAGE_END, PAGE_START, Element
+
+_TITLE = re.compile(rb"<title>([^<]{1,400})</title>")
+_UNFINISHED = {
+    Ending.PAGE: "it has no </page>",
+    Ending.FILE: "the file is truncated, and ends in the middle of this page",
+    Ending.DAMAGE: "the rest of it lies in damaged or missing data",
+    Ending.LIMIT: f"a revision of it is longer than the limit of {MAX_REVISION_BYTES // 10**6} MB",
+}
+
+
+class Wiki(Protocol):
+    """Supplies what old schemas leave out."""
+
+    def namespace_of(self, title: str) -> int: ...
+
+    def redirect_target(self, text: str) -> str | None: ...
+
+
+class Row(NamedTuple):
+    """A `Page` whose strings are still UTF-8."""
+
+    id: int
+    namespace: int
+    title: bytes
+    redirect: bytes | None
+    revision: int
+    timestamp: bytes
+    text: bytes
+
+
+class _Revision(NamedTuple):
+    """Ordered by age. An imported revision has a high id and an old time, so the time comes first."""
+
+    timestamp: str
+    id: int
+    wikitext: Element | None
+
+
+class _InvalidPage(Exception):
+    pass
+
+
+def parse_run(run: Run, wiki: Wiki, report: Callable[[int, str, str], None]) -> list[Row]:
+    """The run's readable pages. `report(offset, what, cause)` hears of everything else."""
+    if run.ending is Ending.PAGE:
+        try:
+            return _rows(markup.parse_fragment(run.xml), wiki)
+        except (markup.XMLSyntaxError, _InvalidPage):
+            pass
+    rows: list[Row] = []
+    start = 0
+    while start < len(run.xml):
+        end = run.xml.find(PAGE_START, start + 1)
+        end, ending = (len(run.xml), run.ending) if end < 0 else (end, Ending.PAGE)
+        page, closed, gap = run.xml[start:end].partition(PAGE_END)
+        if cause := _add_rows(rows, page + closed, wiki) if closed else _UNFINISHED[ending]:
+            report(run.offset(start), _name(page), cause)
+        if closed and (cause := _add_gap(rows, gap, ending, wiki)):
+            report(run.offset(end - len(gap)), f"what follows {_name(page)}", cause)
+        start = end
+    return rows
+
+
+def drop_old_revisions(xml: bytes) -> bytes | None:
+    """One page's XML with only its newest revision; None if it cannot be read."""
+    try:
+        page = markup.parse(xml)
+        revisions = page.findall("revision")
+        newest = max(revisions, key=lambda revision: _revision(revision)[:2], default=None)
+    except (markup.XMLSyntaxError, _InvalidPage):
+        return None
+    for revision in revisions:
+        if revision is not newest:
+            page.remove(revision)
+    return etree.tostring(page, encoding="utf-8")
+
+
+def _add_rows(rows: list[Row], xml: bytes, wiki: Wiki) -> str | None:
+    """Add the pages of a fragment, or say why not."""
+    try:
+        rows += _rows(markup.parse_fragment(xml), wiki)
+    except markup.XMLSyntaxError as error:
+        return markup.describe(error)
+    except _InvalidPage as error:
+        return str(error)
+    return None
+
+
+def _add_gap(rows: list[Row], gap: bytes, ending: Ending, wiki: Wiki) -> str | None:
+    """Check what stands between a page's end and the next page or the end of the file."""
+    if ending is Ending.DAMAGE:
+        return None
+    if ending is Ending.LIMIT:
+        return f"no page begins within {MAX_REVISION_BYTES // 10**6} MB"
+    if DUMP_START in gap:
+        return "a second dump begins there, so list the two as separate files"
+    if ending is Ending.FILE:
+        before, closed, after = gap.partition(DUMP_END)
+        if not closed:
+            return "the file is truncated, and ends without </mediawiki>"
+        gap = before + after.rstrip(b"\0")
+    return _add_rows(rows, gap, wiki)
+
+
+def _name(page: bytes) -> str:
+    title = _TITLE.search(page, 0, 1000)
+    return f"the page {html.unescape(title[1].decode(errors='replace'))!r}" if title else "a page"
+
+
+def _rows(fragment: Element, wiki: Wiki) -> list[Row]:
+    if fragment.text and not fragment.text.isspace():
+        raise _InvalidPage("there is text outside any page")
+    return [_row(page, wiki) for page in fragment]
+
+
+def _row(page: Element, wiki: Wiki) -> Row:
+    if page.tag != "page":
+        raise _InvalidPage(f"there is an element '{page.tag}' in place of a page")
+    if (tail := page.tail) and not tail.isspace():
+        raise _InvalidPage("there is text outside any page")
+    title = page_id = namespace = target = newest = None
+    for child in page:
+        tag = child.tag
+        if tag == "title":
+            title = child.text
+        elif tag == "ns":
+            namespace = _number(child.text, "namespace")
+        elif tag == "id":
+            page_id = child.text
+        elif tag == "revision":
+            revision = _revision(child)
+            if newest is None or revision[:2] > newest[:2]:
+                newest = revision
+        elif tag == "redirect":
+            target = child.get("title", "")
+    if not title or not newest:
+        raise _InvalidPage(f"it has no {'revision' if title else 'title'}")
+    text = b"" if newest.wikitext is None else _utf8_text(newest.wikitext)
+    if target == "" or (target is None and namespace is None):
+        target = wiki.redirect_target(text.decode())
+    return Row(
+        _number(page_id, "id"),
+        wiki.namespace_of(title) if namespace is None else namespace,
+        title.encode(),
+        (target and target.partition("#")[0].strip().encode()) or None,
+        newest.id,
+        newest.timestamp.encode(),
+        text,
+    )
+
+
+def _revision(revision: Element) -> _Revision:
+    revision_id = timestamp = model = text = None
+    for child in revision.iterchildren("id", "timestamp", "model", "text"):
+        tag = child.tag
+        if tag == "id":
+            revision_id = child.text
+        elif tag == "timestamp":
+            timestamp = child.text
+        elif tag == "model":
+            model = child.text
+        else:
+            text = child
+    wikitext = text if model in (None, "wikitext") else None
+    return _Revision(timestamp or "", _number(revision_id, "revision id"), wikitext)
+
+
+def _utf8_text(element: Element) -> bytes:
+    if len(element):
+        raise _InvalidPage("its text holds tags that are not escaped")
+    return etree.tostring(element, method="text", encoding="utf-8", with_tail=False)
+
+
+def _number(text: str | None, name: str) -> int:
+    try:
+        if -(2**63) <= (number := int(text or "")) < 2**63:
+            return number
+    except ValueError:
+        pass
+    raise _InvalidPage(f"its {name} is {text[:30]!r}, which is no 64-bit number" if text else f"it has no {name}")

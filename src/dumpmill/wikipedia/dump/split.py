@@ -1,0 +1,112 @@
+"""The split step: from a language's dump files to its page store."""
+
+import logging
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import asdict, dataclass
+from functools import partial
+from math import inf
+from typing import Any
+
+from dumpmill.compression import spans
+from dumpmill.compression.chunks import Damage
+from dumpmill.engine import Step
+from dumpmill.errors import BadInput, DumpmillError
+from dumpmill.wikipedia.dump.cutting import Cutter
+from dumpmill.wikipedia.dump.markup import as_utf8
+from dumpmill.wikipedia.dump.opening import Dump, open_dump
+from dumpmill.wikipedia.dump.parsing import Wiki, drop_old_revisions, parse_run
+from dumpmill.wikipedia.dump.store import list_errors
+from dumpmill.wikipedia.dump.writing import StoreWriter
+from dumpmill.wikipedia.site import Site, describe_site
+
+log = logging.getLogger(__name__)
+
+_RUN_BYTES = 256_000  # parsed at once; the tree should stay in the processor's cache
+
+
+@dataclass(frozen=True)
+class _Task:
+    name: str
+    size: int
+    file: int  # its index among the readable dumps
+    span: spans.Span
+    encoding: str
+    part_bytes: float
+
+
+def split_dump(step: Step, code: str, dumps: Sequence[str], siteinfo: str | None) -> None:
+    """Write the pages of a language's dump files, given in order, to the store that `open_store` reads."""
+    settings = step.settings
+    opened, unreadable = _open_dumps(dumps, settings.skip_errors)
+    site = _site_of(code, opened, siteinfo)
+    tasks = [task for file, dump in enumerate(opened) for task in _tasks(file, dump, settings.shard_bytes)]
+    run_bytes = min(_RUN_BYTES, settings.shard_bytes)
+    records = step.run(partial(_split_span, site, run_bytes, settings.skip_errors), tasks)
+    header = opened[0].header
+    summary = {
+        "header": asdict(header) | {"case_sensitive": sorted(header.case_sensitive)},
+        "files": [{"name": dump.source.name, "size": dump.source.size} for dump in opened],
+        "unreadable": [error.row for error in unreadable],
+        "skip_errors": settings.skip_errors,
+    }
+    if step.plan.slices == 1 and (errors := list_errors(records, summary)):
+        log.warning("Skipped what could not be read; errors.tsv lists it, in %d rows", len(errors))
+    step.finish(records, **summary)
+
+
+def _open_dumps(names: Sequence[str], skip_errors: bool) -> tuple[list[Dump], list[BadInput]]:
+    """A file without a header can be skipped, as long as another says which wiki this is."""
+    opened, unreadable = [], []
+    for name in names:
+        try:
+            opened.append(open_dump(spans.identify(name)))
+        except BadInput as error:
+            if not skip_errors:
+                raise
+            unreadable.append(error)
+    if not opened:
+        raise unreadable[0] if unreadable else DumpmillError("The list of dump files is empty.")
+    return opened, unreadable
+
+
+def _site_of(code: str, dumps: Sequence[Dump], siteinfo: str | None) -> Site:
+    first = dumps[0].header
+    site = describe_site(code, first, siteinfo)
+    for header in (dump.header for dump in dumps):
+        if (header.dbname, header.base) == (first.dbname, first.base):
+            continue
+        other = describe_site(code, header, siteinfo)
+        if other.resource_base.partition("//")[2] != site.resource_base.partition("//")[2]:
+            raise DumpmillError(f"{header.file}: the header's <base> names another wiki than that of {first.file}.")
+    return site
+
+
+def _tasks(file: int, dump: Dump, shard_bytes: int) -> list[_Task]:
+    pieces = spans.cut(dump.source, shard_bytes) if dump.encoding == "utf-8" else [spans.whole(dump.source)]
+    # What one task has to read alone still becomes several shards for the later steps.
+    part_bytes = shard_bytes if len(pieces) == 1 else inf
+    return [
+        _Task(f"{file:04}-{number:05}", spans.expected_bytes(span), file, span, dump.encoding, part_bytes)
+        for number, span in enumerate(pieces)
+    ]
+
+
+def _split_span(wiki: Wiki, run_bytes: int, skip_errors: bool, task: _Task, prefix: str) -> dict[str, Any]:
+    errors = []
+
+    def report(offset: int, what: str, cause: str) -> None:
+        error = BadInput(task.span.source.name, offset, what, cause)
+        if not skip_errors:
+            raise error from None
+        errors.append(error.row)
+
+    reader = spans.SpanReader(task.span)
+    with closing(reader.chunks()) as chunks, StoreWriter(prefix, task.part_bytes) as writer:
+        for item in Cutter(run_bytes, drop_old_revisions).cut(as_utf8(chunks, task.encoding)):
+            if not isinstance(item, Damage):
+                writer.add(parse_run(item, wiki, report), len(item.xml))
+            elif item.inside or not skip_errors:
+                report(item.offset, item.what, item.cause)
+    parts = [part._asdict() for part in writer.parts]
+    return {"file": task.file, "parts": parts, "errors": errors, "tally": reader.tally()}

@@ -1,0 +1,97 @@
+"""The page store as a whole: its shards, its header, and the checks that span shards."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import compress
+from pathlib import Path
+from typing import Any
+
+import pyarrow.parquet as pq
+
+from dumpmill import storage
+from dumpmill.compression.spans import check_tallies, checksum
+from dumpmill.engine import Record, read_manifests
+from dumpmill.errors import BadInput
+from dumpmill.wikipedia.dump.duplicates import Part, superseded_rows
+from dumpmill.wikipedia.dump.header import Header
+from dumpmill.wikipedia.dump.page import Page
+
+
+@dataclass(frozen=True)
+class StoreShard:
+    name: str
+    size: int  # bytes of XML
+    path: str
+    superseded: Sequence[int] = ()  # rows whose page is newer in another row; SQL on `path` sees them too
+
+
+@dataclass(frozen=True)
+class PageStore:
+    header: Header
+    shards: list[StoreShard]  # in dump order; none for a dump without pages
+    errors: list[list[str | int]]  # rows of errors.tsv
+    pages: int
+    sources: list[dict[str, str | int]]  # per file: name, size, xml_bytes, xml_crc32
+
+
+def open_store(manifests: Sequence[Path]) -> PageStore:
+    """Open what the slices of a split have written, given their manifests in order."""
+    manifest = read_manifests(manifests)
+    records, summary = manifest.records, manifest.summary
+    errors = list_errors(records, summary)
+    parts = [Part(**part) for record in records for part in record.result["parts"]]
+    paths = [f"{manifest.folder}/{part.name}.parquet" for part in parts]
+    superseded = superseded_rows(parts, paths)
+    shards = [
+        StoreShard(part.name, part.size, path, rows) for part, path, rows in zip(parts, paths, superseded, strict=True)
+    ]
+    pages = sum(part.pages for part in parts) - sum(map(len, superseded))
+    sources = []
+    for file, results in _by_file(records, summary):
+        length, crc = checksum([result["tally"] for result in results])
+        sources.append(file | {"xml_bytes": length, "xml_crc32": f"{crc:08x}"})
+    return PageStore(_header(**summary["header"]), shards, errors, pages, sources)
+
+
+def list_errors(records: Sequence[Record], summary: dict[str, Any]) -> list[list[str | int]]:
+    """All that was skipped. Raises what only the shards together show, unless that is to be skipped too."""
+    errors: list[list[str | int]] = list(summary["unreadable"])
+    for file, results in _by_file(records, summary):
+        rows = [row for result in results for row in result["errors"]]
+        for damage in check_tallies([result["tally"] for result in results]):
+            error = BadInput(file["name"], damage.offset, damage.what, damage.cause)
+            if not summary["skip_errors"]:
+                raise error
+            rows.append(error.row)
+        errors += sorted(rows)
+    return errors
+
+
+def read_pages(shard: StoreShard, namespaces: Collection[int], text: bool) -> Iterator[list[Page]]:
+    """A shard's pages in these namespaces, in dump order, a few megabytes at a time."""
+    columns = list(Page._fields if text else Page._fields[:-1])
+    wanted, superseded = frozenset(namespaces), frozenset(shard.superseded)
+    with storage.open_read(shard.path) as file:
+        parquet = pq.ParquetFile(file, pre_buffer=False)
+        end = 0
+        for group in range(parquet.num_row_groups):
+            found = parquet.read_row_group(group, ["namespace"], use_threads=False).column(0).to_pylist()
+            start, end = end, end + len(found)
+            keep = [namespace in wanted and row not in superseded for row, namespace in enumerate(found, start)]
+            if any(keep):
+                values = [column.to_pylist() for column in parquet.read_row_group(group, columns, False).columns]
+                if not text:
+                    values.append([""] * len(keep))
+                yield list(map(Page._make, compress(zip(*values, strict=True), keep)))
+
+
+def _by_file(records: Sequence[Record], summary: dict[str, Any]) -> list[tuple[dict[str, Any], list[dict[str, Any]]]]:
+    files: list[tuple[dict[str, Any], list[dict[str, Any]]]] = [(file, []) for file in summary["files"]]
+    for record in records:
+        files[record.result["file"]][1].append(record.result)
+    return files
+
+
+def _header(namespaces: dict[str, str], case_sensitive: list[int], **names: str) -> Header:
+    by_id = {int(key): name for key, name in namespaces.items()}
+    return Header(namespaces=by_id, case_sensitive=frozenset(case_sensitive), **names)

@@ -1,0 +1,122 @@
+"""Writing the page store's Parquet files."""
+
+from array import array
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
+from typing import Any, Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from dumpmill import storage
+from dumpmill.wikipedia.dump.duplicates import Part
+from dumpmill.wikipedia.dump.parsing import Row
+
+_GROUP_BYTES = 2_000_000  # of XML; readers hold one row group at a time
+_SCHEMA = pa.schema(
+    [
+        pa.field("id", pa.int64(), nullable=False),
+        pa.field("namespace", pa.int64(), nullable=False),
+        pa.field("title", pa.string(), nullable=False),
+        pa.field("redirect", pa.string()),
+        pa.field("revision", pa.int64(), nullable=False),
+        pa.field("timestamp", pa.string(), nullable=False),
+        pa.field("text", pa.string(), nullable=False),
+    ]
+)
+
+
+class StoreWriter:
+    """Writes rows to numbered files of about `part_bytes` of XML each, and describes them in `parts`."""
+
+    def __init__(self, prefix: str, part_bytes: float) -> None:
+        self.parts: list[Part] = []
+        self._prefix = prefix
+        self._part_bytes = part_bytes
+        self._part: _PartWriter | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._close_part()
+
+    def add(self, rows: list[Row], xml_bytes: int) -> None:
+        if not rows:
+            return
+        self._part = self._part or _PartWriter(f"{self._prefix}-{len(self.parts):05}")
+        self._part.add(rows, xml_bytes)
+        if self._part.size >= self._part_bytes:
+            self._close_part()
+
+    def _close_part(self) -> None:
+        part, self._part = self._part, None
+        if part:
+            self.parts.append(part.close())
+
+
+class _PartWriter:
+    def __init__(self, stem: str) -> None:
+        self._name = stem.rpartition("/")[2]
+        self.size = 0
+        self._written = 0
+        self._rows: list[Row] = []
+        self._ids = array("q")
+        self._file = storage.open_write(f"{stem}.parquet")
+        self._writer = pq.ParquetWriter(
+            self._file,
+            _SCHEMA,
+            compression="lz4",
+            use_dictionary=["namespace"],
+            write_statistics=["id", "namespace"],
+            store_schema=False,
+        )
+
+    def add(self, rows: list[Row], xml_bytes: int) -> None:
+        self._rows += rows
+        self.size += xml_bytes
+        if self.size - self._written >= _GROUP_BYTES:
+            self._write_group()
+
+    def close(self) -> Part:
+        with self._file, self._writer:
+            self._write_group()
+        ids = self._ids
+        ascending = all(before < after for before, after in pairwise(ids))
+        return Part(self._name, self.size, len(ids), min(ids), max(ids), ascending)
+
+    def _write_group(self) -> None:
+        rows, self._rows, self._written = self._rows, [], self.size
+        if not rows:
+            return
+        ids, namespaces, titles, redirects, revisions, timestamps, texts = zip(*rows, strict=True)
+        self._ids.extend(ids)
+        columns = [
+            _integers(ids),
+            _integers(namespaces),
+            _strings(titles),
+            _optional_strings(redirects),
+            _integers(revisions),
+            _strings(timestamps),
+            _strings(texts),
+        ]
+        self._writer.write_table(pa.Table.from_arrays(columns, schema=_SCHEMA))
+
+
+# These build arrays from buffers, because `pyarrow.array` imports pandas.
+
+
+def _integers(values: Sequence[int]) -> Any:
+    return pa.Array.from_buffers(pa.int64(), len(values), [None, pa.py_buffer(array("q", values))])
+
+
+def _strings(values: Sequence[bytes], present: Any = None) -> Any:
+    offsets = array("i", accumulate(map(len, values), initial=0))
+    buffers = [present, pa.py_buffer(offsets), pa.py_buffer(b"".join(values))]
+    return pa.Array.from_buffers(pa.string(), len(values), buffers)
+
+
+def _optional_strings(values: Sequence[bytes | None]) -> Any:
+    present = np.packbits([value is not None for value in values], bitorder="little")
+    return _strings([value or b"" for value in values], pa.py_buffer(present))
