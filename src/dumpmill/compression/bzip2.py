@@ -150,8 +150,7 @@ class Bzip2File:
 
     def _bytes(self, start: int, end: int) -> bytes:
         return b"".join(
-            self._tile(base)[0][max(start - base, 0) : min(end - base, _TILE_BYTES)]
-            for base in self._bases(start, end)
+            self._tile(base)[0][max(start - base, 0) : min(end - base, _TILE_BYTES)] for base in self._bases(start, end)
         )
 
     def _magics(self, start_bit: int, end_bit: int) -> Iterator[int]:

@@ -46,8 +46,9 @@ def _read_from(file: IO[bytes], start: int) -> Generator[Chunk | Damage | int]:
                 offset = file.tell() - len(packed)
             try:
                 data = decoder.decompress(packed, CHUNK_BYTES)
-            except igzip_lib.IsalError as error:
-                yield Damage(offset, "the gzip data", f"its member is corrupt ({error})")
+            except igzip_lib.IsalError as error:  # type: ignore[misc]  # the stubs miss its base class
+                # Only a member's end has a checksum, so the damage may lie well before this place.
+                yield Damage(offset, "the gzip data", f"the member is corrupt there or earlier ({error})")
                 return
             packed = b""
             if data:

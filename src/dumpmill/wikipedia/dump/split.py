@@ -51,7 +51,7 @@ def split_dump(step: Step, code: str, dumps: Sequence[str], siteinfo: str | None
         "skip_errors": settings.skip_errors,
     }
     if step.plan.slices == 1 and (errors := list_errors(records, summary)):
-        log.warning("Skipped what could not be read; errors.tsv lists it, in %d rows", len(errors))
+        log.warning("Skipped what could not be read; rows for errors.tsv: %d", len(errors))
     step.finish(records, **summary)
 
 

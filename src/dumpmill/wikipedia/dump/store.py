@@ -46,7 +46,7 @@ def open_store(manifests: Sequence[Path]) -> PageStore:
         StoreShard(part.name, part.size, path, rows) for part, path, rows in zip(parts, paths, superseded, strict=True)
     ]
     pages = sum(part.pages for part in parts) - sum(map(len, superseded))
-    sources = []
+    sources: list[dict[str, Any]] = []
     for file, results in _by_file(records, summary):
         length, crc = checksum([result["tally"] for result in results])
         sources.append(file | {"xml_bytes": length, "xml_crc32": f"{crc:08x}"})
