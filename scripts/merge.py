@@ -1,5 +1,4 @@
 from job import paths, running
-from snakemake.script import snakemake
 
 from dumpmill.wikipedia.merge import merge
 

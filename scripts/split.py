@@ -1,5 +1,4 @@
 from job import running
-from snakemake.script import snakemake
 
 from dumpmill.wikipedia.dump.split import split_dump
 
