@@ -59,6 +59,7 @@ def as_utf8(chunks: Iterable[Chunk | Damage], encoding: str) -> Iterator[Chunk |
     if encoding == "utf-8":
         yield from chunks
         return
+    page_start = PAGE_START.decode().encode(encoding)
     decoder = codecs.getincrementaldecoder(encoding)("dumpmill.spoil")
     in_step = True
     for chunk in chunks:
@@ -67,6 +68,6 @@ def as_utf8(chunks: Iterable[Chunk | Damage], encoding: str) -> Iterator[Chunk |
             in_step = False
             yield chunk
         # Damage may have taken half a character, so decoding resumes at a page.
-        elif (start := 0 if in_step else chunk.data.find(PAGE_START.decode().encode(encoding))) >= 0:
+        elif (start := 0 if in_step else chunk.data.find(page_start)) >= 0:
             in_step = True
             yield Chunk(chunk.offset, decoder.decode(chunk.data[start:]).encode(), chunk.inside)

@@ -14,6 +14,7 @@ from dumpmill.wikipedia.dump.header import Header
 
 _MAX_HEADER_BYTES = 1_000_000
 _ROOT = re.compile(rb"<!--.*?(?:-->|\Z)|<[A-Za-z]", re.DOTALL)
+_STUB_TEXT = re.compile(rb"<text [^<>]*\bid=[^<>]*/>")
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ def open_dump(source: Source) -> Dump:
         encoding = markup.encoding_of(first.data if isinstance(first, Chunk) else b"")
         try:
             xml = _header_xml(source.name, markup.as_utf8(chain([first], chunks), encoding))
-        except LookupError:
+        except (LookupError, UnicodeError):
             raise _bad_header(source.name, f"it declares the unknown encoding {encoding}") from None
     try:
         return Dump(source, encoding, _parse_header(source.name, markup.parse(xml)))
@@ -53,6 +54,8 @@ def _header_xml(file: str, chunks: Iterable[Chunk | Damage]) -> bytes:
         what = "a fragment of a dump" if xml.startswith(markup.PAGE_START, root) else "no MediaWiki XML dump"
         raise _bad_header(file, f"the file does not begin with <mediawiki>, so it is {what}")
     if (end := xml.find(markup.PAGE_START, root)) >= 0:
+        if b"</text>" not in xml and _STUB_TEXT.search(xml):
+            raise BadInput(file, 0, "the pages' text", "this is a stub dump, which has none; use pages-articles")
         return xml[root:end] + markup.DUMP_END
     if len(xml) > _MAX_HEADER_BYTES:
         raise _bad_header(file, f"no <page> follows within {_MAX_HEADER_BYTES:,} bytes, so this is no dump of pages")
