@@ -1,0 +1,49 @@
+# Written for macOS's make 3.81 and a POSIX shell too. Paths are relative, so the checkout's own may hold spaces.
+
+ENGINE ?= local
+PYTHON ?=
+
+RUN = PATH="$$PWD/.venv/bin:$$PATH"
+WORKFLOW = Snakefile rules
+DEMO = demo/$(ENGINE)
+DEMO_FLAGS_local = --cores all
+DEMO_FLAGS_spark = --profile profiles/spark
+
+.PHONY: help install demo test lint bench constraints
+
+help:
+	@echo 'make install      create .venv; PYTHON=path chooses the interpreter'
+	@echo 'make demo         run the workflow on a small sample; ENGINE=spark runs it on Spark'
+	@echo 'make test         run the tests; ARGS="-k name" goes to pytest'
+	@echo 'make lint         check style, the workflow and types'
+	@echo 'make bench        measure speed and memory; QUICK=1 on small inputs, ONLY=wikipedia for one subject,'
+	@echo '                  WITH="wikipedia.dump=FILE wikipedia.language=de" on your own input'
+	@echo 'make constraints  pin what pyproject.toml asks for; ARGS=--upgrade takes the newest versions'
+
+install:
+	@PYTHON="$(PYTHON)" sh .ci/install
+
+demo: install
+	$(if $(DEMO_FLAGS_$(ENGINE)),,$(error ENGINE is local or spark, not $(ENGINE)))
+	$(RUN) snakemake $(DEMO_FLAGS_$(ENGINE)) --quiet rules host --configfile config/demo/config.yaml \
+		--config results=$(DEMO)/results work=$(DEMO)/work
+	@$(RUN) python -m dumpmill.cli summary $(DEMO)/results
+
+test: install
+	$(RUN) pytest --numprocesses logical --maxprocesses 8 --dist worksteal $(ARGS)
+
+lint: install
+	$(RUN) ruff check .
+	$(RUN) ruff format --check .
+	$(RUN) snakefmt --check --compact-diff $(WORKFLOW)
+	$(RUN) snakemake --lint --configfile config/demo/config.yaml
+	$(RUN) mypy
+
+bench: install
+	@$(RUN) python -m benchmarks $(if $(filter-out 0,$(QUICK)),--quick) $(addprefix --only ,$(ONLY)) $(WITH)
+
+# One resolution for every system and every supported Python, which pip cannot make.
+constraints: install
+	$(RUN) python -m pip install --quiet uv
+	$(RUN) uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
+		--no-header --no-annotate --quiet --output-file constraints.txt $(ARGS)

@@ -1,0 +1,12 @@
+# `make demo`. The pages are invented, and so are the places and people in them.
+results: demo/local/results
+work: demo/local/work
+shard_mb: 0.004  # several shards even of so small a sample, so that the engine has work to share out
+
+wikipedia:
+  languages: [en, de]
+  dumps:
+    en: config/demo/enwiki.xml
+    de: config/demo/dewiki.xml
+  datasets: core
+  formats: [nt.gz, ttl]

@@ -1,0 +1,20 @@
+"""The `dumpmill` command. It imports nothing of weight until it knows the subcommand."""
+
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+# Each name is a module of this package with a function `main(arguments)`, which returns the exit status.
+COMMANDS = {
+    "summary": "Show where the results are and what is in them.",
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    name, *rest = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    if name in COMMANDS:
+        status: int = import_module(f"{__name__}.{name}").main(rest)
+        return status
+    from dumpmill.cli.usage import explain
+
+    return explain(name, COMMANDS)

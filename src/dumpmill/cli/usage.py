@@ -1,0 +1,35 @@
+"""What `dumpmill` says when it is given no subcommand."""
+
+import sys
+from collections.abc import Mapping
+from difflib import get_close_matches
+
+
+def explain(word: str, commands: Mapping[str, str]) -> int:
+    if word in ("-h", "--help"):
+        print(_help(commands))
+        return 0
+    if word == "--version":
+        from importlib.metadata import version
+
+        print("dumpmill", version("dumpmill"))
+        return 0
+    nearest = get_close_matches(word, [*commands, "--help", "--version"], n=1)
+    advice = f"did you mean {nearest[0]}?" if nearest else "dumpmill --help lists them."
+    print(f"dumpmill has no command {word}; {advice}", file=sys.stderr)
+    return 2
+
+
+def _help(commands: Mapping[str, str]) -> str:
+    listed = "\n".join(f"  {name:<10} {purpose}" for name, purpose in commands.items())
+    return f"""\
+Usage: dumpmill COMMAND [ARGUMENTS]
+
+Turn the big public dumps into data people can use.
+
+Commands:
+{listed}
+
+Options:
+  --version  Show the version.
+  --help     Show this text, or a command's own after its name."""
