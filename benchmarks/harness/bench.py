@@ -1,0 +1,86 @@
+"""One subject's sizes, inputs and runs."""
+
+import inspect
+import json
+import os
+import sys
+import tempfile
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+from benchmarks.harness.usage import Usage, measure
+from dumpmill import fingerprint, storage
+from dumpmill.cli.workflow import workflow_folder
+
+T = TypeVar("T")
+
+DEMO = workflow_folder() / "config/demo"
+SNAKEMAKE = (sys.executable, "-m", "snakemake")
+
+
+@dataclass(frozen=True)
+class Bench:
+    quick: bool = False
+    given: Mapping[str, str] = field(default_factory=dict)
+    """What the user gave for this subject, by the names in its `OPTIONS`."""
+    folder: Path = workflow_folder() / ".bench"
+
+    @property
+    def corpus(self) -> Path | None:
+        named = os.environ.get("DUMPMILL_CORPUS")
+        return Path(named).absolute() if named else None
+
+    def size(self, full: T, quick: T) -> T:
+        return quick if self.quick else full
+
+    def generated(self, name: str, write: Callable[..., object], *arguments: object) -> Path:
+        """The file that `write(path, *arguments)` makes, kept until the arguments or the generator's module change."""
+        key = fingerprint.key(fingerprint.of_content(Path(inspect.getfile(write))), write.__name__, arguments)
+        path = self.folder / "inputs" / key / name
+        if not path.exists():
+            self.say(f"generating {name}")
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with storage.publish(path) as draft:
+                write(draft, *arguments)
+        return path
+
+    def run(self, title: str, command: Sequence[str | Path], cwd: Path | None = None, repeats: int = 1) -> Usage:
+        """The quickest of some runs of a command."""
+        usage = min((measure(command, cwd) for _ in range(repeats)), key=lambda usage: usage.wall)
+        self.say(f"{title}: {usage}")
+        return usage
+
+    def yardstick(self, program: str, path: Path) -> Usage:
+        """What `bzip2` or `gzip` needs merely to decompress a file."""
+        return self.run(f"{program} -dc {path.name}", [program, "-dc", path])
+
+    def workflow(self, title: str, config: Mapping[str, Any], *flags: str, cores: int = 2, repeats: int = 1) -> Usage:
+        """A whole `snakemake` run, from nothing each time. Paths in `config` are absolute."""
+        runs = []
+        for _ in range(repeats):
+            with self.scratch() as folder:
+                (folder / "config.json").write_text(json.dumps(config))
+                where = ["--snakefile", str(workflow_folder() / "Snakefile"), "--configfile", "config.json"]
+                runs.append(measure([*SNAKEMAKE, *where, "--cores", str(cores), *flags], folder))
+        usage = min(runs, key=lambda usage: usage.wall)
+        self.say(f"{title}: {usage}")
+        return usage
+
+    def empty_dry_run(self, repeats: int = 1) -> Usage:
+        """What Snakemake costs by itself."""
+        with self.scratch() as folder:
+            (folder / "Snakefile").write_text("rule all:\n    input: []\n")
+            return self.run("dry run of an empty Snakefile", [*SNAKEMAKE, "--cores", "2", "-n"], folder, repeats)
+
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        """An empty folder on the checkout's disk, since the system's temporary one is often small or in memory."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix="run-", dir=self.folder) as folder:
+            yield Path(folder)
+
+    def say(self, line: str) -> None:
+        print(line, file=sys.stderr, flush=True)
