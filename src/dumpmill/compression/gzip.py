@@ -48,7 +48,8 @@ def _read_from(file: IO[bytes], start: int) -> Generator[Chunk | Damage | int]:
                 data = decoder.decompress(packed, CHUNK_BYTES)
             except igzip_lib.IsalError as error:  # type: ignore[misc]  # the stubs miss its base class
                 # Only a member's end has a checksum, so the damage may lie well before this place.
-                yield Damage(offset, "the gzip data", f"the member is corrupt there or earlier ({error})")
+                cause = f"the member is corrupt ({error}), and what it holds before this place may be altered too"
+                yield Damage(offset, "the gzip data", cause)
                 return
             packed = b""
             if data:

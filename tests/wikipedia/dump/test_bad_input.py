@@ -62,6 +62,7 @@ def test_a_part_that_is_no_dump_can_be_skipped(split, tmp_path):
         (b">text<", b">\x01<", "malformed"),
         (b">text<", b">a<br/>b<", "not escaped"),
         (b"</page>", b"", "no </page>"),
+        (b"</page>", page(9).replace(b"<page>", b""), "runs into the next page"),
         (b"<id>2</id>", b"<id>two</id>", "'two'"),
         (b"<id>2</id>", b"<id>%d</id>" % 2**63, "64-bit"),
         (b"revision>", b"revisiom>", "no revision"),

@@ -131,9 +131,11 @@ def _row(page: Element, wiki: Wiki) -> Row:
     if (tail := page.tail) and not tail.isspace():
         raise _InvalidPage("there is text outside any page")
     title = page_id = namespace = target = newest = None
-    for child in page:
+    for child in page[:]:  # a slice is faster than lxml's iterators
         tag = child.tag
         if tag == "title":
+            if title:
+                raise _InvalidPage("it runs into the next page")
             title = child.text
         elif tag == "ns":
             namespace = _number(child.text, "namespace")
@@ -163,7 +165,7 @@ def _row(page: Element, wiki: Wiki) -> Row:
 
 def _revision(revision: Element) -> _Revision:
     revision_id = timestamp = model = text = None
-    for child in revision.iterchildren("id", "timestamp", "model", "text"):
+    for child in revision[:]:
         tag = child.tag
         if tag == "id":
             revision_id = child.text
@@ -171,7 +173,7 @@ def _revision(revision: Element) -> _Revision:
             timestamp = child.text
         elif tag == "model":
             model = child.text
-        else:
+        elif tag == "text":
             text = child
     wikitext = text if model in (None, "wikitext") else None
     return _Revision(timestamp or "", _number(revision_id, "revision id"), wikitext)
