@@ -22,7 +22,8 @@ log = logging.getLogger(__name__)
 def merge(order: Order, store: Sequence[Path], extracted: Mapping[str, Sequence[Path]]) -> None:
     """`extracted` holds each extractor's manifests by its name."""
     pages = open_store(store)
-    dump = fingerprint.key([source["size"] for source in pages.sources], pages.pages)
+    files = [file | {"name": str(file["name"]).rpartition("/")[2]} for file in pages.sources]
+    dump = fingerprint.key([(file["xml_bytes"], file["xml_crc32"]) for file in files])
     manifests = {name: read_manifests(paths) for name, paths in extracted.items()}
     entries = _withdraw_outdated(order, dump)
     for dataset, key in order.datasets.items():
@@ -32,7 +33,7 @@ def merge(order: Order, store: Sequence[Path], extracted: Mapping[str, Sequence[
         entries[dataset.name] = ledger.Entry(key=key, dump=dump, counts=counts, sizes=others | sizes)
     ledger.write_ledger(order, entries)
 
-    source = {"database": pages.header.dbname, "pages": pages.pages, "dumps": pages.sources}
+    source = {"database": pages.header.dbname, "pages": pages.pages, "dumps": files}
     storage.publish_json(order.results / SOURCE, source, indent=2)
     write_errors(order.results / ERRORS, pages.errors)
     totals = {dataset.name: entries[dataset.name]["counts"] for dataset in order.datasets}

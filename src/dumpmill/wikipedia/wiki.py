@@ -1,7 +1,7 @@
 """All that an extractor may know beyond the page in front of it."""
 
 from collections.abc import Mapping
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from dumpmill.rdf.terms import literal
@@ -28,9 +28,8 @@ class Wiki:
     def __reduce__(self) -> tuple[Any, ...]:
         return Wiki, (self.site, self.template_redirects)  # each worker fills its own caches
 
-    @cached_property
-    def words(self) -> Mapping[str, Any]:
-        return languages.words(self.site.language)
+    def words(self, topic: str) -> Mapping[str, Any]:
+        return languages.words(self.site.language, topic)
 
     def text(self, text: str) -> str:
         """A literal in the wiki's language."""

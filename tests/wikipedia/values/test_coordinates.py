@@ -11,7 +11,7 @@ def read(call, language="en"):
     positional = (part for part in parts if "=" not in part)
     arguments = {str(position): part for position, part in enumerate(positional, 1)}
     arguments.update(part.split("=", 1) for part in parts if "=" in part)
-    return CoordinateReader(languages.words(language)).read(name, arguments)
+    return CoordinateReader(languages.words(language, "coordinates")).read(name, arguments)
 
 
 @pytest.mark.parametrize(
@@ -30,7 +30,6 @@ def read(call, language="en"):
         ("en", "Geolinks-US-streetscale|12.5|-45.25|Town hall", (12.5, -45.25)),
         ("en", "Mapit-AUS-suburbscale|long=145.25|lat=-12.5", (-12.5, 145.25)),
         ("en", "Coord|lat_deg=12|lat_min=30|lat_dir=S|lon_deg=45|lon_min=15", (-12.5, 45.25)),
-        ("en", "#coordinates|primary|12|30|N|45|15|W", (12.5, -45.25)),
         ("de", "Coordinate|NS=12/30/36/S|EW=45/15//O|type=city", (-12.51, 45.25)),
         ("de", "Coordinate|NS=12.123456|EW=-45.654321", (12.123456, -45.654321)),
         ("de", "Coordinate|NS=4//|EW=53///W", (4, -53)),

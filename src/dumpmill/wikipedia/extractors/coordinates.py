@@ -33,4 +33,4 @@ def point_triples(subject: str, point: Point, offset: int) -> Iterator[Triple]:
 
 @cache
 def coordinate_reader(wiki: Wiki) -> CoordinateReader:
-    return CoordinateReader(wiki.words)
+    return CoordinateReader(wiki.words("coordinates"))

@@ -47,4 +47,4 @@ def _used(article: Article) -> _Used:
 
 @cache
 def _presentational(wiki: Wiki) -> dict[str, str]:
-    return {name: kind for kind, names in wiki.words["presentational"].items() for name in names}
+    return {name: kind for kind, names in wiki.words("presentational").items() for name in names}

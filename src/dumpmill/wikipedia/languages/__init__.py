@@ -1,7 +1,4 @@
-"""The words that each language's editors use: template names, their parameters and the like.
-
-A language's tables are in `<code>.toml`. A long table may have a file of its own, `<code>/<table>.toml`.
-"""
+"""The words that each language's editors use, such as template names. Each topic is a file, `<code>/<topic>.toml`."""
 
 import tomllib
 from collections.abc import Mapping
@@ -12,36 +9,36 @@ from typing import Any
 from dumpmill.wikipedia import sites
 
 _FOLDER = Path(__file__).parent
+_EXTENDS = _FOLDER / "extends.toml"
 
 
 @cache
-def words(code: str) -> Mapping[str, Any]:
-    """The common words merged with a language's. Pass `Site.language`; treat the result as read-only."""
+def words(code: str, topic: str) -> Mapping[str, Any]:
+    """A topic's common words merged with a language's. Pass `Site.language`; treat the result as read-only."""
     merged: dict[str, Any] = {}
-    for path in _sources(code):
-        merged = _merge(merged, _read(path))
-    merged.pop("extends", None)
+    for folder in _folders(code):
+        if (path := folder / f"{topic}.toml").is_file():
+            merged = _merge(merged, _read(path))
     return merged
 
 
+@cache
 def data_files(code: str) -> list[Path]:
     """The files that a wiki's words come from; all of them for a wiki whose language only its dump will tell."""
-    return _sources(code) if sites.resolve(code) else sorted(_FOLDER.rglob("*.toml"))
+    folders = _folders(code) if sites.resolve(code) else sorted(_FOLDER.iterdir())
+    return [path for folder in folders for path in sorted(folder.glob("*.toml"))]
 
 
-def _sources(code: str) -> list[Path]:
-    """The most general files first."""
+def _folders(code: str) -> list[Path]:
+    """The most general first."""
     name = sites.resolve(code) or code
-    own = [path for path in (_FOLDER / f"{name}.toml", *sorted((_FOLDER / name).glob("*.toml"))) if path.is_file()]
-    if name == "common":
-        return own
-    return _sources(_read(own[0]).get("extends", "common") if own else "common") + own
+    extended = _read(_EXTENDS).get(name)
+    return [*(_folders(extended) if extended else [_FOLDER / "common"]), _FOLDER / name]
 
 
 @cache
 def _read(path: Path) -> dict[str, Any]:
-    content = tomllib.loads(path.read_text("utf-8-sig"))
-    return content if path.parent == _FOLDER else {path.stem: content}
+    return tomllib.loads(path.read_text("utf-8-sig"))
 
 
 def _merge(general: Any, particular: Any) -> Any:

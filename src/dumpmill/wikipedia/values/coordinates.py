@@ -50,10 +50,9 @@ class _Axis(NamedTuple):
 
 
 class CoordinateReader:
-    """Reads the templates that the `[coordinates]` table of a language's words describes."""
+    """Reads the templates that a language's `coordinates` words describe."""
 
-    def __init__(self, words: Mapping[str, Any]) -> None:
-        table = words["coordinates"]
+    def __init__(self, table: Mapping[str, Any]) -> None:
         self.templates: frozenset[str] = frozenset(table["templates"])
         self._named: list[dict[str, list[str]]] = table["named"]
         self._latitude = _Axis(90, _signs(table["north"], table["south"]))
@@ -88,8 +87,6 @@ class CoordinateReader:
 
     def _positional_halves(self, arguments: Mapping[str, str]) -> tuple[list[str], list[str]] | None:
         values = [arguments.get(position, "") for position in _POSITIONS]
-        if values[0] == "primary":  # {{#coordinates:primary|…}}
-            del values[0]
         # Options such as `type:city` end the coordinates, also within one argument: `52_N_5_E_type:city`.
         groups = []
         for fields in map(_fields, values):
