@@ -13,7 +13,7 @@ DEMO_FLAGS_spark = --profile profiles/spark
 
 help:
 	@echo 'make install      create .venv; PYTHON=path chooses the interpreter'
-	@echo 'make demo         run the workflow on a small sample; ENGINE=spark runs it on Spark'
+	@echo 'make demo         run the workflow on a small sample; ENGINE=spark runs it on Spark; ARGS go to Snakemake'
 	@echo 'make test         run the tests; ARGS="-k name" goes to pytest'
 	@echo 'make lint         check style, the workflow and types'
 	@echo 'make bench        measure speed and memory; QUICK=1 on small inputs, ONLY=wikipedia for one subject,'
@@ -25,7 +25,7 @@ install:
 
 demo: install
 	$(if $(DEMO_FLAGS_$(ENGINE)),,$(error ENGINE is local or spark, not $(ENGINE)))
-	$(RUN) snakemake $(DEMO_FLAGS_$(ENGINE)) --quiet rules host --configfile config/demo/config.yaml \
+	$(RUN) snakemake $(ARGS) $(DEMO_FLAGS_$(ENGINE)) --quiet host progress rules --configfile config/demo/config.yaml \
 		--config results=$(DEMO)/results work=$(DEMO)/work
 	@$(RUN) python -m dumpmill.cli summary $(DEMO)/results
 

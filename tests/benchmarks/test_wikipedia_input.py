@@ -1,0 +1,33 @@
+import bz2
+from xml.etree import ElementTree
+
+import pytest
+
+from benchmarks.inputs.wikipedia import samples, write_dump
+
+
+def assert_is_a_dump_of_distinct_pages(path, sources, language):
+    write_dump(path, sources, 1)
+    text = bz2.decompress(path.read_bytes())
+    assert 1e6 <= len(text) < 1.5e6
+    dump = ElementTree.fromstring(text)
+    assert f"//{language}.wikipedia.org/" in dump.findtext("{*}siteinfo/{*}base")
+    pages = dump.findall("{*}page")
+    for field in ("{*}title", "{*}id", "{*}revision/{*}id"):
+        assert len({page.findtext(field) for page in pages}) == len(pages) > 20
+
+
+@pytest.mark.parametrize("language", ["en", "de"])
+def test_a_dump_from_the_demo(tmp_path, language):
+    path = tmp_path / "dump.xml.bz2"
+    assert_is_a_dump_of_distinct_pages(path, samples(None)[language], language)
+    text = bz2.decompress(path.read_bytes())
+    assert b"[[Harrowmere 0]]" in text
+    assert b"[[Harrowmere 1]]" in text
+
+
+def test_a_dump_of_each_language_of_the_corpus(tmp_path, corpus):
+    found = samples(corpus)
+    assert {"en", "de", "ja"} <= found.keys()
+    for language, sources in found.items():
+        assert_is_a_dump_of_distinct_pages(tmp_path / "dump.xml.bz2", sources, language)

@@ -1,0 +1,47 @@
+import csv
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from dumpmill.wikipedia.datasets import CORE
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+@pytest.fixture
+def make_demo(tmp_path):
+    """Run `make demo` in a checkout made of links, whose path has a space."""
+    checkout = tmp_path / "dump mill"
+    checkout.mkdir()
+    for name in ("Makefile", "Snakefile", "config", "envs", "profiles", "rules", "scripts"):
+        (checkout / name).symlink_to(ROOT / name)
+
+    def make(engine, target="all"):
+        path = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+        command = ["make", "--no-print-directory", "--assume-old=install", "demo", f"ENGINE={engine}", f"ARGS={target}"]
+        done = subprocess.run(command, cwd=checkout, env=os.environ | path, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return checkout / "demo" / engine, done
+
+    return make
+
+
+def test_the_demo_fills_every_core_dataset_and_says_where(make_demo):
+    demo, done = make_demo("local")
+    for language in ("en", "de"):
+        with (demo / "results/wikipedia" / language / "statistics.tsv").open() as file:
+            filled = {row["dataset"] for row in csv.DictReader(file, delimiter="\t") if int(row["triples"])}
+        assert filled >= {dataset.name for dataset in CORE}
+    assert done.stdout.splitlines()[-1] == f"The results are in {demo / 'results'}"
+    assert "Spark" not in done.stderr
+
+
+def test_the_spark_demo_starts_one_application_per_extractor(make_demo, java):
+    # Only the smaller language, since each application takes seconds to start.
+    demo, _ = make_demo("spark", "demo/spark/results/wikipedia/de/statistics.tsv")
+    for extractor in {dataset.extractor.name for dataset in CORE}:
+        log = demo / f"work/logs/wikipedia/de/extract_{extractor}.1of1.log"
+        assert log.read_text().count("started Spark application") == 1
