@@ -131,7 +131,7 @@ def _row(page: Element, wiki: Wiki) -> Row:
     if (tail := page.tail) and not tail.isspace():
         raise _InvalidPage("there is text outside any page")
     title = page_id = namespace = target = newest = None
-    for child in page[:]:  # a slice is faster than lxml's iterators
+    for child in page[:]:  # type: ignore[index]  # a slice is faster than lxml's iterators
         tag = child.tag
         if tag == "title":
             if title:
@@ -165,7 +165,7 @@ def _row(page: Element, wiki: Wiki) -> Row:
 
 def _revision(revision: Element) -> _Revision:
     revision_id = timestamp = model = text = None
-    for child in revision[:]:
+    for child in revision[:]:  # type: ignore[index]
         tag = child.tag
         if tag == "id":
             revision_id = child.text
