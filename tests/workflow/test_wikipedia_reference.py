@@ -38,13 +38,21 @@ def samples(corpus, tmp_path_factory):
         ("external-links", 99.3, 98.5),
         ("article-templates", 99.3, 98.5),
         ("article-templates-nested", 99.3, 98.5),
-        ("interlanguage-links", 99.3, 98.5),
     ],
 )
 def test_floors(samples, dataset, least_recall, least_precision):
     recall, precision = samples.score(dataset)
     assert recall >= least_recall
     assert precision >= least_precision
+
+
+def test_interlanguage_links(samples):
+    """The framework takes links to eight Wikipedias for page links. They are our only extras, but for one title."""
+    unknown = {"be-tarask", "cbk-zam", "fiu-vro", "map-bms", "nds-nl", "roa-rup", "roa-tara", "zh-classical"}
+    extras = samples.ours("interlanguage-links") - samples.theirs("interlanguage-links")
+    others = {link for *_, link in extras if link.removeprefix("http://").partition(".")[0] not in unknown}
+    assert others == {"http://jbo.dbpedia.org/resource/dotygu'e"}  # Lojban titles have no capitals
+    assert samples.score("interlanguage-links")[0] >= 99.3
 
 
 def test_every_page_with_coordinates_has_them(samples):
