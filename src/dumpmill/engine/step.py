@@ -1,5 +1,6 @@
 """One job of the workflow: runs the shards that are not finished yet, and writes the manifest."""
 
+import gc
 import json
 import logging
 import os
@@ -99,6 +100,7 @@ class Step:
 
 def _run_shard(function: Callable[[S, str], dict[str, Any]], folder: str, shard: S) -> Record:
     prefix = f"{folder}/{shard.name}"
+    gc.set_threshold(100_000)  # shards make many objects and few cycles
     started, cpu_before = time.time(), time.process_time()
     result = function(shard, prefix)
     usage = {

@@ -4,13 +4,11 @@ import ipaddress
 import re
 from urllib.parse import quote
 
-# What RFC 3987 leaves out of `ucschar`: controls, surrogates, private use and non-characters.
-NOT_IN_IRI = (
-    "\x00-\x20\x7f-\x9f\ud800-\uf8ff\ufdd0-\ufdef\ufff0-\uffff\U000e0000-\U000e0fff\U000efffe-\U0010ffff"
-    + "".join(f"{chr(plane << 16 | 0xFFFE)}{chr(plane << 16 | 0xFFFF)}" for plane in range(1, 14))
-)
-_UNSAFE_IN_NAME = re.compile(rf'[{NOT_IN_IRI}"#%<>?\[\\\]^`{{|}}]')
-_UNSAFE_IN_ADDRESS = re.compile(rf'[{NOT_IN_IRI}"#<>\[\\\]^`{{|}}]|%(?![0-9A-Fa-f]{{2}})')
+# What RFC 3987 leaves out of `ucschar`: controls, surrogates, private use and non-characters. Listing those of the
+# higher planes would slow every search, so `_percent` tells them apart.
+_SUSPECT = "\x00-\x20\x7f-\x9f\ud800-\uf8ff\ufdd0-\ufdef\ufff0-\U0010ffff"
+_UNSAFE_IN_NAME = re.compile(rf'[{_SUSPECT}"#%<>?\[\\\]^`{{|}}]')
+_UNSAFE_IN_ADDRESS = re.compile(rf'[{_SUSPECT}"#<>\[\\\]^`{{|}}]|%(?![0-9A-Fa-f]{{2}})')
 _UNSAFE_IN_LITERAL = re.compile('["\\\\\x00-\x1f\x7f\x85\u2028\u2029\ud800-\udfff]')
 _LITERAL_ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 _ADDRESS = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*+:)(?://([^/?#]*+))?([^#]*+)(#?)(.*+)", re.DOTALL)
@@ -66,6 +64,9 @@ def _escape_address(piece: str) -> str:
 
 
 def _percent(match: re.Match[str]) -> str:
+    plane, place = divmod(ord(match[0]), 0x10000)
+    if place < 0xFFFE and (0 < plane < 14 or (plane == 14 and place >= 0x1000)):
+        return match[0]
     return quote(match[0], safe="", errors="replace")
 
 

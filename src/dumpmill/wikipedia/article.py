@@ -9,7 +9,7 @@ from dumpmill.rdf.terms import escape_name
 from dumpmill.wikipedia.dump.page import Page
 from dumpmill.wikipedia.titles import MAIN, Title
 from dumpmill.wikipedia.wiki import Wiki
-from dumpmill.wikipedia.wikitext.hidden import VisibleText, hide
+from dumpmill.wikipedia.wikitext.hidden import hide
 from dumpmill.wikipedia.wikitext.links import LINK
 from dumpmill.wikipedia.wikitext.templates import Template, parse_templates
 
@@ -59,13 +59,9 @@ class Article:
         return self.page.title.partition(":")[2] if self.page.namespace else self.page.title
 
     @view
-    def visible(self) -> VisibleText:
-        return hide(self.page.text)
-
-    @view
     def text(self) -> str:
         """The wikitext without comments, references and whatever else hides its content."""
-        return self.visible.text
+        return hide(self.page.text)
 
     @view
     def templates(self) -> list[Template]:
@@ -96,8 +92,12 @@ class Article:
         """The graph of a quad: the page's revision, and the line that holds the offset."""
         if offset is None:
             return f"<{self.revision_address}&ns={self.page.namespace}>"
-        line = bisect_right(self._line_starts, self.visible.source_offset(offset))
+        line = bisect_right(self._line_starts, self._source_offset(offset))
         return f"<{self.revision_address}#absolute-line={line}>"
+
+    @view
+    def _source_offset(self) -> Callable[[int], int]:
+        return hide.source_offsets(self.page.text)
 
     @view
     def _line_starts(self) -> list[int]:

@@ -9,10 +9,11 @@ from urllib.parse import unquote
 from dumpmill.rdf.terms import escape_name
 from dumpmill.wikipedia.site import Site, wikipedia_site
 from dumpmill.wikipedia.wikitext.hidden import decode_entities
+from dumpmill.wikipedia.wikitext.links import PLAIN_TITLE
 
 MEDIA, MAIN, FILE, TEMPLATE, CATEGORY = -2, 0, 6, 10, 14
 
-_SPACES = re.compile("[ _\t\xa0\u1680\u180e\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]+")
+_CLEAN = re.compile(rf"{PLAIN_TITLE}(?::(?!//){PLAIN_TITLE})?")
 _DIRECTION_MARKS = re.compile("[\u200e\u200f\u202a-\u202e]")
 _ILLEGAL = re.compile(r"[\x00-\x1f\x7f\[\]{}|<>\ufffd]|\A(?:(?ai:https?|ftp):)?//")
 _MAX_BYTES = 255
@@ -50,14 +51,16 @@ class Titles:
 
     def parse(self, written: str, namespace: int = MAIN) -> Title | None:
         """None for what no page can be called, and for a link to a section of the same page."""
+        if _CLEAN.fullmatch(written):
+            return self._locate(written, namespace, False)
         if "%" in written or "&" in written:
             written = unicodedata.normalize("NFC", decode_entities(unquote(written)))
-        name = _SPACES.sub(" ", _DIRECTION_MARKS.sub("", written.partition("#")[0])).strip()
-        if _ILLEGAL.search(name):
+        name = " ".join(_DIRECTION_MARKS.sub("", written.partition("#")[0]).replace("_", " ").split())
+        if "\n" in written.strip() or _ILLEGAL.search(name):
             return None
         if name.startswith(":"):
-            return self._locate(name[1:].lstrip(), MAIN, escaped=True)
-        return self._locate(name, namespace, escaped=False)
+            return self._locate(name[1:].lstrip(), MAIN, True)
+        return self._locate(name, namespace, False)
 
     def _locate(self, name: str, namespace: int, escaped: bool, language: str | None = None) -> Title | None:
         if len(name) > _MAX_BYTES:

@@ -19,21 +19,21 @@ class DatasetWriter:
     def __init__(self, prefix: str, dataset: str, formats: Iterable[str]) -> None:
         self._wants_quads = {part_location(prefix, dataset, suffix): has_quads(suffix) for suffix in formats}
         self._parts: dict[str, PartWriter] = {}
-        self._triples: list[str] = []
-        self._graphs: list[str] | None = [] if any(self._wants_quads.values()) else None
-        self._counts = {"triples": 0, "pages": 0}
+        self._triples: list[bytes] = []
+        self._graphs: list[bytes] | None = [] if any(self._wants_quads.values()) else None
+        self._written = self._pages = 0
 
     def add(self, article: Article, triples: Iterable[Triple]) -> None:
         """Add a page's triples, each once, at the place where the page first says it."""
-        offsets: dict[str, int | None] = {}
-        for subject, predicate, term, offset in triples:
-            offsets.setdefault(f"{subject} {predicate} {term}", offset)
-        if not offsets:
+        if not (found := list(triples)):
             return
-        self._counts["pages"] += 1
-        self._triples += offsets
+        lines = [f"{subject} {predicate} {term}".encode() for subject, predicate, term, _ in found]
+        distinct = dict.fromkeys(lines) if len(lines) > 1 else lines
+        self._pages += 1
+        self._triples += distinct
         if self._graphs is not None:
-            self._graphs += map(article.provenance, offsets.values())
+            first = dict(zip(reversed(lines), reversed(found), strict=True))
+            self._graphs += (article.provenance(first[line][3]).encode() for line in distinct)
         if len(self._triples) >= _LINES_PER_WRITE:
             self._flush()
 
@@ -43,15 +43,15 @@ class DatasetWriter:
             self._flush()
         for part in self._parts.values():
             part.close()
-        return self._counts
+        return {"triples": self._written, "pages": self._pages}
 
     def _flush(self) -> None:
         for location, quads in self._wants_quads.items():
             if location not in self._parts:
                 self._parts[location] = PartWriter(location)
-            lines = map(" ".join, zip(self._triples, self._graphs or (), strict=True)) if quads else self._triples
-            self._parts[location].write(" .\n".join([*lines, ""]).encode())
-        self._counts["triples"] += len(self._triples)
+            lines = map(b" ".join, zip(self._triples, self._graphs or (), strict=True)) if quads else self._triples
+            self._parts[location].write(b" .\n".join([*lines, b""]))
+        self._written += len(self._triples)
         self._triples.clear()
         if self._graphs:
             self._graphs.clear()

@@ -21,7 +21,7 @@ from dumpmill.wikipedia.wikitext.templates import MAX_DEPTH, parse_templates, wa
     ],
 )
 def test_hiding(source, visible):
-    assert hide(source).text == visible
+    assert hide(source) == visible
 
 
 def test_offsets_lead_back_to_the_source():
@@ -29,8 +29,8 @@ def test_offsets_lead_back_to_the_source():
     for _ in range(2000):
         source = tangled(chance) + "§" + tangled(chance)
         visible = hide(source)
-        if "§" in visible.text and "<nowiki>" not in source:
-            assert visible.source_offset(visible.text.index("§")) == source.index("§")
+        if "§" in visible and "<nowiki>" not in source:
+            assert hide.source_offsets(source)(visible.index("§")) == source.index("§")
 
 
 def test_an_entity_needs_its_semicolon():

@@ -25,23 +25,22 @@ def nested_templates(article: Article) -> list[Triple]:
 @view
 def _used(article: Article) -> _Used:
     used = _Used([], [])
-    subject, wiki = article.resource, article.wiki
-    predicate = f"<{wiki.site.property_base}wikiPageUsesTemplate>"
-    classify = _classifier(wiki)
-
-    def collect(templates: list[Template], triples: list[Triple], depth: int) -> None:
-        for template in templates:
-            resource, kind = classify(template.head)
-            if kind == "text" or (kind == "address" and "//" in template.arguments.get("1", "")):
-                continue
-            listed = kind != "wrapper"
-            if listed:
-                triples.append((subject, predicate, resource, template.start))
-            if template.children and depth < MAX_DEPTH:
-                collect(template.children, used.nested if listed else triples, depth + 1)
-
-    collect(article.templates, used.outermost, 1)
+    if article.templates:
+        _collect(article, article.templates, used.outermost, used.nested, MAX_DEPTH)
     return used
+
+
+def _collect(article: Article, templates: list[Template], level: list[Triple], nested: list[Triple], depth: int) -> None:
+    predicate = f"<{article.wiki.site.property_base}wikiPageUsesTemplate>"
+    classify = _classifier(article.wiki)
+    for template in templates:
+        resource, kind = classify(template.head)
+        if kind == "text" or (kind == "address" and "//" in template.arguments.get("1", "")):
+            continue
+        if kind != "wrapper":
+            level.append((article.resource, predicate, resource, template.start))
+        if template.children and depth > 1:
+            _collect(article, template.children, level if kind == "wrapper" else nested, nested, depth - 1)
 
 
 @cache

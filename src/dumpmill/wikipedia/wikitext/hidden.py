@@ -3,9 +3,10 @@
 import html
 import re
 from bisect import bisect_right
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from functools import lru_cache
 from html.entities import html5
+from itertools import accumulate
 
 MARK = "\x7f"
 """Stands where a tag was. As in MediaWiki, it keeps the text on its two sides from joining into markup."""
@@ -20,58 +21,55 @@ _AS_ENTITIES = str.maketrans({letter: f"&#{ord(letter)};" for letter in "[]{}|<>
 _ENTITY = re.compile(r"&(?:#[0-9]{1,7}|#[xX][0-9A-Fa-f]{1,6}|[A-Za-z][A-Za-z0-9]{1,31});")
 
 
-@dataclass(frozen=True)
-class VisibleText:
-    text: str
-    edits: list[tuple[int, int]]
-    """For each replacement, where it ends in this text and where it ended in the source."""
-
-    def source_offset(self, offset: int) -> int:
-        index = bisect_right(self.edits, offset, key=lambda edit: edit[0])
-        here, there = self.edits[index - 1] if index else (0, 0)
-        return there + offset - here
-
-
 class Hider:
     """Removes comments and `dropped` tags, and turns the markup inside `verbatim` tags into entities."""
 
     def __init__(self, dropped: Iterable[str] = DROPPED, verbatim: Iterable[str] = VERBATIM) -> None:
         self._verbatim = frozenset(verbatim)
-        names = sorted(self._verbatim.union(dropped))
-        self._opener = re.compile(rf"<(?:!--|(?ai:({'|'.join(names)}))(?:\s[^<>]*+|/)?>)")
-        self._closers = {name: re.compile(rf"</(?ai:{name})\s*+>") for name in names}
+        self._tags = self._verbatim.union(dropped)
 
-    def __call__(self, source: str) -> VisibleText:
-        pieces: list[str] = []
-        edits: list[tuple[int, int]] = []
-        closers = self._closers
-        copied = position = length = 0
-        while opener := self._opener.search(source, position):
-            start, position = opener.span()
-            if opener[1] is None:
-                end = source.find("-->", position)
-                position = len(source) if end < 0 else end + 3
-                replacement = ""
-            elif source[position - 2] == "/":
-                replacement = MARK
-            else:
-                name = opener[1].lower()
-                closer = closers[name].search(source, position) if name in closers else None
-                if closer is None:
-                    # An unclosed tag is plain text, and no later one of its name can be closed either.
-                    if name in closers:
-                        closers = {other: pattern for other, pattern in closers.items() if other != name}
-                    continue
-                replacement = MARK
-                if name in self._verbatim:
-                    replacement += source[position : closer.start()].translate(_AS_ENTITIES)
-                position = closer.end()
-            pieces += source[copied:start], replacement
-            length += start - copied + len(replacement)
-            edits.append((length, position))
-            copied = position
-        pieces.append(source[copied:])
-        return VisibleText("".join(pieces), edits)
+    def __call__(self, source: str) -> str:
+        return "".join(self._cut(source, self._tags)[0]) if "<" in source else source
+
+    def source_offsets(self, source: str) -> Callable[[int], int]:
+        """A function from an offset in the visible text to that of the same place in the source."""
+        visible, hidden = self._cut(source, self._tags)
+        original = visible.copy()
+        original[1::2] = hidden
+        here, there = ([0, *accumulate(map(len, pieces))] for pieces in (visible, original))
+
+        def source_offset(offset: int) -> int:
+            piece = bisect_right(here, offset) - 1
+            return there[piece] + (0 if piece % 2 else offset - here[piece])
+
+        return source_offset
+
+    def _cut(self, source: str, tags: frozenset[str]) -> tuple[list[str], list[str]]:
+        """The visible text, in which kept pieces and replacements take turns, and what each of the latter replaces."""
+        found = _hidden(tags).split(source)
+        hidden, names, contents = found[1::5], found[2::5], found[3::5]
+        visible = [""] * (2 * len(hidden) + 1)
+        visible[::2] = found[::5]
+        visible[1::2] = [
+            MARK + content.translate(_AS_ENTITIES) if content and name.lower() in self._verbatim else MARK * bool(name)
+            for name, content in zip(names, contents, strict=True)
+        ]
+        if hidden and found[-2] is not None:
+            # The last tag never closes. So it is plain text, and no later one of its name can close either.
+            rest, more_hidden = self._cut(hidden.pop(), tags - {names[-1].lower()})
+            visible[-3:] = [visible[-3] + rest[0], *rest[1:]]
+            hidden += more_hidden
+        return visible, hidden
+
+
+@lru_cache
+def _hidden(tags: frozenset[str]) -> re.Pattern[str]:
+    """Groups: all of it, a tag's name, its content, and an empty one if the text ends before the tag does."""
+    names = "|".join(sorted(tags, key=lambda name: (name != "ref", name))) or "(?!)"
+    closer = r"/(?ai:\2)\s*+>"
+    comment = r"!--[^-]*+(?:-(?!->)[^-]*+)*+(?:-->)?"
+    content = rf"([^<]*+(?:<(?!{closer})[^<]*+)*+)(?:<{closer}|(\Z))"
+    return re.compile(rf"(<(?:{comment}|(?ai:({names}))(?:\s[^<>]*+|/)?>(?:(?<=/>)|{content})))")
 
 
 def decode_entities(text: str) -> str:

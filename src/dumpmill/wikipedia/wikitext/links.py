@@ -16,8 +16,9 @@ LABEL = _label(2)
 
 # Whatever takes more than a capital first letter and underscores to become a resource's name.
 _SPECIAL = r"""\x00-\x20"#%&:<>?\[\\\]^_`{|}\x7f-\xa0\xad\u1680\u180e\u2000-\u200f\u2028-\u202f\u205f\u3000\ud800-\uf8ff\ufdd0-\ufdef\ufff0-\U0010ffff"""  # noqa: E501
+PLAIN_TITLE = rf"[^{_SPECIAL}]++(?: [^{_SPECIAL}]++)*+"
 LINK = re.compile(
-    rf"\[\[(?:(?P<plain>[^{_SPECIAL}]++(?: [^{_SPECIAL}]++)*+)|(?P<other>[^\[\]{{}}|<>\n\x7f]++))"
+    rf"\[\[(?:(?P<plain>{PLAIN_TITLE})|(?P<other>[^\[\]{{}}|<>\n\x7f]++))"
     rf"(?:\|(?P<label>{LABEL}))?\]\]"
 )
 """An outermost link. Its target is in the group `plain` if it needs no cleaning, else in `other`."""
