@@ -10,13 +10,19 @@ if not workflow.config_settings.configfiles:
 
 
 include: "rules/common.smk"
+include: "rules/functions/resources.smk"
 include: "rules/wikipedia.smk"
+include: "rules/webarchives.smk"
+include: "rules/wikidata.smk"
+include: "rules/download.smk"
 
 
 rule all:
     default_target: True
     input:
         rules.wikipedia.input,
+        rules.webarchives.input,
+        rules.wikidata.input,
 
 
 onstart:

@@ -7,9 +7,6 @@ from dumpmill.config import validate
 from dumpmill.errors import DumpmillError
 from dumpmill.storage import lock
 
-# The most cores that one job asks for when nobody has said how many there are.
-CORES = workflow.resource_settings.cores or 16
-
 
 @contextmanager
 def plain_errors():

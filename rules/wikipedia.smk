@@ -20,9 +20,9 @@ rule split:
         "<benchmarks>/wikipedia/{language}/split.{slice}.tsv"
     conda:
         "../envs/dumpmill.yaml"
-    threads: shard_threads
+    threads: threads_for(xml_size)
     resources:
-        mem_mb=shard_memory,
+        **resources_for(xml_size),
     params:
         fingerprint=for_language(lambda plan: plan.split.key),
         step=for_language(lambda plan: plan.split),
@@ -46,7 +46,7 @@ rule redirects:
         "../envs/dumpmill.yaml"
     threads: 1
     resources:
-        mem_mb=2000,
+        **resources_for(xml_size, mb_per_second=1000),
     params:
         fingerprint=for_language(lambda plan: plan.redirects.key),
         step=for_language(lambda plan: plan.redirects),
@@ -72,9 +72,9 @@ for extractor in EXTRACTORS:
             f"<benchmarks>/wikipedia/{{language}}/extract_{extractor.name}.{{slice}}.tsv"
         conda:
             "../envs/dumpmill.yaml"
-        threads: shard_threads
+        threads: threads_for(xml_size)
         resources:
-            mem_mb=shard_memory,
+            **resources_for(xml_size),
         params:
             fingerprint=for_language(lambda plan, extractor=extractor: plan.extract(extractor).key),
             step=for_language(lambda plan, extractor=extractor: plan.extract(extractor)),
@@ -107,7 +107,7 @@ for number, (files, codes) in enumerate(by_files(LANGUAGES).items(), 1):
             "../envs/dumpmill.yaml"
         threads: 1
         resources:
-            mem_mb=1000,
+            **resources_for(xml_size, mb_per_thread=0, mb_per_second=200),
         params:
             fingerprint=for_language(lambda plan: plan.merge.key),
             step=for_language(lambda plan: plan.merge),

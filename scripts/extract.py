@@ -1,6 +1,5 @@
-from job import paths, running
-
 from dumpmill.wikipedia.extract import extract
+from job import paths, running
 
 if __name__ == "__main__":
     with running(snakemake) as step:

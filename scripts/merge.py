@@ -1,6 +1,5 @@
-from job import paths, running
-
 from dumpmill.wikipedia.merge import merge
+from job import paths, running
 
 if __name__ == "__main__":
     with running(snakemake):

@@ -1,6 +1,5 @@
-from job import paths, running
-
 from dumpmill.wikipedia.redirects import collect_redirects
+from job import paths, running
 
 if __name__ == "__main__":
     with running(snakemake) as step:

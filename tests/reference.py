@@ -3,8 +3,9 @@
 import re
 from urllib.parse import unquote
 
-from projects import unpacked
 from pyoxigraph import NamedNode, RdfFormat, parse
+
+from projects import unpacked
 
 OWN_HOST = re.compile(r"http://(?:[\w-]+\.)?(?:dbpedia|wikipedia|wikimedia|w3)\.org/")
 MEASURED = re.compile(r"#double$|#float$|/datatype/")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from dumpmill.wikipedia.datasets import CORE
+from dumpmill.wikipedia.catalogue import CORE
 
 ROOT = Path(__file__).resolve().parent.parent
 

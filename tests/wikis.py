@@ -4,7 +4,7 @@ import random
 from xml.sax.saxutils import escape, quoteattr
 
 from dumpmill.wikipedia.article import Article
-from dumpmill.wikipedia.datasets import DATASETS
+from dumpmill.wikipedia.catalogue import DATASETS
 from dumpmill.wikipedia.dump.page import Page
 from dumpmill.wikipedia.extract import load
 from dumpmill.wikipedia.site import wikipedia_site

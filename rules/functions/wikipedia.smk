@@ -1,4 +1,4 @@
-from dumpmill.wikipedia.datasets import EXTRACTORS
+from dumpmill.wikipedia.catalogue.model import EXTRACTORS
 from dumpmill.wikipedia.plan import by_files, plan_languages
 
 with plain_errors():
@@ -30,9 +30,4 @@ def merge_inputs(wildcards):
     return {"store": manifests("split", plan), **extracted}
 
 
-def shard_threads(wildcards):
-    return min(CORES, LANGUAGES[wildcards.language].shards)
-
-
-def shard_memory(wildcards, threads):
-    return 1000 * (1 + threads)
+xml_size = for_language(lambda plan: plan.xml_bytes / plan.slices)

@@ -1,6 +1,7 @@
 import itertools
 
 import pytest
+
 from projects import Project
 from reference import Samples
 

@@ -10,12 +10,12 @@ import sys
 import time
 
 import pytest
-from projects import CHECKOUT, Project, jobs, unpacked
 from pyoxigraph import RdfFormat, parse
-from wikis import dump_xml, towns
 
 from dumpmill import storage
-from dumpmill.wikipedia.datasets import CORE
+from dumpmill.wikipedia.catalogue import CORE
+from projects import CHECKOUT, Project, jobs, unpacked
+from wikis import dump_xml, towns
 
 PAGES = towns(300)
 EXTRACTORS = {"extract_page": 1, "extract_links": 1, "extract_templates": 1}
@@ -119,7 +119,11 @@ def test_a_replaced_dump_or_edited_code_redoes_only_what_it_affects(tmp_path):
 def test_a_killed_run_ends_with_the_same_bytes(tmp_path):
     calm, killed = project_in(tmp_path / "calm"), project_in(tmp_path / "killed")
     calm.run()
-    moments = ["work/wikipedia/en/split/parts/*/*", "work/wikipedia/en/extract_links/parts/*/*", "results/wikipedia/en/*"]
+    moments = [
+        "work/wikipedia/en/split/parts/*/*",
+        "work/wikipedia/en/extract_links/parts/*/*",
+        "results/wikipedia/en/*",
+    ]
     for pattern in moments:
         run = killed.start()
         while run.poll() is None and not any(killed.folder.glob(pattern)):

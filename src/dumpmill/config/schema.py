@@ -6,7 +6,10 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, field_validator
 
 from dumpmill import storage
+from dumpmill.config.download import Download
 from dumpmill.config.section import Location, Section
+from dumpmill.config.webarchives import Webarchives
+from dumpmill.config.wikidata import Wikidata
 from dumpmill.config.wikipedia import Wikipedia
 
 SparkValue = Annotated[str, BeforeValidator(lambda value: str(value).lower() if isinstance(value, bool) else value)]
@@ -36,7 +39,10 @@ class Config(Section):
         "fail", description="`fail` stops at unreadable input; `skip` lists it in `errors.tsv` and goes on."
     )
     spark: Spark = Field(Spark(), description="How the Spark engine runs.")
+    download: Download = Field(Download(), description="Where dumps come from.")
     wikipedia: Wikipedia | None = Field(None, description="Wikipedia dumps to DBpedia's datasets.")
+    webarchives: Webarchives | None = Field(None, description="Web archives to MIME profiles.")
+    wikidata: Wikidata | None = Field(None, description="The Wikidata dump to subsets, RDF and tables.")
 
     @field_validator("results", "work")
     @classmethod

@@ -10,7 +10,7 @@ from typing import Any
 from dumpmill.engine import Step
 from dumpmill.wikipedia import ledger
 from dumpmill.wikipedia.article import Article, Triple
-from dumpmill.wikipedia.datasets import Dataset, Extractor
+from dumpmill.wikipedia.catalogue.model import Dataset, Extractor
 from dumpmill.wikipedia.dump.store import StoreShard, open_store, read_pages
 from dumpmill.wikipedia.order import Order
 from dumpmill.wikipedia.redirects import template_redirects

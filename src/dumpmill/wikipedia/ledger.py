@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TypedDict
 
 from dumpmill import storage
-from dumpmill.wikipedia.datasets import Dataset
+from dumpmill.wikipedia.catalogue.model import Dataset
 from dumpmill.wikipedia.order import Order
 
 

@@ -11,7 +11,7 @@ from dumpmill.engine import Manifest, read_manifests
 from dumpmill.errors import write_errors
 from dumpmill.tsv import write_tsv
 from dumpmill.wikipedia import ledger
-from dumpmill.wikipedia.datasets import Dataset
+from dumpmill.wikipedia.catalogue.model import Dataset
 from dumpmill.wikipedia.dump.store import open_store
 from dumpmill.wikipedia.order import ERRORS, SOURCE, STATISTICS, Order
 from dumpmill.wikipedia.writer import part_location

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from dumpmill.wikipedia.datasets import Dataset, Extractor
+from dumpmill.wikipedia.catalogue.model import Dataset, Extractor
 
 STATISTICS, SOURCE, ERRORS = "statistics.tsv", "source.json", "errors.tsv"
 

@@ -9,7 +9,8 @@ from dumpmill.config import Config
 from dumpmill.config.wikipedia import Override, Wikipedia
 from dumpmill.engine import StepPlan
 from dumpmill.wikipedia import languages, sites
-from dumpmill.wikipedia.datasets import EXTRACTORS, Dataset, Extractor, select
+from dumpmill.wikipedia.catalogue import select
+from dumpmill.wikipedia.catalogue.model import EXTRACTORS, Dataset, Extractor
 from dumpmill.wikipedia.order import ERRORS, SOURCE, STATISTICS, Order
 
 _XML_PER_COMPRESSED_BYTE = 4.5
@@ -45,11 +46,10 @@ class LanguagePlan:
         )
 
     @cached_property
-    def shards(self) -> int:
-        """About how many shards each large job has. A dump that is not at hand is taken to be large."""
+    def xml_bytes(self) -> float:
+        """About how much XML the dump holds. A dump that is not at hand is taken to be large."""
         sizes = [(name, stamp[0]) if stamp else (name, 1e11) for name, *stamp in self._stamps]
-        xml = sum(size * (1 if name.endswith(".xml") else _XML_PER_COMPRESSED_BYTE) for name, size in sizes)
-        return 1 + int(xml / self._config.shard_bytes / self.slices)
+        return sum(size * (1 if name.endswith(".xml") else _XML_PER_COMPRESSED_BYTE) for name, size in sizes)
 
     @cached_property
     def split(self) -> StepPlan:

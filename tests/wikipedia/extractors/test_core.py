@@ -2,11 +2,11 @@ import random
 
 import pyoxigraph
 import pytest
-from wikis import article, objects, tangled, triples
 
-from dumpmill.wikipedia.datasets import DATASETS
+from dumpmill.wikipedia.catalogue import DATASETS
 from dumpmill.wikipedia.extract import load
 from dumpmill.wikipedia.redirects import follow
+from wikis import article, objects, tangled, triples
 
 
 @pytest.mark.parametrize(

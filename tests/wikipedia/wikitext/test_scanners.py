@@ -1,10 +1,10 @@
 import random
 
 import pytest
-from wikis import tangled
 
 from dumpmill.wikipedia.wikitext.hidden import MARK, decode_entities, hide
 from dumpmill.wikipedia.wikitext.templates import MAX_DEPTH, parse_templates, walk
+from wikis import tangled
 
 
 @pytest.mark.parametrize(

@@ -1,1 +1,1 @@
-"""A dataset is a function from an article to triples. `dumpmill.wikipedia.datasets` lists them."""
+"""A dataset is a function from an article to triples. `dumpmill.wikipedia.catalogue` lists them."""

@@ -30,7 +30,9 @@ def _used(article: Article) -> _Used:
     return used
 
 
-def _collect(article: Article, templates: list[Template], level: list[Triple], nested: list[Triple], depth: int) -> None:
+def _collect(
+    article: Article, templates: list[Template], level: list[Triple], nested: list[Triple], depth: int
+) -> None:
     predicate = f"<{article.wiki.site.property_base}wikiPageUsesTemplate>"
     classify = _classifier(article.wiki)
     for template in templates:

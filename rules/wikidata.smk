@@ -1,0 +1,3 @@
+rule wikidata:
+    input:
+        [],

@@ -1,0 +1,7 @@
+"""The `download` section."""
+
+from dumpmill.config.section import Section
+
+
+class Download(Section):
+    pass

@@ -1,0 +1,26 @@
+"""The catalogue of datasets. It names their functions without importing them, so that planning a run stays quick."""
+
+from functools import cache
+
+from dumpmill.config import did_you_mean
+from dumpmill.errors import DumpmillError
+from dumpmill.wikipedia.catalogue.abstracts import ABSTRACTS
+from dumpmill.wikipedia.catalogue.core import CORE
+from dumpmill.wikipedia.catalogue.extras import EXTRAS
+from dumpmill.wikipedia.catalogue.facts import FACTS
+from dumpmill.wikipedia.catalogue.model import Dataset
+
+DATASETS = {dataset.name: dataset for dataset in (*CORE, *FACTS, *ABSTRACTS, *EXTRAS)}
+SETS = {"core": CORE, "all": tuple(DATASETS.values())}
+
+
+@cache
+def select(names: tuple[str, ...]) -> tuple[Dataset, ...]:
+    """The datasets that some names stand for, in the catalogue's order."""
+    choices = {name: (dataset,) for name, dataset in DATASETS.items()} | SETS
+    chosen: set[Dataset] = set()
+    for name in names:
+        if name not in choices:
+            raise DumpmillError(f"In the configuration, {name} is no dataset; {did_you_mean(name, choices)}")
+        chosen.update(choices[name])
+    return tuple(dataset for dataset in DATASETS.values() if dataset in chosen)

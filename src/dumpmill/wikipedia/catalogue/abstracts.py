@@ -1,0 +1,5 @@
+"""The lead sections."""
+
+from dumpmill.wikipedia.catalogue.model import Dataset
+
+ABSTRACTS: tuple[Dataset, ...] = ()

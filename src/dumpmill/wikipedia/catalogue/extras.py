@@ -1,0 +1,5 @@
+"""Citations, images and the smaller datasets."""
+
+from dumpmill.wikipedia.catalogue.model import Dataset
+
+EXTRAS: tuple[Dataset, ...] = ()

@@ -1,0 +1,5 @@
+"""Infoboxes, raw and mapped to the ontology."""
+
+from dumpmill.wikipedia.catalogue.model import Dataset
+
+FACTS: tuple[Dataset, ...] = ()

@@ -1,0 +1,39 @@
+"""How a dataset is declared."""
+
+from dataclasses import dataclass
+
+ARTICLES, CATEGORIES, CONTENT = (0,), (14,), (0, 10, 14)
+
+
+@dataclass(frozen=True)
+class Extractor:
+    """One pass over the page store, and one job."""
+
+    name: str
+    reads_text: bool = True
+    knows_templates: bool = True
+    """Whether it needs the template redirects and the language's words."""
+
+
+PAGE = Extractor("page", reads_text=False, knows_templates=False)
+LINKS = Extractor("links", knows_templates=False)
+TEMPLATES = Extractor("templates")
+MAPPINGS = Extractor("mappings")
+LEADS = Extractor("abstracts")
+EXTRACTORS = (PAGE, LINKS, TEMPLATES, MAPPINGS, LEADS)
+
+
+@dataclass(frozen=True)
+class Dataset:
+    name: str
+    extractor: Extractor
+    function: str
+    """`module:function` under `dumpmill.wikipedia.extractors`."""
+    namespaces: tuple[int, ...]
+    classes: tuple[str, ...] = ()
+    """The DBpedia framework's extractors that write it."""
+    names_other_wikis: bool = False
+
+    @property
+    def module(self) -> str:
+        return f"dumpmill.wikipedia.extractors.{self.function.partition(':')[0]}"
