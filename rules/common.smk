@@ -1,4 +1,5 @@
 import re
+import shlex
 import sys
 from contextlib import contextmanager
 from pathlib import Path
@@ -7,6 +8,16 @@ from dumpmill.config import validate
 from dumpmill.errors import DumpmillError
 from dumpmill.storage import lock
 
+<<<<<<< ours
+=======
+# Snakemake puts this path into shell commands unquoted, which fails where it holds a space.
+if Path(sys.executable).exists():
+    sys.executable = shlex.quote(sys.executable)
+
+# The most cores that one job asks for when nobody has said how many there are.
+CORES = workflow.resource_settings.cores or 16
+
+>>>>>>> theirs
 
 @contextmanager
 def plain_errors():

@@ -1,5 +1,4 @@
 import csv
-import os
 import subprocess
 import sys
 from pathlib import Path
@@ -18,11 +17,11 @@ def make_demo(tmp_path):
     checkout.mkdir()
     for name in ("Makefile", "Snakefile", "config", "envs", "profiles", "rules", "scripts"):
         (checkout / name).symlink_to(ROOT / name)
+    (checkout / ".venv").symlink_to(sys.prefix)
 
     def make(engine, target="all"):
-        path = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
         command = ["make", "--no-print-directory", "--assume-old=install", "demo", f"ENGINE={engine}", f"ARGS={target}"]
-        done = subprocess.run(command, cwd=checkout, env=os.environ | path, capture_output=True, text=True)
+        done = subprocess.run(command, cwd=checkout, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
         return checkout / "demo" / engine, done
 
@@ -45,3 +44,11 @@ def test_the_spark_demo_starts_one_application_per_extractor(make_demo, java):
     for extractor in {dataset.extractor.name for dataset in CORE}:
         log = demo / f"work/logs/wikipedia/de/extract_{extractor}.1of1.log"
         assert log.read_text().count("started Spark application") == 1
+
+
+def test_the_interpreter_may_lie_in_a_path_with_a_space(tmp_path):
+    (tmp_path / "an environment").symlink_to(sys.prefix)
+    command = [tmp_path / "an environment/bin/python", "-m", "snakemake", "-c1", "--until", "split"]
+    config = ["--configfile", "config/demo/config.yaml", "--config", f"results={tmp_path}/r", f"work={tmp_path}/w"]
+    done = subprocess.run([*command, *config], cwd=ROOT, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr

@@ -48,7 +48,7 @@ class LanguagePlan:
     @cached_property
     def xml_bytes(self) -> float:
         """About how much XML the dump holds. A dump that is not at hand is taken to be large."""
-        sizes = [(name, stamp[0]) if stamp else (name, 1e11) for name, *stamp in self._stamps]
+        sizes = [(stamp[0], stamp[1] if len(stamp) > 1 else 1e11) for stamp in self._stamps]
         return sum(size * (1 if name.endswith(".xml") else _XML_PER_COMPRESSED_BYTE) for name, size in sizes)
 
     @cached_property

@@ -47,7 +47,8 @@ class Template:
 
     def _masked_body(self) -> str:
         """The text between the braces, with control characters for what must not count inside nested templates."""
-        text, position, pieces = self.text, self.start + 2, []
+        text, position = self.text, self.start + 2
+        pieces: list[str] = []
         for child in self.children:
             masked = child.source.replace("{", "\x01").replace("|", "\x02").replace("[", "\x03")
             pieces += text[position : child.start], masked
