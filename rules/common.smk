@@ -8,16 +8,11 @@ from dumpmill.config import validate
 from dumpmill.errors import DumpmillError
 from dumpmill.storage import lock
 
-<<<<<<< ours
-=======
 # Snakemake puts this path into shell commands unquoted, which fails where it holds a space.
 if Path(sys.executable).exists():
     sys.executable = shlex.quote(sys.executable)
 
-# The most cores that one job asks for when nobody has said how many there are.
-CORES = workflow.resource_settings.cores or 16
 
->>>>>>> theirs
 
 @contextmanager
 def plain_errors():
