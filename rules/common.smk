@@ -13,7 +13,6 @@ if Path(sys.executable).exists():
     sys.executable = shlex.quote(sys.executable)
 
 
-
 @contextmanager
 def plain_errors():
     try:
