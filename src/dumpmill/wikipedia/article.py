@@ -2,12 +2,13 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from dumpmill.rdf.terms import escape_name
 from dumpmill.wikipedia.dump.page import Page
-from dumpmill.wikipedia.titles import MAIN, Title
+from dumpmill.wikipedia.titles import Title
 from dumpmill.wikipedia.wiki import Wiki
 from dumpmill.wikipedia.wikitext.hidden import hide
 from dumpmill.wikipedia.wikitext.links import LINK
@@ -39,10 +40,35 @@ class view(Generic[T]):
 
 
 class Links(NamedTuple):
-    internal: list[tuple[str, re.Match[str]]]
-    """The resource of every link to a page of this wiki or of a sister project."""
+    matches: list[re.Match[str]]
+    """Everything that has the form of a link, as matches of `LINK`."""
+    names: list[str]
+    """For each match, its resource's name with spaces for underscores. Empty unless the page is on this wiki."""
     special: list[tuple[Title, re.Match[str]]]
     """The links to other namespaces than the main one, and to other languages."""
+
+
+@dataclass
+class Fan:
+    """Triples that differ only in their object, a resource. Link datasets are so large that it pays to join them."""
+
+    subject: str
+    predicate: str
+    base: str
+    links: Links
+
+    def __iter__(self) -> Iterator[Triple]:
+        for name, match in zip(self.links.names, self.links.matches, strict=True):
+            if name:
+                yield self.subject, self.predicate, f"<{self.base}{name.replace(' ', '_')}>", match.start()
+
+    def lines(self) -> list[bytes]:
+        """The distinct triples."""
+        distinct = dict.fromkeys(self.links.names)
+        distinct.pop("", None)
+        start = f"{self.subject} {self.predicate} <{self.base}".encode()
+        names = "\n".join(distinct).encode().replace(b" ", b"_")
+        return (start + names.replace(b"\n", b">\n" + start) + b">").split(b"\n") if names else []
 
 
 class Article:
@@ -69,20 +95,19 @@ class Article:
 
     @view
     def links(self) -> Links:
+        matches = list(LINK.finditer(self.text))
         titles = self.wiki.titles
-        base, capitals = titles.site.resource_base, titles.capitals
-        capitalise = MAIN not in titles.site.case_sensitive
-        internal, special = links = Links([], [])
-        for match in LINK.finditer(self.text):
-            plain = match[1]
-            if plain and capitalise:
-                internal.append((f"<{base}{capitals[plain[0]]}{plain[1:].replace(' ', '_')}>", match))
-            elif title := titles.parse(plain or match[2]):
-                if title.language is None:
-                    internal.append((title.resource, match))
-                if title.language or title.namespace:
-                    special.append((title, match))
-        return links
+        special: list[tuple[Title, re.Match[str]]] = []
+
+        def name_of(match: re.Match[str]) -> str:
+            title = titles.parse(match[2])
+            if title and (title.language or title.namespace):
+                special.append((title, match))
+            return title.resource[titles.name_start : -1].replace("_", " ") if title and not title.language else ""
+
+        capitals = titles.article_capitals
+        names = [capitals[plain[0]] + plain[1:] if (plain := match[1]) else name_of(match) for match in matches]
+        return Links(matches, names, special)
 
     @view
     def revision_address(self) -> str:

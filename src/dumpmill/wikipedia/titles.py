@@ -40,10 +40,17 @@ class Capitals(dict[str, str]):
         return capital
 
 
+class _Unchanged(dict[str, str]):
+    def __missing__(self, letter: str) -> str:
+        return letter
+
+
 class Titles:
     def __init__(self, site: Site) -> None:
         self.site = site
         self.capitals = Capitals({"i": "İ"} if site.tag in _DOTTED_I_LANGUAGES else {})
+        self.article_capitals = _Unchanged() if MAIN in site.case_sensitive else self.capitals
+        self.name_start = len(f"<{site.resource_base}")
 
     def resource(self, title: str) -> str:
         """The IRI of a title that is already in its normal form."""

@@ -1,15 +1,13 @@
 """Writing the page store's Parquet files."""
 
 from array import array
-from collections.abc import Sequence
-from itertools import accumulate, pairwise
-from typing import Any, Self
+from itertools import pairwise
+from typing import Self
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from dumpmill import storage
+from dumpmill import columns, storage
 from dumpmill.wikipedia.dump.duplicates import Part
 from dumpmill.wikipedia.dump.parsing import Row
 
@@ -92,31 +90,13 @@ class _PartWriter:
             return
         ids, namespaces, titles, redirects, revisions, timestamps, texts = zip(*rows, strict=True)
         self._ids.extend(ids)
-        columns = [
-            _integers(ids),
-            _integers(namespaces),
-            _strings(titles),
-            _optional_strings(redirects),
-            _integers(revisions),
-            _strings(timestamps),
-            _strings(texts),
+        arrays = [
+            columns.integers(ids),
+            columns.integers(namespaces),
+            columns.strings(titles),
+            columns.optional_strings(redirects),
+            columns.integers(revisions),
+            columns.strings(timestamps),
+            columns.strings(texts),
         ]
-        self._writer.write_table(pa.Table.from_arrays(columns, schema=_SCHEMA))
-
-
-# These build arrays from buffers, because `pyarrow.array` imports pandas.
-
-
-def _integers(values: Sequence[int]) -> Any:
-    return pa.Array.from_buffers(pa.int64(), len(values), [None, pa.py_buffer(array("q", values))])
-
-
-def _strings(values: Sequence[bytes], present: Any = None) -> Any:
-    offsets = array("i", accumulate(map(len, values), initial=0))
-    buffers = [present, pa.py_buffer(offsets), pa.py_buffer(b"".join(values))]
-    return pa.Array.from_buffers(pa.string(), len(values), buffers)
-
-
-def _optional_strings(values: Sequence[bytes | None]) -> Any:
-    present = np.packbits([value is not None for value in values], bitorder="little")
-    return _strings([value or b"" for value in values], pa.py_buffer(present))
+        self._writer.write_table(pa.Table.from_arrays(arrays, schema=_SCHEMA))

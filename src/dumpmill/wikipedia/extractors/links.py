@@ -4,14 +4,13 @@ from collections.abc import Iterator
 
 from dumpmill.rdf.terms import address
 from dumpmill.rdf.vocabulary import DBO, DCT, RDF, SKOS
-from dumpmill.wikipedia.article import Article, Triple
+from dumpmill.wikipedia.article import Article, Fan, Triple
 from dumpmill.wikipedia.titles import CATEGORY
 from dumpmill.wikipedia.wikitext.links import external_links as find_addresses
 
 
-def page_links(article: Article) -> list[Triple]:
-    subject, predicate = article.resource, DBO.wikiPageWikiLink
-    return [(subject, predicate, resource, match.start()) for resource, match in article.links.internal]
+def page_links(article: Article) -> Fan:
+    return Fan(article.resource, DBO.wikiPageWikiLink, article.wiki.site.resource_base, article.links)
 
 
 def article_categories(article: Article) -> Iterator[Triple]:

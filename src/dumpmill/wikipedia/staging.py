@@ -1,0 +1,57 @@
+"""Datasets as Parquet tables of triples, which post-processing queries and rewrites.
+
+The columns are `shard`, `page` (a number that is the same for the triples of one page), `subject`, `predicate`,
+`object` and `graph`. Terms are in N-Triples syntax, and `graph` is empty unless quads are asked for.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from dumpmill import columns, storage
+
+_TERMS = ("subject", "predicate", "object")
+_SCHEMA = pa.schema(
+    [("shard", pa.string()), ("page", pa.int64()), *((name, pa.string()) for name in (*_TERMS, "graph"))]
+)
+
+
+def table_location(prefix: str, dataset: str) -> str:
+    return f"{prefix}.{dataset}.parquet"
+
+
+class TableWriter:
+    def __init__(self, location: str, shard: str, keeps_graphs: bool) -> None:
+        self.keeps_graphs = keeps_graphs
+        self._shard, self._nothing = columns.strings([shard.encode(), b""])
+        self._file = storage.open_write(location)
+        repetitive = ["shard", "page", "subject", "predicate"]
+        self._writer = pq.ParquetWriter(self._file, _SCHEMA, use_dictionary=repetitive, write_statistics=False)
+
+    def write(self, lines: Sequence[bytes], graphs: Sequence[bytes], page_sizes: Sequence[int]) -> None:
+        """Write whole pages as one row group."""
+        count = len(lines)
+        terms = pc.split_pattern(columns.strings(lines), " ", max_splits=2).flatten()
+        arrays = [
+            pa.repeat(self._shard, count),
+            columns.integers(np.repeat(np.arange(len(page_sizes)), page_sizes)),
+            *(terms.take(columns.integers(np.arange(place, 3 * count, 3))) for place in range(3)),
+            columns.strings(graphs) if self.keeps_graphs else pa.repeat(self._nothing, count),
+        ]
+        self._writer.write_table(pa.Table.from_arrays(arrays, schema=_SCHEMA), row_group_size=count)
+
+    def close(self) -> None:
+        self._writer.close()
+        self._file.close()
+
+
+def read_table(location: str) -> Iterator[Any]:
+    """Arrow tables of whole pages."""
+    with storage.open_read(location) as file:
+        parquet = pq.ParquetFile(file)
+        for group in range(parquet.num_row_groups):
+            yield parquet.read_row_group(group, use_threads=False).combine_chunks()
