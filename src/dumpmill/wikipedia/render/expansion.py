@@ -1,0 +1,93 @@
+"""Replaces templates by the wikitext that they show."""
+
+from functools import lru_cache, partial
+
+from dumpmill.wikipedia.render.call import Call, Style
+from dumpmill.wikipedia.render.countries import countries
+from dumpmill.wikipedia.render.patterns import Rule, compile_rule
+from dumpmill.wikipedia.values.locale import locale_of
+from dumpmill.wikipedia.wiki import Wiki
+from dumpmill.wikipedia.wikitext.templates import Template, parse_templates
+
+UNKNOWN = "\ufffc"
+"""Stands for a template that has no description, or whose arguments do not fit it."""
+
+_MAX_DEPTH = 12
+_MAX_GROWTH = 200  # characters beyond twice the call's own, so that nested calls cannot multiply a text
+_COUNTRY_CODE_LENGTH = 3
+
+_Description = tuple[Rule | str, dict[str, str]]
+"""A rule or a fixed text, and the arguments that the template's name supplies."""
+
+
+def expand(wikitext: str, wiki: Wiki, prose: bool = False) -> str:
+    """Takes text without comments and references, such as a part of `Article.text`.
+
+    For `prose`, templates also show the labels that are no part of a value, as in "German: Köln".
+    """
+    return _expander(wiki, prose).expand(wikitext) if "{{" in wikitext else wikitext
+
+
+class _Expander:
+    def __init__(self, wiki: Wiki, prose: bool) -> None:
+        self._wiki = wiki
+        words, locale = wiki.words("inline"), locale_of(wiki.site)
+        self._style = Style(locale, words, countries(wiki, locale), prose)
+        self._patterns = dict.fromkeys(words["silent"], "")
+        for table in ("templates", "prose") if prose else ("templates",):
+            for names, patterns in words[table].items():
+                self._patterns |= dict.fromkeys(names.split("|"), patterns)
+        self._families = sorted((name for name in self._patterns if "*" in name and name != "*"), key=len, reverse=True)
+        self._describe = lru_cache(maxsize=1 << 14)(self._description)
+        self._deeper = [partial(self.expand, depth=depth + 1) for depth in range(_MAX_DEPTH)]
+
+    def expand(self, text: str, depth: int = 0) -> str:
+        pieces: list[str] = []
+        position = 0
+        for template in parse_templates(text):
+            pieces += text[position : template.start], self._render(template, depth)
+            position = template.end
+        pieces.append(text[position:])
+        return "".join(pieces)
+
+    def _render(self, template: Template, depth: int) -> str:
+        rule, implied = self._describe(template.head)
+        if isinstance(rule, str):
+            return rule
+        if depth == _MAX_DEPTH:
+            return UNKNOWN
+        arguments = template.arguments
+        text = rule(Call(arguments | implied if implied else arguments, self._style, self._deeper[depth]))
+        if text is None:
+            return UNKNOWN if implied or any(arguments.values()) else ""
+        return text if len(text) <= 2 * (template.end - template.start) + _MAX_GROWTH else UNKNOWN
+
+    def _description(self, head: str) -> _Description:
+        function, colon, first = head.partition(":")
+        if colon and (key := function.strip().lower() + ":") in self._patterns:
+            return self._compile(key, {"0": UNKNOWN if "{" in first else first.strip()})
+        called = self._wiki.template_name(head)
+        names = (called.target, called.written) if called else ()
+        for name in names:
+            if name in self._patterns:
+                return self._compile(name, {})
+        for name in names:
+            for family in self._families:
+                start, _, end = family.partition("*")
+                if name.startswith(start) and name.endswith(end):
+                    return self._compile(family, {"*": name[len(start) : len(name) - len(end)]})
+            is_code = len(name) == _COUNTRY_CODE_LENGTH and name.isupper()
+            if name in self._style.countries and (is_code or self._is_flag_by_name(name)):
+                return self._compile("<country>", {"*": name})
+        return UNKNOWN, {}
+
+    def _is_flag_by_name(self, name: str) -> bool:
+        return self._style.words["flags_by_name"] and not name.isupper()
+
+    def _compile(self, name: str, implied: dict[str, str]) -> _Description:
+        patterns = self._patterns[name]
+        fixed = isinstance(patterns, str) and "$" not in patterns
+        return patterns if fixed else compile_rule(patterns), implied
+
+
+_expander = lru_cache(maxsize=8)(_Expander)

@@ -1,0 +1,91 @@
+"""Takes the markup out of wikitext."""
+
+import re
+from functools import partial
+
+from dumpmill.wikipedia.render.expansion import expand
+from dumpmill.wikipedia.render.variants import choose_variants
+from dumpmill.wikipedia.titles import CATEGORY, FILE
+from dumpmill.wikipedia.wiki import Wiki
+from dumpmill.wikipedia.wikitext.hidden import MARK, decode_entities
+from dumpmill.wikipedia.wikitext.links import LABEL
+
+_ANY_MARKUP = re.compile(r"[\[{<&\x7f\xad\u200b-\u200f\u202a-\u202e\u2060\ufeff]|''|__|^[*#:;]", re.M)
+_SIMPLE_LINK = re.compile(r"\[\[(?:[^\[\]|:\n]++\|)?+([^\[\]|:\n]++)\]\]")
+_LINK = re.compile(rf"\[\[([^\[\]|\n]++)(?:\|({LABEL}))?\]\]")
+_EXTERNAL_LINK = re.compile(r"\[(?:(?:https?:|ftps?:)?//|mailto:)[^\s\[\]]++ *+([^\[\]\n]*+)\]")
+_EMPHASIS = re.compile(r"''+")
+_LIST_MARK = re.compile(r"\n[*#:;]++")
+_SWITCH = re.compile(r"__[^\W\da-z_]++(?:_[^\W\da-z_]++)*+__")
+_BREAKING = "blockquote|br|center|d[dlt]|div|h[1-6r]|li|[ou]l|p|poem|t[dhr]|table"
+_INLINE = (
+    "abbr|b|bd[io]|big|cite|data|del|dfn|em|font|i|ins|kbd|mark|noinclude|nowiki|onlyinclude|q|r[b]|ruby|s|samp|section|"
+    "small|span|strike|strong|su[bp]|time|tt|u|var|wbr"
+)
+_TAG = re.compile(rf"</?(?ai:({_BREAKING})|{_INLINE})(?:[\s/][^<>]*+)?>")
+_UNSEEN_ELEMENT = re.compile(r"<(?:r[pt]|span style=\"display: ?none;?\")>[^<]*+</\w++>")
+_SCRIPT = re.compile(r"<su([bp])>([-+−0-9]++)</su[bp]>")
+_SCRIPTS = {"p": str.maketrans("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻"), "b": str.maketrans("0123456789+-−", "₀₁₂₃₄₅₆₇₈₉₊₋₋")}
+_INVISIBLE = re.compile(r"[\xad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
+
+
+def plain_text(wikitext: str, wiki: Wiki) -> str:
+    """One line of text. It holds `UNKNOWN` wherever a template could not be rendered."""
+    if _ANY_MARKUP.search(wikitext):
+        wikitext = without_markup(_LIST_MARK.sub("\n", "\n" + expand(wikitext, wiki)), wiki)
+        wikitext = characters(wikitext)
+    return " ".join(wikitext.split())
+
+
+def without_markup(text: str, wiki: Wiki) -> str:
+    """Resolves links, emphasis and tags. Lines and entities stay."""
+    if "-{" in text:
+        text = choose_variants(text, wiki.words("inline")["variants"])
+    if "''" in text:
+        text = _without_emphasis(text)
+    if "[" in text:
+        text = "".join(_SIMPLE_LINK.split(text))
+        if "[[" in text:
+            text = _LINK.sub(partial(_label, wiki), text)
+        if "[" in text:
+            text = "".join(_EXTERNAL_LINK.split(text))
+    if "<" in text:
+        text = _SCRIPT.sub(lambda match: match[2].translate(_SCRIPTS[match[1]]), _UNSEEN_ELEMENT.sub("", text))
+        text = _TAG.sub(lambda match: " " if match[1] else "", text)
+    if "__" in text:
+        text = _SWITCH.sub("", text)
+    return text.replace(MARK, "")
+
+
+def characters(text: str) -> str:
+    """Resolves entities, and drops the characters that only steer the layout."""
+    text = decode_entities(text)
+    return text if text.isascii() else _INVISIBLE.sub("", text)
+
+
+def _without_emphasis(text: str) -> str:
+    return "\n".join(_plain_line(line) if "''" in line else line for line in text.split("\n"))
+
+
+def _plain_line(line: str) -> str:
+    runs = _EMPHASIS.findall(line)
+    bold = runs.count("'''") + runs.count("''''") + runs.count("'''''")
+    italic = runs.count("''") + runs.count("'''''")
+    if bold % 2 and italic % 2:
+        # As in MediaWiki, one bold mark is then an apostrophe and an italic mark: l'''Iliade''.
+        line = re.sub(r"(?<=[^\s'])'''(?!')", "&#39;", line, count=1)
+    if "''''" in runs:
+        line = re.sub(r"(?<!')''''(?!')", "&#39;", line)
+    return _EMPHASIS.sub("", line)
+
+
+def _label(wiki: Wiki, link: re.Match[str]) -> str:
+    target, label = link.groups()
+    prefix, colon, _ = target.partition(":")
+    if colon:
+        site, prefix = wiki.site, prefix.strip().lower()
+        if site.namespace_ids.get(prefix) in (FILE, CATEGORY):
+            return ""
+        if site.language_prefixes.get(prefix, site.code) != site.code:
+            return ""
+    return label or target.strip().removeprefix(":")
