@@ -1,0 +1,62 @@
+"""The datatypes that a property may have as its range, and their literals."""
+
+import math
+from collections.abc import Callable
+
+from dumpmill.rdf.terms import literal
+from dumpmill.rdf.vocabulary import XSD
+from dumpmill.wikipedia.languages import words
+from dumpmill.wikipedia.values.calendar import DATES, Date
+from dumpmill.wikipedia.values.units import DATATYPE, dimension_of, double, unit_named
+
+__all__ = ["DATES", "NUMBERS", "constant", "enumeration", "is_readable", "number_term"]
+
+_WHOLE: dict[str, Callable[[int], bool]] = {
+    "xsd:integer": lambda _: True,
+    "xsd:positiveInteger": lambda number: number > 0,
+    "xsd:nonNegativeInteger": lambda number: number >= 0,
+    "xsd:negativeInteger": lambda number: number < 0,
+    "xsd:nonPositiveInteger": lambda number: number <= 0,
+}
+NUMBERS = frozenset({*_WHOLE, "xsd:double", "xsd:float"})
+_OTHERS = frozenset({"rdf:langString", "xsd:string", "xsd:anyURI", "xsd:boolean"})
+
+
+def enumeration(datatype: str) -> dict[str, list[str]] | None:
+    """The members of a datatype that has a fixed list of them, each with its other spellings."""
+    return words("common", "enumerations").get(datatype)
+
+
+def is_readable(datatype: str) -> bool:
+    return datatype in NUMBERS | _OTHERS or datatype in DATES or bool(dimension_of(datatype) or enumeration(datatype))
+
+
+def number_term(number: float, datatype: str) -> str | None:
+    """None for a number that the datatype does not have, such as 2.5 people."""
+    if not math.isfinite(number):
+        return None
+    if datatype not in _WHOLE:
+        return double(number, XSD[datatype[4:]])
+    whole = round(number)
+    return f'"{whole}"^^{XSD[datatype[4:]]}' if abs(whole - number) < 1e-6 and _WHOLE[datatype](whole) else None
+
+
+def constant(value: str, datatype: str, unit_name: str | None) -> str | None:
+    """A value as a mapping spells it, which is the same in every language."""
+    if datatype == "xsd:string":
+        return literal(value)
+    if datatype == "xsd:anyURI":
+        return f"{literal(value)}^^{XSD.anyURI}"
+    if datatype == "xsd:boolean":
+        return f'"{value.lower()}"^^{XSD.boolean}' if value.lower() in ("true", "false") else None
+    if members := enumeration(datatype):
+        return f"{literal(value)}^^{DATATYPE[datatype]}" if value in members else None
+    try:
+        if datatype in DATES:
+            return Date(*map(int, value.split("-")[:3])).term(datatype)
+        if datatype in NUMBERS:
+            return number_term(float(value), datatype)
+        unit = unit_named(unit_name or datatype)
+        return unit.standard_term(float(value)) if unit and math.isfinite(float(value)) else None
+    except ValueError:
+        return None

@@ -1,0 +1,103 @@
+"""The kinds of mappings, as plain data. A `parameter` is the name of one of the mapped template's arguments."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from dumpmill.wikipedia.ontology.model import Class, Property
+
+
+class PropertyMapping(NamedTuple):
+    parameter: str
+    property: Property
+    unit: str | None = None
+    """The unit of a number that is written without one."""
+    factor: float = 1
+    select: str | None = None
+    prefix: str = ""
+    suffix: str = ""
+    transform: str | None = None
+    language: str | None = None
+
+
+class ConstantMapping(NamedTuple):
+    property: Property
+    term: str
+
+
+class DateIntervalMapping(NamedTuple):
+    parameter: str
+    start: Property
+    end: Property
+
+
+class CombineDateMapping(NamedTuple):
+    parts: tuple[tuple[str, str], ...]
+    """Parameters, each with the datatype of the part that it holds."""
+    property: Property
+
+
+class CalculateMapping(NamedTuple):
+    terms: tuple[PropertyMapping, PropertyMapping]
+
+
+class CoordinatesMapping(NamedTuple):
+    property: Property | None
+    """Leads to a node that has the point. Without it, the subject has the point."""
+    whole: str | None
+    axes: tuple[tuple[tuple[str, ...], tuple[str, ...]], ...]
+    """Each way to give latitude and longitude: in one parameter each, or in degrees, minutes, seconds and side."""
+
+
+class IntermediateNodeMapping(NamedTuple):
+    node_class: Class
+    property: Property
+    mappings: tuple["ValueMapping", ...]
+    parameters: frozenset[str]
+    """What its property mappings read."""
+
+
+ValueMapping = (
+    PropertyMapping
+    | ConstantMapping
+    | DateIntervalMapping
+    | CombineDateMapping
+    | CalculateMapping
+    | CoordinatesMapping
+    | IntermediateNodeMapping
+)
+
+
+class TemplateMapping(NamedTuple):
+    to_class: Class
+    corresponding_class: Class | None
+    corresponding_property: Property | None
+    mappings: tuple[ValueMapping, ...]
+
+
+class Condition(NamedTuple):
+    operator: str
+    parameter: str
+    value: str
+    mapping: TemplateMapping
+    """With the conditional mapping's defaults at its end."""
+
+
+class TableMapping(NamedTuple):
+    keywords: tuple[tuple[str, ...], ...]
+    """The table's header holds a word of each group."""
+    columns: tuple[tuple[str, ...], ...]
+    """For each column, the names that it may have. `power&kw` asks for both words, in that order."""
+    row: TemplateMapping
+
+
+@dataclass(frozen=True)
+class Mappings:
+    """A language's mappings. `Mappings()` is that of a language without any."""
+
+    templates: dict[str, tuple[Condition, ...]] = field(default_factory=dict)
+    """By template name. The first case that holds applies; a plain template mapping is one case that always does."""
+    tables: list[TableMapping] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+
+    def __bool__(self) -> bool:
+        return bool(self.templates or self.tables)

@@ -1,0 +1,47 @@
+"""Dates, whole or in part, and their literals."""
+
+from calendar import isleap
+from typing import NamedTuple
+
+from dumpmill.rdf.vocabulary import XSD
+
+DATES = ("xsd:date", "xsd:gYear", "xsd:gYearMonth", "xsd:gMonthDay", "xsd:gMonth", "xsd:gDay")
+
+_TERMS = {name: XSD[name[4:]] for name in DATES}
+_DAYS = (31, 31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31)
+
+
+class Date(NamedTuple):
+    """0 stands for a part that is not known. 44 BC is the year -44, as in XML Schema 1.0 and in DBpedia."""
+
+    year: int = 0
+    month: int = 0
+    day: int = 0
+
+    @property
+    def exists(self) -> bool:
+        year, month, day = self
+        if not (0 <= month <= 12 and 0 <= day <= _DAYS[month]):
+            return False
+        return (month, day) != (2, 29) or isleap(year)
+
+    def term(self, datatype: str) -> str | None:
+        """None if it lacks a part that the datatype needs, or if the calendar has no such day."""
+        year, month, day = self
+        written_year = f"{year:05}" if year < 0 else f"{year:04}"
+        match datatype:
+            case "xsd:date" if year and month and day:
+                text = f"{written_year}-{month:02}-{day:02}"
+            case "xsd:gYear" if year:
+                text = written_year
+            case "xsd:gYearMonth" if year and month:
+                text = f"{written_year}-{month:02}"
+            case "xsd:gMonthDay" if month and day:
+                text = f"--{month:02}-{day:02}"
+            case "xsd:gMonth" if month:
+                text = f"--{month:02}"
+            case "xsd:gDay" if day:
+                text = f"---{day:02}"
+            case _:
+                return None
+        return f'"{text}"^^{_TERMS[datatype]}' if self.exists else None
