@@ -56,6 +56,27 @@ rule redirects:
         "../scripts/redirects.py"
 
 
+rule ontology:
+    """Parse DBpedia's ontology once for all languages."""
+    output:
+        "<work>/ontology/1of1.json",
+    log:
+        "<logs>/ontology.log",
+    benchmark:
+        "<benchmarks>/ontology.tsv"
+    conda:
+        "../envs/dumpmill.yaml"
+    threads: 1
+    resources:
+        **resources_for(lambda wildcards: 2e6, mb_per_thread=0),
+    params:
+        fingerprint=lambda wildcards: plan_ontology(settings).key,
+        step=lambda wildcards: plan_ontology(settings),
+        settings=settings,
+    script:
+        "../scripts/ontology.py"
+
+
 for extractor in EXTRACTORS:
 
     rule:
@@ -83,6 +104,30 @@ for extractor in EXTRACTORS:
             settings=settings,
         script:
             "../scripts/extract.py"
+
+
+rule postprocess:
+    """Resolve redirects, check types and make whatever else needs the whole wiki."""
+    input:
+        unpack(postprocess_inputs),
+    output:
+        temp("<work>/wikipedia/{language}/postprocess/1of1.json"),
+    log:
+        "<logs>/wikipedia/{language}/postprocess.log",
+    benchmark:
+        "<benchmarks>/wikipedia/{language}/postprocess.tsv"
+    conda:
+        "../envs/dumpmill.yaml"
+    threads: threads_for(for_language(lambda plan: plan.xml_bytes))
+    resources:
+        **resources_for(for_language(lambda plan: plan.xml_bytes)),
+    params:
+        fingerprint=for_language(lambda plan: plan.postprocess.key),
+        step=for_language(lambda plan: plan.postprocess),
+        order=for_language(lambda plan: plan.order),
+        settings=settings,
+    script:
+        "../scripts/postprocess.py"
 
 
 # A rule's outputs are fixed, so languages whose overrides ask for other files get a rule of their own.

@@ -1,5 +1,5 @@
-from dumpmill.wikipedia.catalogue.model import EXTRACTORS
-from dumpmill.wikipedia.plan import by_files, plan_languages
+from dumpmill.wikipedia.catalogue.model import EXTRACTORS, MAPPINGS
+from dumpmill.wikipedia.plan import by_files, plan_languages, plan_ontology
 
 with plain_errors():
     LANGUAGES = plan_languages(settings)
@@ -19,15 +19,27 @@ def extractor_inputs(extractor):
         files = {"store": manifests("split", LANGUAGES[wildcards.language])}
         if extractor.knows_templates:
             files["redirects"] = [f"<work>/wikipedia/{wildcards.language}/redirects/1of1.json"]
+        if extractor == MAPPINGS:
+            files["ontology"] = rules.ontology.output
         return files
 
     return inputs
 
 
-def merge_inputs(wildcards):
+def extracted_inputs(wildcards):
     plan = LANGUAGES[wildcards.language]
     extracted = {each.name: manifests(f"extract_{each.name}", plan) for each in plan.extractors}
     return {"store": manifests("split", plan), **extracted}
+
+
+def postprocess_inputs(wildcards):
+    mapped = MAPPINGS in LANGUAGES[wildcards.language].extractors
+    return extracted_inputs(wildcards) | ({"ontology": rules.ontology.output} if mapped else {})
+
+
+def merge_inputs(wildcards):
+    derived = [f"<work>/wikipedia/{wildcards.language}/postprocess/1of1.json"]
+    return extracted_inputs(wildcards) | ({"postprocess": derived} if LANGUAGES[wildcards.language].postprocesses else {})
 
 
 xml_size = for_language(lambda plan: plan.xml_bytes / plan.slices)

@@ -40,13 +40,13 @@ def of_content(path: Path) -> str:
 
 
 @cache
-def of_code(*modules: str) -> str:
-    """The source of some modules of this package, and of all that they import from it."""
+def of_code(*modules: str, without: tuple[str, ...] = ()) -> str:
+    """The source of some modules of this package, and of all that they import from it but `without`."""
     found: dict[str, Path] = {}
     waiting = list(modules)
     while waiting:
         name = waiting.pop()
-        if name not in found and not name.startswith(_NEUTRAL) and (path := _source(name)):
+        if name not in found and not name.startswith(_NEUTRAL + without) and (path := _source(name)):
             found[name] = path
             waiting.extend(_imports(path))
     return key(*(of_content(found[name]) for name in sorted(found)))

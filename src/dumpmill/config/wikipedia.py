@@ -56,8 +56,18 @@ class Wikipedia(Section):
         description="A saved siteinfo answer of the API per language, in format 1 or 2. Without one, "
         "namespaces and redirect words come from the dump's header and from built-in data.",
     )
-    datasets: Words[str] = Field(["core"], description="Names of datasets, and of the sets `core` and `all`.")
+    page_props: ByLanguage[Location] = Field(
+        {}, description="The `page_props` SQL dump per language, which `wikidata-links` is made from."
+    )
+    datasets: Words[str] = Field(
+        ["core"], description="Names of datasets, of the sets `core` and `all`, and of DBpedia's extractor classes."
+    )
+    extractors: dict[Name, Location] = Field(
+        {}, description="Datasets of your own, each with the Python file that makes it. Every language gets them."
+    )
     formats: Words[Format] = Field(
         ["nt.gz"], description="`nt`, `nq`, `ttl` or `tql`, each plain or with `.gz` or `.bz2`."
     )
     overrides: ByLanguage[Override] = Field({}, description="Settings that differ for one language.")
+    ontology: Location | None = Field(None, description="DBpedia's `ontology.xml`, which the mapped datasets need.")
+    mappings: Location | None = Field(None, description="The folder of DBpedia's `Mapping_<language>.xml` files.")

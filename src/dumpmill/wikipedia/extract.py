@@ -1,65 +1,89 @@
 """The step that makes one extractor's datasets in a single pass over the page store."""
 
 import importlib
-import logging
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from dumpmill.engine import Step
+from dumpmill.rdf.formats import has_quads
 from dumpmill.wikipedia import ledger
 from dumpmill.wikipedia.article import Article, Triple
-from dumpmill.wikipedia.catalogue.model import Dataset, Extractor
+from dumpmill.wikipedia.catalogue import DATASETS
+from dumpmill.wikipedia.catalogue.model import CUSTOM, Dataset, Extractor
 from dumpmill.wikipedia.dump.store import StoreShard, open_store, read_pages
 from dumpmill.wikipedia.order import Order
 from dumpmill.wikipedia.redirects import template_redirects
 from dumpmill.wikipedia.site import describe_site
+from dumpmill.wikipedia.staging import TableWriter, table_location
 from dumpmill.wikipedia.wiki import Wiki
 from dumpmill.wikipedia.writer import DatasetWriter
-
-log = logging.getLogger(__name__)
 
 DatasetFunction = Callable[[Article], Iterable[Triple]]
 
 
+class Output(NamedTuple):
+    name: str
+    function: DatasetFunction
+    namespaces: Sequence[int]
+    published: bool = True
+    staged: bool = False
+
+
 def extract(
-    step: Step, order: Order, extractor: Extractor, store: Sequence[Path], redirects: Sequence[Path] = ()
+    step: Step,
+    order: Order,
+    extractor: Extractor,
+    store: Sequence[Path],
+    redirects: Sequence[Path] = (),
+    ontology: Sequence[Path] = (),
 ) -> None:
-    published = ledger.read_ledger(order)
-    functions = {}
-    for dataset in order.datasets_of(extractor):
-        if ledger.keep(order, dataset, published.get(dataset.name), step.folder):
-            log.info("%s is up to date", dataset.name)
-        else:
-            functions[dataset] = load(dataset)
+    wanted = ledger.outdated(order, order.depending_on(extractor))
+    staged = {DATASETS[name] for dataset in wanted for name in dataset.sources}
+    made = [dataset for dataset in dict.fromkeys([*wanted, *staged]) if dataset.extractor == extractor]
+    if not made:
+        step.finish()
+        return
+    outputs = [_output(dataset, dataset in wanted, dataset in staged) for dataset in made]
     pages = open_store(store)
-    wiki = Wiki(describe_site(order.code, pages.header, order.siteinfo), template_redirects(redirects))
-    task = partial(_extract_shard, wiki, functions, order.formats, extractor.reads_text)
-    step.finish(step.run(task, pages.shards) if functions else [])
+    site = describe_site(order.code, pages.header, order.siteinfo)
+    mappings = None
+    if ontology:
+        from dumpmill.wikipedia.ontology.step import load_mappings
+
+        mappings = load_mappings(order.mappings, ontology, site)
+    wiki = Wiki(site, template_redirects(redirects), mappings)
+    step.finish(step.run(partial(extract_shard, wiki, outputs, order.formats, extractor.reads_text), pages.shards))
 
 
-def load(dataset: Dataset) -> DatasetFunction:
-    function: DatasetFunction = getattr(importlib.import_module(dataset.module), dataset.function.partition(":")[2])
-    return function
+def load(dataset: Dataset) -> Any:
+    """A built-in dataset's function."""
+    return getattr(importlib.import_module(dataset.module), dataset.function.partition(":")[2])
 
 
-def _extract_shard(
-    wiki: Wiki,
-    functions: dict[Dataset, DatasetFunction],
-    formats: Sequence[str],
-    reads_text: bool,
-    shard: StoreShard,
-    prefix: str,
+def _output(dataset: Dataset, published: bool, staged: bool) -> Output:
+    if dataset.extractor == CUSTOM:
+        from dumpmill.wikipedia.custom import CustomExtractor
+
+        function = CustomExtractor(dataset.function)
+        return Output(dataset.name, function, function.namespaces)
+    return Output(dataset.name, load(dataset), dataset.namespaces, published, staged)
+
+
+def extract_shard(
+    wiki: Wiki, outputs: Sequence[Output], formats: Sequence[str], reads_text: bool, shard: StoreShard, prefix: str
 ) -> dict[str, Any]:
-    writers = {dataset: DatasetWriter(prefix, dataset.name, formats) for dataset in functions}
+    writers = {}
     by_namespace: dict[int, list[tuple[DatasetFunction, DatasetWriter]]] = {}
-    for dataset, function in functions.items():
-        for namespace in dataset.namespaces:
-            by_namespace.setdefault(namespace, []).append((function, writers[dataset]))
+    for name, function, namespaces, published, staged in outputs:
+        table = TableWriter(table_location(prefix, name), shard.name, any(map(has_quads, formats))) if staged else None
+        writers[name] = DatasetWriter(prefix, name, formats if published else (), table)
+        for namespace in set(namespaces):
+            by_namespace.setdefault(namespace, []).append((function, writers[name]))
     for batch in read_pages(shard, by_namespace, reads_text):
         for page in batch:
             article = Article(page, wiki)
             for function, writer in by_namespace[page.namespace]:
                 writer.add(article, function(article))
-    return {"datasets": {dataset.name: writer.close() for dataset, writer in writers.items()}}
+    return {"datasets": {name: writer.close() for name, writer in writers.items()}}

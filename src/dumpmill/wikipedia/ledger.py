@@ -1,11 +1,13 @@
 """What a language's published datasets were made from, so that a change redoes only those that it affects.
 
-Snakemake deletes all outputs of `merge` before it runs. So `extract` keeps hard links to the files that are still
-right among its parts, and `merge` links them back.
+Snakemake deletes all outputs of `merge` before it runs. So the steps before it keep hard links to the files that are
+still right, and `merge` links them back.
 """
 
 import json
+import logging
 import os
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import TypedDict
@@ -13,6 +15,8 @@ from typing import TypedDict
 from dumpmill import storage
 from dumpmill.wikipedia.catalogue.model import Dataset
 from dumpmill.wikipedia.order import Order
+
+log = logging.getLogger(__name__)
 
 
 class Entry(TypedDict):
@@ -31,33 +35,41 @@ def write_ledger(order: Order, entries: dict[str, Entry]) -> None:
     storage.publish_json(order.ledger, entries)
 
 
-def keep(order: Order, dataset: Dataset, entry: Entry | None, parts: str) -> bool:
-    """Keep a published dataset among a step's parts, if it is still right and can be linked there."""
-    if kept_counts(dataset, parts) is not None:
-        return True
-    if entry is None or entry["key"] != order.datasets[dataset] or storage.is_url(parts):
-        return False
-    folder = Path(parts, "kept")
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        for name in order.files(dataset):
-            if (order.results / name).stat().st_size != entry["sizes"].get(name):
-                return False
-            with suppress(FileExistsError):
-                os.link(order.results / name, folder / name)
-    except OSError:
-        return False  # deleted, or on another file system
-    with suppress(FileNotFoundError):  # another slice published the same at the same moment
-        storage.publish_json(folder / f"{dataset.name}.json", entry["counts"])
+def outdated(order: Order, datasets: Iterable[Dataset]) -> list[Dataset]:
+    """Those of the datasets that have to be made. The files of the others are kept for `merge`."""
+    entries = read_ledger(order)
+    return [dataset for dataset in datasets if not _keep(order, dataset, entries.get(dataset.name))]
+
+
+def kept_counts(order: Order, dataset: Dataset) -> dict[str, int] | None:
+    folder = order.kept / order.datasets[dataset]
+    if all((folder / name).exists() for name in (*order.files(dataset), "counts.json")):
+        return dict(json.loads((folder / "counts.json").read_bytes()))
+    return None
+
+
+def restore(order: Order, dataset: Dataset) -> None:
+    for name in order.files(dataset):
+        with storage.publish(order.results / name) as draft:
+            os.link(order.kept / order.datasets[dataset] / name, draft)
+        (order.results / name).touch()
+
+
+def _keep(order: Order, dataset: Dataset, entry: Entry | None) -> bool:
+    if kept_counts(order, dataset) is None:
+        if entry is None or entry["key"] != order.datasets[dataset]:
+            return False
+        folder = order.kept / entry["key"]
+        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            for name in order.files(dataset):
+                if (order.results / name).stat().st_size != entry["sizes"].get(name):
+                    return False
+                with suppress(FileExistsError):
+                    os.link(order.results / name, folder / name)
+        except OSError:
+            return False  # deleted, or on another file system
+        with suppress(FileNotFoundError):  # another job published the same at the same moment
+            storage.publish_json(folder / "counts.json", entry["counts"])
+        log.info("%s is up to date", dataset.name)
     return True
-
-
-def kept_counts(dataset: Dataset, parts: str) -> dict[str, int] | None:
-    path = Path(parts, "kept", f"{dataset.name}.json")
-    return dict(json.loads(path.read_bytes())) if path.exists() else None
-
-
-def restore(parts: str, target: Path) -> None:
-    with storage.publish(target) as draft:
-        os.link(Path(parts, "kept", target.name), draft)
-    target.touch()

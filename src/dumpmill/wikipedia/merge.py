@@ -34,6 +34,7 @@ def merge(order: Order, store: Sequence[Path], extracted: Mapping[str, Sequence[
     ledger.write_ledger(order, entries)
 
     source = {"database": pages.header.dbname, "pages": pages.pages, "dumps": files}
+    source |= {name: summary for manifest in manifests.values() for name, summary in manifest.summary.items()}
     storage.publish_json(order.results / SOURCE, source, indent=2)
     write_errors(order.results / ERRORS, pages.errors)
     totals = {dataset.name: entries[dataset.name]["counts"] for dataset in order.datasets}
@@ -42,6 +43,7 @@ def merge(order: Order, store: Sequence[Path], extracted: Mapping[str, Sequence[
 
     for manifest in manifests.values():
         manifest.discard()
+    storage.remove(str(order.kept))
     log.info("%s triples in %s", f"{sum(row[1] for row in rows):,}", order.results)
     if pages.errors:
         log.warning(
@@ -66,10 +68,8 @@ def _withdraw_outdated(order: Order, dump: str) -> dict[str, ledger.Entry]:
 
 
 def _publish(order: Order, dataset: Dataset, manifest: Manifest) -> dict[str, int]:
-    targets = [order.results / name for name in order.files(dataset)]
-    if (counts := ledger.kept_counts(dataset, manifest.folder)) is not None:
-        for target in targets:
-            ledger.restore(manifest.folder, target)
+    if (counts := ledger.kept_counts(order, dataset)) is not None:
+        ledger.restore(order, dataset)
         return counts
     total = Counter(triples=0, pages=0)
     prefixes = []
@@ -78,6 +78,6 @@ def _publish(order: Order, dataset: Dataset, manifest: Manifest) -> dict[str, in
         total.update(shard_counts)
         if shard_counts["triples"]:
             prefixes.append(record.prefix)
-    for suffix, target in zip(order.formats, targets, strict=True):
-        join_parts([part_location(prefix, dataset.name, suffix) for prefix in prefixes], target)
+    for suffix, name in zip(order.formats, order.files(dataset), strict=True):
+        join_parts([part_location(prefix, dataset.name, suffix) for prefix in prefixes], order.results / name)
     return dict(total)

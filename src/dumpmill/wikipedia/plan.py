@@ -8,12 +8,15 @@ from dumpmill import fingerprint, storage
 from dumpmill.config import Config
 from dumpmill.config.wikipedia import Override, Wikipedia
 from dumpmill.engine import StepPlan
+from dumpmill.errors import DumpmillError
 from dumpmill.wikipedia import languages, sites
-from dumpmill.wikipedia.catalogue import select
-from dumpmill.wikipedia.catalogue.model import EXTRACTORS, Dataset, Extractor
+from dumpmill.wikipedia.catalogue import DATASETS, SETS, extractors_of, select
+from dumpmill.wikipedia.catalogue.model import CUSTOM, EXTRACTORS, MAPPINGS, POSTPROCESS, Dataset, Extractor
 from dumpmill.wikipedia.order import ERRORS, SOURCE, STATISTICS, Order
 
 _XML_PER_COMPRESSED_BYTE = 4.5
+# The steps import these for some datasets only.
+_OPTIONAL = tuple(f"dumpmill.wikipedia.{name}" for name in ("catalogue", "custom", "ontology"))
 
 
 class LanguagePlan:
@@ -23,10 +26,17 @@ class LanguagePlan:
         self._patterns = section.dumps.get(code, [])
         self._siteinfo = section.siteinfo.get(code)
         self.code = code
-        self.datasets = select(tuple(override.datasets or section.datasets))
+        self._page_props = section.page_props.get(code)
+        self._section = section
+        self.datasets = select(tuple(override.datasets or section.datasets)) + _own_datasets(section)
         self.formats = tuple(override.formats or section.formats)
         self.slices = override.slices or config.slices
-        self.extractors = [each for each in EXTRACTORS if any(dataset.extractor == each for dataset in self.datasets)]
+        needed = {extractor for dataset in self.datasets for extractor in extractors_of(dataset)}
+        self.extractors = [extractor for extractor in EXTRACTORS if extractor in needed]
+        self.postprocesses = POSTPROCESS in needed
+        if MAPPINGS in needed and not (section.ontology and section.mappings):
+            name = next(dataset.name for dataset in self.datasets if MAPPINGS in extractors_of(dataset))
+            raise DumpmillError(f"In the configuration, {name} needs wikipedia.ontology and wikipedia.mappings.")
 
     @property
     def files(self) -> tuple[str, ...]:
@@ -39,10 +49,13 @@ class LanguagePlan:
             self.code,
             tuple(map(storage.absolute, self._dumps)),
             self._siteinfo and storage.absolute(self._siteinfo),
+            self._page_props and storage.absolute(self._page_props),
+            self._section.mappings and storage.absolute(self._section.mappings),
             {dataset: self._dataset_key(dataset) for dataset in self.datasets},
             self.formats,
             Path(self._config.results, "wikipedia", self.code),
             Path(self._config.state, "wikipedia", f"{self.code}.json"),
+            Path(self._config.local_work, "wikipedia", self.code, "kept"),
         )
 
     @cached_property
@@ -69,8 +82,13 @@ class LanguagePlan:
         return self._step("redirects", self.split.key, fingerprint.of_code("dumpmill.wikipedia.redirects"))
 
     def extract(self, extractor: Extractor) -> StepPlan:
-        keys = [self.order.datasets[dataset] for dataset in self.order.datasets_of(extractor)]
+        keys = [self.order.datasets[dataset] for dataset in self.order.depending_on(extractor)]
         return self._step(f"extract_{extractor.name}", keys, self.formats, slices=self.slices)
+
+    @cached_property
+    def postprocess(self) -> StepPlan:
+        keys = [self.order.datasets[dataset] for dataset in self.order.datasets_of(POSTPROCESS)]
+        return self._step("postprocess", keys, self.formats)
 
     @cached_property
     def merge(self) -> StepPlan:
@@ -79,8 +97,20 @@ class LanguagePlan:
         return self._step("merge", list(self.order.datasets.values()), self.formats, code)
 
     def _dataset_key(self, dataset: Dataset) -> str:
-        code = fingerprint.of_code("dumpmill.wikipedia.extract", dataset.module)
-        ingredients = [self.split.key, dataset.name, dataset.function, dataset.namespaces, code]
+        ingredients: list[object] = [self.split.key, dataset.name, dataset.function, dataset.namespaces]
+        ingredients.append(fingerprint.of_code("dumpmill.wikipedia.extract", without=_OPTIONAL))
+        if dataset.extractor == CUSTOM:
+            ingredients += fingerprint.of_input(dataset.function), fingerprint.of_code("dumpmill.wikipedia.custom")
+        else:
+            ingredients.append(fingerprint.of_code(dataset.module, without=() if dataset.extractor == MAPPINGS else _OPTIONAL))
+        if dataset.sources:
+            ingredients.append(fingerprint.of_code("dumpmill.wikipedia.postprocess.step", without=_OPTIONAL))
+            ingredients += [self._dataset_key(DATASETS[name]) for name in dataset.sources]
+        if dataset.name == "wikidata-links":
+            ingredients.append(self._page_props and fingerprint.of_input(self._page_props))
+        if dataset.extractor == MAPPINGS:
+            mappings = f"{self._section.mappings}/Mapping_{sites.resolve(self.code) or self.code}.xml"
+            ingredients += plan_ontology(self._config).key, fingerprint.of_input(mappings)
         if dataset.extractor.knows_templates:
             ingredients += [self.redirects.key, [*map(fingerprint.of_content, languages.data_files(self.code))]]
         if dataset.names_other_wikis:
@@ -105,12 +135,27 @@ def plan_languages(config: Config) -> dict[str, LanguagePlan]:
     return {code: LanguagePlan(config, section, code) for code in section.languages} if section else {}
 
 
+def plan_ontology(config: Config) -> StepPlan:
+    location = config.wikipedia and config.wikipedia.ontology
+    code = fingerprint.of_code("dumpmill.wikipedia.ontology.step")
+    return StepPlan("ontology", f"{config.work}/ontology", fingerprint.key(location and fingerprint.of_input(location), code))
+
+
 def by_files(plans: dict[str, LanguagePlan]) -> dict[tuple[str, ...], list[str]]:
     """The languages that ask for the same files."""
     groups = defaultdict(list)
     for code, plan in plans.items():
         groups[plan.files].append(code)
     return groups
+
+
+def _own_datasets(section: Wikipedia) -> tuple[Dataset, ...]:
+    for name, location in section.extractors.items():
+        if name in DATASETS or name in SETS:
+            raise DumpmillError(f"In the configuration, wikipedia.extractors.{name} has the name of a built-in dataset.")
+        if len(fingerprint.of_input(location)) == 1 and not storage.is_url(location):
+            raise DumpmillError(f"In the configuration, wikipedia.extractors.{name} names {location}, which is missing.")
+    return tuple(Dataset(name, CUSTOM, storage.absolute(file), ()) for name, file in section.extractors.items())
 
 
 @cache

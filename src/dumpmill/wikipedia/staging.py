@@ -1,6 +1,6 @@
 """Datasets as Parquet tables of triples, which post-processing queries and rewrites.
 
-The columns are `shard`, `page` (a number that is the same for the triples of one page), `subject`, `predicate`,
+The columns are `shard`, `page` (counted within the shard), `subject`, `predicate`,
 `object` and `graph`. Terms are in N-Triples syntax, and `graph` is empty unless quads are asked for.
 """
 
@@ -28,30 +28,40 @@ class TableWriter:
     def __init__(self, location: str, shard: str, keeps_graphs: bool) -> None:
         self.keeps_graphs = keeps_graphs
         self._shard, self._nothing = columns.strings([shard.encode(), b""])
+        self._pages = 0
         self._file = storage.open_write(location)
         repetitive = ["shard", "page", "subject", "predicate"]
         self._writer = pq.ParquetWriter(self._file, _SCHEMA, use_dictionary=repetitive, write_statistics=False)
 
     def write(self, lines: Sequence[bytes], graphs: Sequence[bytes], page_sizes: Sequence[int]) -> None:
-        """Write whole pages as one row group."""
         count = len(lines)
         terms = pc.split_pattern(columns.strings(lines), " ", max_splits=2).flatten()
         arrays = [
             pa.repeat(self._shard, count),
-            columns.integers(np.repeat(np.arange(len(page_sizes)), page_sizes)),
+            columns.integers(np.repeat(self._pages + np.arange(len(page_sizes)), page_sizes)),
             *(terms.take(columns.integers(np.arange(place, 3 * count, 3))) for place in range(3)),
             columns.strings(graphs) if self.keeps_graphs else pa.repeat(self._nothing, count),
         ]
-        self._writer.write_table(pa.Table.from_arrays(arrays, schema=_SCHEMA), row_group_size=count)
+        self._writer.write_table(pa.Table.from_arrays(arrays, schema=_SCHEMA))
+        self._pages += len(page_sizes)
 
     def close(self) -> None:
         self._writer.close()
         self._file.close()
 
 
-def read_table(location: str) -> Iterator[Any]:
-    """Arrow tables of whole pages."""
+def read_table(location: str) -> Any:
     with storage.open_read(location) as file:
-        parquet = pq.ParquetFile(file)
-        for group in range(parquet.num_row_groups):
-            yield parquet.read_row_group(group, use_threads=False).combine_chunks()
+        return pq.ParquetFile(file).read(use_threads=False)
+
+
+def lines_by_page(table: Any) -> Iterator[tuple[list[bytes], list[bytes]]]:
+    """Each page's triples and their graphs, as a `DatasetWriter` takes them."""
+    if not len(table):
+        return
+    joined = pc.binary_join_element_wise(*(table[name] for name in _TERMS), columns.strings([b" "])[0])
+    lines, graphs = (column.cast(pa.binary()).to_pylist() for column in (joined, table["graph"]))
+    start = 0
+    for end in pc.run_end_encode(table["page"].combine_chunks()).run_ends.to_pylist():
+        yield lines[start:end], graphs[start:end]
+        start = end

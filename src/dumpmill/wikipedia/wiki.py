@@ -2,12 +2,15 @@
 
 from collections.abc import Mapping
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from dumpmill.rdf.terms import literal
 from dumpmill.wikipedia import languages
 from dumpmill.wikipedia.site import Site
 from dumpmill.wikipedia.titles import TEMPLATE, Titles
+
+if TYPE_CHECKING:
+    from dumpmill.wikipedia.ontology.mapping_files import Mappings
 
 
 class TemplateName(NamedTuple):
@@ -19,14 +22,15 @@ class TemplateName(NamedTuple):
 
 
 class Wiki:
-    def __init__(self, site: Site, template_redirects: Mapping[str, str] | None = None) -> None:
+    def __init__(self, site: Site, template_redirects: Mapping[str, str] | None = None, mappings: "Mappings | None" = None) -> None:
         self.site = site
         self.template_redirects = template_redirects or {}
+        self.mappings = mappings
         self.titles = Titles(site)
         self.template_name = lru_cache(maxsize=1 << 16)(self._template_name)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Wiki, (self.site, self.template_redirects)  # each worker fills its own caches
+        return Wiki, (self.site, self.template_redirects, self.mappings)  # each worker fills its own caches
 
     def words(self, topic: str) -> Mapping[str, Any]:
         return languages.words(self.site.language, topic)

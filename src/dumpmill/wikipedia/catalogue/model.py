@@ -20,7 +20,9 @@ LINKS = Extractor("links", knows_templates=False)
 TEMPLATES = Extractor("templates")
 MAPPINGS = Extractor("mappings")
 LEADS = Extractor("abstracts")
-EXTRACTORS = (PAGE, LINKS, TEMPLATES, MAPPINGS, LEADS)
+CUSTOM = Extractor("custom")
+EXTRACTORS = (PAGE, LINKS, TEMPLATES, MAPPINGS, LEADS, CUSTOM)
+POSTPROCESS = Extractor("postprocess", reads_text=False, knows_templates=False)
 
 
 @dataclass(frozen=True)
@@ -28,12 +30,15 @@ class Dataset:
     name: str
     extractor: Extractor
     function: str
-    """`module:function` under `dumpmill.wikipedia.extractors`."""
+    """`module:function` under `extractors` or `postprocess`; for a user's own extractor, its file."""
     namespaces: tuple[int, ...]
     classes: tuple[str, ...] = ()
     """The DBpedia framework's extractors that write it."""
     names_other_wikis: bool = False
+    sources: tuple[str, ...] = ()
+    """The datasets that post-processing makes it from. It rewrites the first."""
 
     @property
     def module(self) -> str:
-        return f"dumpmill.wikipedia.extractors.{self.function.partition(':')[0]}"
+        package = "postprocess" if self.sources else "extractors"
+        return f"dumpmill.wikipedia.{package}.{self.function.partition(':')[0]}"

@@ -1,0 +1,6 @@
+from dumpmill.wikipedia.ontology.step import parse_ontology
+from job import running
+
+if __name__ == "__main__":
+    with running(snakemake) as step:
+        parse_ontology(step, snakemake.params.settings.wikipedia.ontology)

@@ -1,0 +1,7 @@
+from dumpmill.wikipedia.postprocess.step import postprocess
+from job import paths, running
+
+if __name__ == "__main__":
+    with running(snakemake) as step:
+        inputs = {name: paths(files) for name, files in snakemake.input.items()}
+        postprocess(step, snakemake.params.order, **inputs)

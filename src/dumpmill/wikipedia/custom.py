@@ -1,0 +1,60 @@
+"""Extractors that users write: a Python file with a function `extract(article)` that yields triples."""
+
+import traceback
+from functools import cached_property
+from typing import Any
+
+from pyoxigraph import RdfFormat, parse
+
+from dumpmill import storage
+from dumpmill.errors import DumpmillError
+from dumpmill.wikipedia.article import Article, Triple
+
+
+class CustomExtractor:
+    """Carries the file's source, so that a worker needs no access to the file."""
+
+    def __init__(self, location: str) -> None:
+        self._location = location
+        self._source = storage.read_bytes(location)
+        self.namespaces = tuple(self._module.get("NAMESPACES", (0,)))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_module"}
+
+    def __call__(self, article: Article) -> list[Triple]:
+        try:
+            triples = [(*triple, None)[:4] for triple in self._module["extract"](article) or ()]
+            lines = [f"{subject} {predicate} {term} ." for subject, predicate, term, _ in triples]
+        except Exception as error:
+            raise self._failure(error, f" on the page {article.page.title!r}") from None
+        for line in lines:
+            if not _is_one_triple(line):
+                raise DumpmillError(
+                    f"{self._location}: on the page {article.page.title!r} it yields {line[:200]!r}, which is no "
+                    "triple; make terms with dumpmill.rdf.terms."
+                )
+        return triples
+
+    @cached_property
+    def _module(self) -> dict[str, Any]:
+        module: dict[str, Any] = {"__name__": "extractor", "__file__": self._location}
+        try:
+            exec(compile(self._source, self._location, "exec"), module)
+        except Exception as error:
+            raise self._failure(error, "") from None
+        if not callable(module.get("extract")):
+            raise DumpmillError(f"{self._location}: it defines no function extract(article).")
+        return module
+
+    def _failure(self, error: Exception, where: str) -> DumpmillError:
+        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == self._location]
+        line = f", line {lines[-1]}" if lines else ""
+        return DumpmillError(f"{self._location}{line}: {type(error).__name__}{where}: {error}.")
+
+
+def _is_one_triple(line: str) -> bool:
+    try:
+        return "\n" not in line and len(list(parse(line.encode(), RdfFormat.N_TRIPLES))) == 1
+    except (SyntaxError, UnicodeError):
+        return False

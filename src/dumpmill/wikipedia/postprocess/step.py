@@ -1,0 +1,60 @@
+"""The step that makes the derived datasets."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from dumpmill.engine import Step, read_manifests
+from dumpmill.wikipedia import ledger
+from dumpmill.wikipedia.catalogue import DATASETS
+from dumpmill.wikipedia.catalogue.model import POSTPROCESS, Dataset
+from dumpmill.wikipedia.dump.store import StoreShard, open_store
+from dumpmill.wikipedia.extract import load
+from dumpmill.wikipedia.ontology.step import load_ontology
+from dumpmill.wikipedia.order import Order
+from dumpmill.wikipedia.postprocess.rewrite import Context, Rewrite
+from dumpmill.wikipedia.site import describe_site
+from dumpmill.wikipedia.staging import lines_by_page, read_table, table_location
+from dumpmill.wikipedia.wiki import Wiki
+from dumpmill.wikipedia.writer import DatasetWriter
+
+
+def postprocess(
+    step: Step, order: Order, store: Sequence[Path], ontology: Sequence[Path] = (), **extracted: Sequence[Path]
+) -> None:
+    """`extracted` holds each extractor's manifests by its name."""
+    datasets = ledger.outdated(order, order.datasets_of(POSTPROCESS))
+    pages = open_store(store)
+    if not (datasets and pages.shards):
+        step.finish()
+        return
+    sources = {name for dataset in datasets for name in dataset.sources}
+    by_extractor = {name: read_manifests(paths).folder for name, paths in extracted.items()}
+    folders = {name: by_extractor[DATASETS[name].extractor.name] for name in sources}
+    tables = {name: [_staged(folder, shard, name) for shard in pages.shards] for name, folder in folders.items()}
+    wiki = Wiki(describe_site(order.code, pages.header, order.siteinfo))
+    context = Context(step, order, wiki, tables, load_ontology(ontology) if ontology else None)
+    rewrites = {dataset: load(dataset)(context, dataset) for dataset in datasets}
+    step.finish(step.run(partial(_rewrite_shard, rewrites, folders, order.formats), pages.shards))
+
+
+def _staged(folder: str, shard: StoreShard, dataset: str) -> str:
+    return table_location(f"{folder}/{shard.name}", dataset)
+
+
+def _rewrite_shard(
+    rewrites: Mapping[Dataset, Rewrite],
+    folders: Mapping[str, str],
+    formats: Sequence[str],
+    shard: StoreShard,
+    prefix: str,
+) -> dict[str, Any]:
+    counts = {}
+    for dataset, rewrite in rewrites.items():
+        source = dataset.sources[0]
+        writer = DatasetWriter(prefix, dataset.name, formats)
+        for lines, graphs in lines_by_page(rewrite(read_table(_staged(folders[source], shard, source)), shard.name)):
+            writer.add_lines(lines, graphs)
+        counts[dataset.name] = writer.close()
+    return {"datasets": counts}
