@@ -1,5 +1,6 @@
 """Extractors that users write: a Python file with a function `extract(article)` that yields triples."""
 
+import re
 import traceback
 from functools import cached_property
 from typing import Any
@@ -9,6 +10,8 @@ from pyoxigraph import RdfFormat, parse
 from dumpmill import storage
 from dumpmill.errors import DumpmillError
 from dumpmill.wikipedia.article import Article, Triple
+
+_TERMS = re.compile(r'\S+ \S+ (?:\S+|"(?:[^"\\]|\\.)*"\S*) \.')
 
 
 class CustomExtractor:
@@ -54,7 +57,8 @@ class CustomExtractor:
 
 
 def _is_one_triple(line: str) -> bool:
+    """With single spaces between the terms, and nothing after them."""
     try:
-        return "\n" not in line and len(list(parse(line.encode(), RdfFormat.N_TRIPLES))) == 1
+        return _TERMS.fullmatch(line) is not None and len(list(parse(line.encode(), RdfFormat.N_TRIPLES))) == 1
     except (SyntaxError, UnicodeError):
         return False

@@ -1,0 +1,99 @@
+import gzip
+import re
+
+import pytest
+from projects import CHECKOUT, Project, unpacked
+from wikis import dump_xml, towns
+
+pytestmark = pytest.mark.xdist_group("wikipedia-derived")
+
+DEMO = CHECKOUT / "config/demo"
+EXAMPLE = CHECKOUT / "config/examples/headings.py"
+CHAIN = {f"Step {number}": f"#REDIRECT [[Step {number + 1}]]" for number in range(11)}
+PAGES = {
+    "Orvale": "[[Step 0]] [[Step 7]] [[Step 11]] [[Loop A]]\n== History ==\n[[Village 3]]",
+    "Ilsa": "{{Infobox person|birth_place=[[Village 1]]|spouse=[[Village 2]]}}",
+    "Tessim": "{{Infobox settlement|name=Tessim|spouse=[[Ilsa]]}}",
+    **towns(40),
+    **CHAIN,
+    "Loop A": "#REDIRECT [[Loop B]]",
+    "Loop B": "#REDIRECT [[Loop A]]",
+    "Into the loop": "#REDIRECT [[Loop B]]",
+    "Itself": "#REDIRECT [[Itself]]",
+}
+PAGE_PROPS = "INSERT INTO `page_props` VALUES (1,'wikibase_item','Q17',NULL),(2,'page_image','A.png',NULL);\n"
+
+
+def run(folder, *arguments, **config):
+    section = {
+        "languages": ["en"],
+        "dumps": {"en": "en.xml"},
+        "page_props": {"en": "props.sql.gz"},
+        "datasets": "all",
+        "formats": ["nt", "nq.gz"],
+        "extractors": {"headings": str(EXAMPLE)},
+        "ontology": str(DEMO / "ontology.xml"),
+        "mappings": str(DEMO / "mappings"),
+    }
+    project = Project(folder, wikipedia=section, **config)
+    (project.folder / "en.xml").write_bytes(dump_xml(PAGES))
+    (project.folder / "props.sql.gz").write_bytes(gzip.compress(PAGE_PROPS.encode(), mtime=0))
+    project.run(*arguments)
+    return project.files("wikipedia/en")
+
+
+@pytest.fixture(scope="module")
+def files(tmp_path_factory):
+    return run(tmp_path_factory.mktemp("local"), shard_mb=0.025)
+
+
+def short(files, dataset):
+    """Triples with each IRI cut down to its last part."""
+    lines = files[f"{dataset}.nt"].decode().splitlines()
+    return [re.sub(r"<[^>]*[/#]([^>]*)>", r"\1", line).removesuffix(" .") for line in lines]
+
+
+def test_chains_end_and_loops_are_left_out(files):
+    triples = [line for line in short(files, "redirects-transitive") if not line.startswith("Village")]
+    assert triples == [
+        "Template:Place wikiPageRedirects Template:Coord",
+        "Template:Position wikiPageRedirects Template:Coord",
+        *(f"Step_{number} wikiPageRedirects Step_11" for number in range(11)),
+    ]
+
+
+def test_redirected_links_are_distinct_and_keep_their_line(files):
+    targets = [line.split()[2] for line in short(files, "page-links-redirected") if line.startswith("Orvale")]
+    assert targets == ["Step_11", "Loop_A", "Town_3"]
+    quads = gzip.decompress(files["page-links-redirected.nq.gz"]).splitlines()
+    assert quads[2].endswith(b"/Town_3> <http://en.wikipedia.org/wiki/Orvale?oldid=1001#absolute-line=3> .")
+
+
+def test_the_type_check_sees_through_redirects(files):
+    assert short(files, "mappingbased-objects") == ["Ilsa birthPlace Town_1"]
+    assert short(files, "mappingbased-objects-disjoint-range") == ["Ilsa spouse Town_2"]
+
+
+def test_each_property_is_defined_once(files):
+    defined = [line.split()[0] for line in short(files, "infobox-property-definitions") if " type " in line]
+    assert sorted(defined) == sorted({line.split()[1] for line in short(files, "infobox-properties")})
+    assert "populationTotal" in defined
+
+
+def test_wikidata_links(files):
+    assert short(files, "wikidata-links") == ["Orvale sameAs Q17"]
+
+
+def test_the_documented_extractor(files):
+    assert short(files, "headings") == ['Orvale section "History"@en']
+    assert EXAMPLE.read_text() in (CHECKOUT / "docs/own-extractors.md").read_text()
+    assert len(EXAMPLE.read_text().splitlines()) < 25
+
+
+def test_spark_writes_the_same_bytes(files, tmp_path, java):
+    assert run(tmp_path, "--profile", CHECKOUT / "profiles/spark", shard_mb=0.025) == files
+
+
+def test_the_shard_size_changes_no_content(files, tmp_path):
+    whole = run(tmp_path)
+    assert {name: unpacked(name, whole[name]) for name in whole} == {name: unpacked(name, files[name]) for name in files}
