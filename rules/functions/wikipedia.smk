@@ -19,7 +19,7 @@ def extractor_inputs(extractor):
         files = {"store": manifests("split", LANGUAGES[wildcards.language])}
         if extractor.knows_templates:
             files["redirects"] = [f"<work>/wikipedia/{wildcards.language}/redirects/1of1.json"]
-        if extractor == MAPPINGS:
+        if extractor == MAPPINGS and LANGUAGES[wildcards.language].mapped:
             files["ontology"] = rules.ontology.output
         return files
 
@@ -33,13 +33,15 @@ def extracted_inputs(wildcards):
 
 
 def postprocess_inputs(wildcards):
-    mapped = MAPPINGS in LANGUAGES[wildcards.language].extractors
+    mapped = LANGUAGES[wildcards.language].mapped
     return extracted_inputs(wildcards) | ({"ontology": rules.ontology.output} if mapped else {})
 
 
 def merge_inputs(wildcards):
     derived = [f"<work>/wikipedia/{wildcards.language}/postprocess/1of1.json"]
-    return extracted_inputs(wildcards) | ({"postprocess": derived} if LANGUAGES[wildcards.language].postprocesses else {})
+    return extracted_inputs(wildcards) | (
+        {"postprocess": derived} if LANGUAGES[wildcards.language].postprocesses else {}
+    )
 
 
 xml_size = for_language(lambda plan: plan.xml_bytes / plan.slices)

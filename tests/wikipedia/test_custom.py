@@ -1,10 +1,10 @@
 import pickle
 
 import pytest
-from wikis import article
 
 from dumpmill.errors import DumpmillError
 from dumpmill.wikipedia.custom import CustomExtractor
+from wikis import article
 
 
 def extractor(tmp_path, source):
@@ -13,10 +13,14 @@ def extractor(tmp_path, source):
 
 
 def test_it_travels_without_its_file(tmp_path):
-    own = extractor(tmp_path, "\ufeffNAMESPACES = [14]\r\ndef extract(a):\r\n    yield a.resource, '<a:p>', '\"é\"'\r\n")
+    own = extractor(
+        tmp_path, "\ufeffNAMESPACES = [14]\r\ndef extract(a):\r\n    yield a.resource, '<a:p>', '\"é\"'\r\n"
+    )
     (tmp_path / "own.py").unlink()
     assert own.namespaces == (14,)
-    assert pickle.loads(pickle.dumps(own))(article("")) == [("<http://dbpedia.org/resource/Orvale>", "<a:p>", '"é"', None)]
+    assert pickle.loads(pickle.dumps(own))(article("")) == [
+        ("<http://dbpedia.org/resource/Orvale>", "<a:p>", '"é"', None)
+    ]
 
 
 @pytest.mark.parametrize(

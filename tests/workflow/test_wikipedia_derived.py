@@ -2,6 +2,7 @@ import gzip
 import re
 
 import pytest
+
 from projects import CHECKOUT, Project, unpacked
 from wikis import dump_xml, towns
 
@@ -12,8 +13,7 @@ EXAMPLE = CHECKOUT / "config/examples/headings.py"
 CHAIN = {f"Step {number}": f"#REDIRECT [[Step {number + 1}]]" for number in range(11)}
 PAGES = {
     "Orvale": "[[Step 0]] [[Step 7]] [[Step 11]] [[Loop A]]\n== History ==\n[[Village 3]]",
-    "Ilsa": "{{Infobox person|birth_place=[[Village 1]]|spouse=[[Village 2]]}}",
-    "Tessim": "{{Infobox settlement|name=Tessim|spouse=[[Ilsa]]}}",
+    "Ilsa": "{{Infobox scientist|birth_place=[[Village 1]]|spouse=[[Village 2]]}}",
     **towns(40),
     **CHAIN,
     "Loop A": "#REDIRECT [[Loop B]]",
@@ -96,4 +96,6 @@ def test_spark_writes_the_same_bytes(files, tmp_path, java):
 
 def test_the_shard_size_changes_no_content(files, tmp_path):
     whole = run(tmp_path)
-    assert {name: unpacked(name, whole[name]) for name in whole} == {name: unpacked(name, files[name]) for name in files}
+    assert {name: unpacked(name, whole[name]) for name in whole} == {
+        name: unpacked(name, files[name]) for name in files
+    }

@@ -27,7 +27,7 @@ class CustomExtractor:
 
     def __call__(self, article: Article) -> list[Triple]:
         try:
-            triples = [(*triple, None)[:4] for triple in self._module["extract"](article) or ()]
+            triples: list[Any] = [(*triple, None)[:4] for triple in self._module["extract"](article) or ()]
             lines = [f"{subject} {predicate} {term} ." for subject, predicate, term, _ in triples]
         except Exception as error:
             raise self._failure(error, f" on the page {article.page.title!r}") from None
@@ -51,7 +51,9 @@ class CustomExtractor:
         return module
 
     def _failure(self, error: Exception, where: str) -> DumpmillError:
-        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == self._location]
+        lines = [
+            frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == self._location
+        ]
         line = f", line {lines[-1]}" if lines else ""
         return DumpmillError(f"{self._location}{line}: {type(error).__name__}{where}: {error}.")
 

@@ -49,10 +49,10 @@ def extract(
     pages = open_store(store)
     site = describe_site(order.code, pages.header, order.siteinfo)
     mappings = None
-    if ontology:
+    if ontology and any(dataset.mapped for dataset in made):
         from dumpmill.wikipedia.ontology.step import load_mappings
 
-        mappings = load_mappings(order.mappings, ontology, site)
+        mappings = load_mappings(order, ontology, site)
     wiki = Wiki(site, template_redirects(redirects), mappings)
     step.finish(step.run(partial(extract_shard, wiki, outputs, order.formats, extractor.reads_text), pages.shards))
 

@@ -9,7 +9,6 @@ import logging
 import os
 from collections.abc import Iterable
 from contextlib import suppress
-from pathlib import Path
 from typing import TypedDict
 
 from dumpmill import storage

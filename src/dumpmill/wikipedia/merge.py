@@ -1,5 +1,6 @@
 """The step that joins a language's parts into its results."""
 
+import hashlib
 import logging
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -33,8 +34,9 @@ def merge(order: Order, store: Sequence[Path], extracted: Mapping[str, Sequence[
         entries[dataset.name] = ledger.Entry(key=key, dump=dump, counts=counts, sizes=others | sizes)
     ledger.write_ledger(order, entries)
 
-    source = {"database": pages.header.dbname, "pages": pages.pages, "dumps": files}
-    source |= {name: summary for manifest in manifests.values() for name, summary in manifest.summary.items()}
+    source: dict[str, object] = {"database": pages.header.dbname, "pages": pages.pages, "dumps": files}
+    if order.ontology and order.mappings:
+        source |= {"ontology": _describe(order.ontology), "mappings": _describe(order.mappings)}
     storage.publish_json(order.results / SOURCE, source, indent=2)
     write_errors(order.results / ERRORS, pages.errors)
     totals = {dataset.name: entries[dataset.name]["counts"] for dataset in order.datasets}
@@ -49,6 +51,13 @@ def merge(order: Order, store: Sequence[Path], extracted: Mapping[str, Sequence[
         log.warning(
             "%d unreadable places were skipped, and are listed in %s", len(pages.errors), order.results / ERRORS
         )
+
+
+def _describe(location: str) -> dict[str, str] | None:
+    try:
+        return {"name": location.rpartition("/")[2], "sha256": hashlib.sha256(storage.read_bytes(location)).hexdigest()}
+    except FileNotFoundError:
+        return None
 
 
 def _withdraw_outdated(order: Order, dump: str) -> dict[str, ledger.Entry]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from dumpmill.wikipedia.catalogue import extractors_of
+from dumpmill.wikipedia.catalogue import with_sources
 from dumpmill.wikipedia.catalogue.model import Dataset, Extractor
 
 STATISTICS, SOURCE, ERRORS = "statistics.tsv", "source.json", "errors.tsv"
@@ -15,8 +15,9 @@ class Order:
     dumps: tuple[str, ...]
     siteinfo: str | None
     page_props: str | None
+    ontology: str | None
     mappings: str | None
-    """The folder of mapping files."""
+    """The language's mapping file, which need not exist. Both are None unless a dataset is mapped."""
     datasets: dict[Dataset, str]
     """Each with the fingerprint of its content."""
     formats: tuple[str, ...]
@@ -29,7 +30,9 @@ class Order:
 
     def depending_on(self, extractor: Extractor) -> list[Dataset]:
         """An extractor's own datasets, and those that are derived from what it makes."""
-        return [dataset for dataset in self.datasets if extractor in extractors_of(dataset)]
+        return [
+            dataset for dataset in self.datasets if any(each.extractor == extractor for each in with_sources(dataset))
+        ]
 
     def files(self, dataset: Dataset) -> list[str]:
         return [f"{dataset.name}.{suffix}" for suffix in self.formats]

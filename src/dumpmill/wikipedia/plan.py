@@ -10,8 +10,8 @@ from dumpmill.config.wikipedia import Override, Wikipedia
 from dumpmill.engine import StepPlan
 from dumpmill.errors import DumpmillError
 from dumpmill.wikipedia import languages, sites
-from dumpmill.wikipedia.catalogue import DATASETS, SETS, extractors_of, select
-from dumpmill.wikipedia.catalogue.model import CUSTOM, EXTRACTORS, MAPPINGS, POSTPROCESS, Dataset, Extractor
+from dumpmill.wikipedia.catalogue import DATASETS, SETS, select, with_sources
+from dumpmill.wikipedia.catalogue.model import CUSTOM, EXTRACTORS, POSTPROCESS, Dataset, Extractor
 from dumpmill.wikipedia.order import ERRORS, SOURCE, STATISTICS, Order
 
 _XML_PER_COMPRESSED_BYTE = 4.5
@@ -31,12 +31,14 @@ class LanguagePlan:
         self.datasets = select(tuple(override.datasets or section.datasets)) + _own_datasets(section)
         self.formats = tuple(override.formats or section.formats)
         self.slices = override.slices or config.slices
-        needed = {extractor for dataset in self.datasets for extractor in extractors_of(dataset)}
+        needed = {each.extractor for dataset in self.datasets for each in with_sources(dataset)}
         self.extractors = [extractor for extractor in EXTRACTORS if extractor in needed]
         self.postprocesses = POSTPROCESS in needed
-        if MAPPINGS in needed and not (section.ontology and section.mappings):
-            name = next(dataset.name for dataset in self.datasets if MAPPINGS in extractors_of(dataset))
-            raise DumpmillError(f"In the configuration, {name} needs wikipedia.ontology and wikipedia.mappings.")
+        mapped = [dataset.name for dataset in self.datasets if any(each.mapped for each in with_sources(dataset))]
+        self.mapped = bool(mapped)
+        self._mappings = f"{section.mappings}/Mapping_{sites.resolve(code) or code}.xml"
+        if mapped and not (section.ontology and section.mappings):
+            raise DumpmillError(f"In the configuration, {mapped[0]} needs wikipedia.ontology and wikipedia.mappings.")
 
     @property
     def files(self) -> tuple[str, ...]:
@@ -50,7 +52,8 @@ class LanguagePlan:
             tuple(map(storage.absolute, self._dumps)),
             self._siteinfo and storage.absolute(self._siteinfo),
             self._page_props and storage.absolute(self._page_props),
-            self._section.mappings and storage.absolute(self._section.mappings),
+            storage.absolute(str(self._section.ontology)) if self.mapped else None,
+            storage.absolute(self._mappings) if self.mapped else None,
             {dataset: self._dataset_key(dataset) for dataset in self.datasets},
             self.formats,
             Path(self._config.results, "wikipedia", self.code),
@@ -102,15 +105,14 @@ class LanguagePlan:
         if dataset.extractor == CUSTOM:
             ingredients += fingerprint.of_input(dataset.function), fingerprint.of_code("dumpmill.wikipedia.custom")
         else:
-            ingredients.append(fingerprint.of_code(dataset.module, without=() if dataset.extractor == MAPPINGS else _OPTIONAL))
+            ingredients.append(fingerprint.of_code(dataset.module))
         if dataset.sources:
             ingredients.append(fingerprint.of_code("dumpmill.wikipedia.postprocess.step", without=_OPTIONAL))
             ingredients += [self._dataset_key(DATASETS[name]) for name in dataset.sources]
         if dataset.name == "wikidata-links":
             ingredients.append(self._page_props and fingerprint.of_input(self._page_props))
-        if dataset.extractor == MAPPINGS:
-            mappings = f"{self._section.mappings}/Mapping_{sites.resolve(self.code) or self.code}.xml"
-            ingredients += plan_ontology(self._config).key, fingerprint.of_input(mappings)
+        if dataset.mapped:
+            ingredients += plan_ontology(self._config).key, fingerprint.of_input(self._mappings)
         if dataset.extractor.knows_templates:
             ingredients += [self.redirects.key, [*map(fingerprint.of_content, languages.data_files(self.code))]]
         if dataset.names_other_wikis:
@@ -138,7 +140,9 @@ def plan_languages(config: Config) -> dict[str, LanguagePlan]:
 def plan_ontology(config: Config) -> StepPlan:
     location = config.wikipedia and config.wikipedia.ontology
     code = fingerprint.of_code("dumpmill.wikipedia.ontology.step")
-    return StepPlan("ontology", f"{config.work}/ontology", fingerprint.key(location and fingerprint.of_input(location), code))
+    return StepPlan(
+        "ontology", f"{config.work}/ontology", fingerprint.key(location and fingerprint.of_input(location), code)
+    )
 
 
 def by_files(plans: dict[str, LanguagePlan]) -> dict[tuple[str, ...], list[str]]:
@@ -152,9 +156,13 @@ def by_files(plans: dict[str, LanguagePlan]) -> dict[tuple[str, ...], list[str]]
 def _own_datasets(section: Wikipedia) -> tuple[Dataset, ...]:
     for name, location in section.extractors.items():
         if name in DATASETS or name in SETS:
-            raise DumpmillError(f"In the configuration, wikipedia.extractors.{name} has the name of a built-in dataset.")
+            raise DumpmillError(
+                f"In the configuration, wikipedia.extractors.{name} has the name of a built-in dataset."
+            )
         if len(fingerprint.of_input(location)) == 1 and not storage.is_url(location):
-            raise DumpmillError(f"In the configuration, wikipedia.extractors.{name} names {location}, which is missing.")
+            raise DumpmillError(
+                f"In the configuration, wikipedia.extractors.{name} names {location}, which is missing."
+            )
     return tuple(Dataset(name, CUSTOM, storage.absolute(file), ()) for name, file in section.extractors.items())
 
 

@@ -10,7 +10,7 @@ from dumpmill.wikipedia.site import Site
 from dumpmill.wikipedia.titles import TEMPLATE, Titles
 
 if TYPE_CHECKING:
-    from dumpmill.wikipedia.ontology.mapping_files import Mappings
+    from dumpmill.wikipedia.ontology.kinds import Mappings
 
 
 class TemplateName(NamedTuple):
@@ -22,7 +22,9 @@ class TemplateName(NamedTuple):
 
 
 class Wiki:
-    def __init__(self, site: Site, template_redirects: Mapping[str, str] | None = None, mappings: "Mappings | None" = None) -> None:
+    def __init__(
+        self, site: Site, template_redirects: Mapping[str, str] | None = None, mappings: "Mappings | None" = None
+    ) -> None:
         self.site = site
         self.template_redirects = template_redirects or {}
         self.mappings = mappings

@@ -9,15 +9,15 @@ from dumpmill.wikipedia.catalogue.core import CORE
 from dumpmill.wikipedia.catalogue.derived import DERIVED
 from dumpmill.wikipedia.catalogue.extras import EXTRAS
 from dumpmill.wikipedia.catalogue.facts import FACTS
-from dumpmill.wikipedia.catalogue.model import Dataset, Extractor
+from dumpmill.wikipedia.catalogue.model import Dataset
 
 DATASETS = {dataset.name: dataset for dataset in (*CORE, *FACTS, *ABSTRACTS, *EXTRAS, *DERIVED)}
 SETS = {"core": CORE, "all": tuple(DATASETS.values())}
 
 
-def extractors_of(dataset: Dataset) -> set[Extractor]:
-    """All that have to run for a dataset."""
-    return {dataset.extractor, *(DATASETS[name].extractor for name in dataset.sources)}
+def with_sources(dataset: Dataset) -> list[Dataset]:
+    """A dataset, and those that it is derived from."""
+    return [dataset, *(DATASETS[name] for name in dataset.sources)]
 
 
 @cache

@@ -39,6 +39,11 @@ class Dataset:
     """The datasets that post-processing makes it from. It rewrites the first."""
 
     @property
+    def mapped(self) -> bool:
+        """Whether it needs the ontology and the mappings."""
+        return self.function.startswith("mappings:")
+
+    @property
     def module(self) -> str:
         package = "postprocess" if self.sources else "extractors"
         return f"dumpmill.wikipedia.{package}.{self.function.partition(':')[0]}"

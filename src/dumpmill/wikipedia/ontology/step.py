@@ -7,9 +7,12 @@ from pathlib import Path
 
 from dumpmill import storage
 from dumpmill.engine import Step, read_manifests
-from dumpmill.wikipedia.ontology.mapping_files import Mappings, read_mappings
+from dumpmill.errors import DumpmillError
+from dumpmill.wikipedia.ontology.kinds import Mappings
+from dumpmill.wikipedia.ontology.mapping_files import read_mappings
 from dumpmill.wikipedia.ontology.model import Ontology
 from dumpmill.wikipedia.ontology.reading import read_ontology
+from dumpmill.wikipedia.order import Order
 from dumpmill.wikipedia.site import Site
 
 log = logging.getLogger(__name__)
@@ -24,3 +27,20 @@ def parse_ontology(step: Step, location: str) -> None:
 def load_ontology(manifests: Sequence[Path]) -> Ontology:
     ontology: Ontology = pickle.loads(storage.read_bytes(f"{read_manifests(manifests).folder}/ontology.pickle"))
     return ontology
+
+
+def load_mappings(order: Order, ontology: Sequence[Path], site: Site) -> Mappings:
+    assert order.mappings is not None
+    folder, _, name = order.mappings.rpartition("/")
+    present = storage.names_in(folder)
+    if not any(other.startswith("Mapping_") for other in present):
+        raise DumpmillError(f"{folder}: wikipedia.mappings should be a folder of files such as {name}, but has none.")
+    mappings = read_mappings(order.mappings, load_ontology(ontology), site) if name in present else Mappings()
+    for problem in mappings.problems:
+        log.debug("%s", problem)
+    if mappings.problems:
+        log.warning("%d broken mappings are left out; the log names each", len(mappings.problems))
+    if not mappings:
+        reason = f"{order.mappings} holds no mappings" if name in present else f"{folder} has no {name}"
+        log.warning("the mapped datasets are empty, because %s", reason)
+    return mappings

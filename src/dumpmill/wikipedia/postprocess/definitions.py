@@ -2,8 +2,6 @@
 
 from functools import partial
 
-import pyarrow as pa
-
 from dumpmill import columns
 from dumpmill.wikipedia.catalogue.model import Dataset
 from dumpmill.wikipedia.extractors.infobox import definition

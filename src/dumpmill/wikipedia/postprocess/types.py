@@ -50,16 +50,21 @@ def _select(ontology: Ontology, targets: Lookup, types: Lookup, fault: Fault | N
     classes = defaultdict(set)
     for resource, its_class in zip(*(column.to_pylist() for column in types.of_shard(shard)), strict=True):
         classes[resource].add(its_class)
-    disjoint = cache(ontology.are_disjoint)
 
-    def ruled_out(resource: str, bound: str | None) -> bool:
+    @cache
+    def excludes(bound: str, its_class: str) -> bool:
+        related = ontology.related(its_class)
+        return bound not in related and not ontology.disjoint(bound).isdisjoint(related)
+
+    def ruled_out(resource: str, bound: str) -> bool:
         """With several classes, one that fits is enough."""
-        return bound is not None and resource in classes and all(disjoint(each, bound) for each in classes[resource])
+        return resource in classes and all(excludes(bound, its_class) for its_class in classes[resource])
 
     chosen = []
     triples = zip(*(table[name].to_pylist() for name in ("subject", "predicate", "object")), strict=True)
     for row, (subject, predicate, term) in enumerate(triples):
-        faults = {"domain": ruled_out(subject, ontology.domain(predicate)), "range": ruled_out(term, ontology.range(predicate))}
-        if faults[fault] if fault else not any(faults.values()):
+        known = ontology.properties.get(predicate)
+        faults = {"domain": ruled_out(subject, known.domain), "range": ruled_out(term, known.range)} if known else {}
+        if faults.get(fault) if fault else not any(faults.values()):
             chosen.append(row)
     return table.take(columns.integers(chosen))

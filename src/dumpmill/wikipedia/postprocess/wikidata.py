@@ -3,8 +3,6 @@
 import logging
 from functools import partial
 
-import pyarrow.compute as pc
-
 from dumpmill.rdf.vocabulary import OWL, XSD
 from dumpmill.wikipedia.catalogue.model import Dataset
 from dumpmill.wikipedia.page_props import write_items
