@@ -1,10 +1,34 @@
 import os
 import shutil
+import socket
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 
 from dumpmill.engine import Settings, Step, StepPlan
+from dumpmill.web import failures
+from mirrors import Mirror
+
+
+@pytest.fixture(scope="session", autouse=True)
+def loopback_only():
+    """Send whatever is not for loopback to a proxy that refuses it, in the tests and in all that they start."""
+    with socket.socket() as deaf, pytest.MonkeyPatch.context() as patch:
+        deaf.bind(("127.0.0.1", 0))
+        proxy = f"http://127.0.0.1:{deaf.getsockname()[1]}"
+        for name, value in {"http_proxy": proxy, "https_proxy": proxy, "no_proxy": "127.0.0.1,localhost"}.items():
+            patch.setenv(name, value)
+            patch.setenv(name.upper(), value)
+        yield
+
+
+@pytest.fixture
+def serve(monkeypatch):
+    """Start a `Mirror` for the length of the test, in which the client hardly waits between its tries."""
+    monkeypatch.setattr(failures, "FIRST_WAIT", 0.001)
+    with ExitStack() as stack:
+        yield lambda files, **behaviour: stack.enter_context(Mirror(files, **behaviour))
 
 
 @pytest.fixture(scope="session")

@@ -2,11 +2,12 @@
 
 import fcntl
 import glob
+import io
 import json
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO, cast
 
@@ -15,6 +16,10 @@ import fsspec
 
 def is_url(location: str) -> bool:
     return "://" in location
+
+
+def is_http(location: str) -> bool:
+    return location.startswith(("http://", "https://"))
 
 
 def absolute(location: str) -> str:
@@ -30,6 +35,10 @@ def filesystem(location: str) -> tuple[Any, str]:
 
 
 def open_read(location: str) -> BinaryIO:
+    if is_http(location):
+        from dumpmill.web.reader import UrlReader  # the client is slow to import
+
+        return io.BufferedReader(UrlReader(location), 1 << 16)
     system, path = filesystem(location)
     return cast("BinaryIO", system.open(path, "rb"))
 
@@ -45,6 +54,11 @@ def read_bytes(location: str) -> bytes:
 
 
 def size(location: str) -> int:
+    if is_http(location):
+        from dumpmill.web.client import Connection
+
+        with closing(Connection(location)) as connection:
+            return connection.measure()
     system, path = filesystem(location)
     return int(system.size(path))
 
@@ -68,7 +82,7 @@ def remove(location: str) -> None:
 
 def expand(pattern: str) -> list[str]:
     """The files that a glob matches, with part 2 before part 10. Anything else stands for itself."""
-    if pattern.startswith(("http://", "https://")) or not glob.has_magic(pattern):
+    if is_http(pattern) or not glob.has_magic(pattern):
         return [pattern]
     system, path = filesystem(pattern)
     if system.exists(path):

@@ -1,0 +1,1 @@
+"""The one downloader: mirrors, checksums, resuming and streaming."""

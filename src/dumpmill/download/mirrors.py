@@ -1,0 +1,29 @@
+"""The servers that a job downloads from, and what it has learnt about them."""
+
+import logging
+import threading
+from collections.abc import Mapping
+
+from dumpmill.web.failures import Changed, Missing, NetworkError
+
+log = logging.getLogger(__name__)
+
+
+class Mirror:
+    def __init__(self, connections: int = 1, contact: str | None = None) -> None:
+        self.connections = connections
+        self.contact = contact
+        self.slots = threading.Semaphore(connections)
+        """A connection that hangs still counts when the next file begins."""
+        self.fault: NetworkError | None = None
+        """Why it was dropped."""
+
+    def report(self, error: NetworkError) -> None:
+        """A mirror that lacks one file may well have the next."""
+        log.info("leaving out %s", error)
+        if not isinstance(error, Missing | Changed):
+            self.fault = error
+
+
+Copies = Mapping[str, Mirror]
+"""The URLs of one file, each with its mirror."""

@@ -1,0 +1,188 @@
+"""Sharing out a file's pieces among mirrors. Each connection takes more when it is free, so a slow one gets less."""
+
+import threading
+import time
+from collections.abc import Callable, Collection, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from math import inf
+from typing import Self
+
+from dumpmill.download.mirrors import Copies, Mirror
+from dumpmill.errors import DumpmillError
+from dumpmill.web.client import Connection
+from dumpmill.web.failures import NetworkError
+
+_REQUEST_SECONDS = 2  # long enough to hide the round trip
+_GRACE_SECONDS = 0.3  # before another mirror takes over a piece
+_TICK_SECONDS = 0.05
+
+
+@dataclass(frozen=True)
+class Pieces:
+    """How a file is cut."""
+
+    size: int
+
+    @property
+    def length(self) -> int:
+        return min(max(self.size >> 8, 1 << 15), 1 << 21)
+
+    @property
+    def count(self) -> int:
+        return -(-self.size // self.length)
+
+    def start(self, index: int) -> int:
+        return min(index * self.length, self.size)
+
+
+@dataclass(eq=False)
+class _Worker:
+    mirror: Mirror
+    connection: Connection
+    heard: float = 0  # when it last asked or finished a piece
+    piece_seconds: float = 0
+    retired: bool = False
+
+
+class Transfer:
+    """Calls `keep(index, data, url)` once for each wanted piece, one call at a time, earliest pieces first."""
+
+    def __init__(
+        self, copies: Copies, pieces: Pieces, wanted: Collection[int], keep: Callable[[int, bytes, str], None]
+    ) -> None:
+        self.limit: float = inf
+        """No piece that begins past this byte is asked for."""
+        self._pieces = pieces
+        self._keep = keep
+        self._missing: dict[int, _Worker | None] = dict.fromkeys(sorted(wanted))
+        self._changed = threading.Condition()
+        self._failures = {url: mirror.fault for url, mirror in copies.items() if mirror.fault}
+        self._fatal: Exception | None = None
+        self._workers = [
+            _Worker(mirror, Connection(url, pieces.size, mirror.contact))
+            for turn in range(max(mirror.connections for mirror in copies.values()))
+            for url, mirror in copies.items()
+            if turn < mirror.connections and not mirror.fault
+        ]
+
+    def __enter__(self) -> Self:
+        for worker in self._workers:
+            threading.Thread(target=self._work, args=[worker], daemon=True).start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._changed:
+            self._missing.clear()
+            self._changed.notify_all()
+        for worker in self._workers:
+            worker.connection.abort()
+
+    def arrivals(self) -> Iterator[int]:
+        """Again and again, the first piece that is still missing; last, the number of pieces."""
+        first = -1
+        while first < self._pieces.count:
+            with self._changed:
+                if first == self._first_missing():
+                    self._changed.wait(_TICK_SECONDS)
+                if self._fatal:
+                    raise self._fatal
+                if self._missing and all(worker.retired for worker in self._workers):
+                    raise unavailable(self._failures.values())
+                first = self._first_missing()
+            yield first
+
+    def _first_missing(self) -> int:
+        return next(iter(self._missing), self._pieces.count)
+
+    def _work(self, worker: _Worker) -> None:
+        try:
+            with worker.mirror.slots, closing(worker.connection):
+                while run := self._claim(worker):
+                    self._fetch(worker, run)
+        except NetworkError as error:
+            with self._changed:
+                if self._missing and worker.connection.url not in self._failures:
+                    self._failures[worker.connection.url] = error
+                    if any(other.mirror is not worker.mirror for other in self._workers):
+                        worker.mirror.report(error)
+        except Exception as error:
+            self._fatal = error
+        with self._changed:
+            worker.retired = True
+            self._changed.notify_all()
+
+    def _claim(self, worker: _Worker) -> range | None:
+        with self._changed:
+            while self._missing and not worker.retired:
+                if run := self._next_run(worker):
+                    self._missing.update(dict.fromkeys(run, worker))
+                    worker.heard = time.monotonic()
+                    return run
+                self._changed.wait(_TICK_SECONDS)
+        return None
+
+    def _next_run(self, worker: _Worker) -> range | None:
+        affordable = int(_REQUEST_SECONDS / worker.piece_seconds) if worker.piece_seconds else 1
+        # Runs get shorter towards the end, so that all connections finish together.
+        ahead = min(len(self._missing), self.limit / self._pieces.length - self._first_missing())
+        longest = min(affordable, ahead / (4 * len(self._workers)))
+        run = None
+        for index, owner in self._missing.items():
+            free = self._is_free(owner, worker)
+            if self._pieces.start(index) > self.limit or (
+                run and (index > run.stop or not free or len(run) >= longest)
+            ):
+                break
+            if free:
+                run = range(run.start if run else index, index + 1)
+        return run
+
+    def _is_free(self, owner: _Worker | None, worker: _Worker) -> bool:
+        if owner is None or owner.retired or owner is worker:
+            return True
+        overdue = time.monotonic() - owner.heard > _GRACE_SECONDS + 2 * worker.piece_seconds
+        return overdue and owner.mirror is not worker.mirror
+
+    def _fetch(self, worker: _Worker, run: range) -> None:
+        pieces, connection = self._pieces, worker.connection
+        buffer, started, count = bytearray(), time.monotonic(), 0
+        with closing(connection.chunks(pieces.start(run.start), pieces.start(run.stop))) as chunks:
+            for offset, data in chunks:
+                if connection.ignores_range and not self._is_sole(worker):
+                    return
+                index = (offset - len(buffer)) // pieces.length
+                buffer += data
+                while 0 < (length := pieces.start(index + 1) - pieces.start(index)) <= len(buffer):
+                    count += 1
+                    worker.piece_seconds = (time.monotonic() - started) / count
+                    self._deliver(worker, index, bytes(buffer[:length]))
+                    del buffer[:length]
+                    index += 1
+
+    def _is_sole(self, worker: _Worker) -> bool:
+        """A server that ignores Range sends the whole file, and once is enough."""
+        with self._changed:
+            if not worker.retired:
+                for other in self._workers:
+                    other.retired |= other is not worker and other.mirror is worker.mirror
+            return not worker.retired
+
+    def _deliver(self, worker: _Worker, index: int, data: bytes) -> None:
+        with self._changed:
+            while index in self._missing and self._pieces.start(index) > self.limit:
+                self._changed.wait(_TICK_SECONDS)
+            worker.heard = time.monotonic()
+            if index in self._missing:
+                self._keep(index, data, worker.connection.url)
+                del self._missing[index]
+                self._changed.notify_all()
+
+
+class Unavailable(DumpmillError):
+    """No mirror delivers a file."""
+
+
+def unavailable(failures: Collection[NetworkError]) -> Unavailable:
+    causes = "; ".join(str(failure).removesuffix(".") for failure in failures)
+    return Unavailable(f"Cannot download {causes}." if len(failures) == 1 else f"No mirror delivers: {causes}.")

@@ -1,0 +1,1 @@
+"""The one HTTP client, beneath both `storage` and `download`."""
