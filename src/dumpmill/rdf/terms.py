@@ -18,7 +18,8 @@ _HOST_AND_PORT = re.compile(r"(.*?)(:[0-9]*)?", re.DOTALL)
 
 def escape_name(name: str) -> str:
     """A title or other name as the end of an IRI. Letters of every script stay as they are."""
-    return _UNSAFE_IN_NAME.sub(_percent, name.replace(" ", "_"))
+    name = name.replace(" ", "_")
+    return _UNSAFE_IN_NAME.sub(_percent, name) if _UNSAFE_IN_NAME.search(name) else name
 
 
 def address(url: str) -> str | None:
@@ -34,8 +35,9 @@ def address(url: str) -> str | None:
 
 
 def literal(text: str, language: str = "") -> str:
-    quoted = f'"{_UNSAFE_IN_LITERAL.sub(_escape_letter, text)}"'
-    return f"{quoted}@{language}" if language else quoted
+    if _UNSAFE_IN_LITERAL.search(text):
+        text = _UNSAFE_IN_LITERAL.sub(_escape_letter, text)
+    return f'"{text}"@{language}' if language else f'"{text}"'
 
 
 def typed(value: object, datatype: str) -> str:

@@ -13,7 +13,8 @@ class Vocabulary:
     def __getattr__(self, name: str) -> str:
         if name.startswith("_"):
             raise AttributeError(name)
-        term = vars(self)[name] = self[name]
+        term = self[name]
+        setattr(self, name, term)
         return term
 
 

@@ -29,7 +29,8 @@ class view(Generic[T]):
 
     def __get__(self, article: "Article", owner: object = None) -> T:
         # Unlike cached_property in Python 3.11, this takes no lock.
-        value = vars(article)[self._function.__name__] = self._function(article)
+        value = self._function(article)
+        setattr(article, self._function.__name__, value)
         return value
 
     def __call__(self, article: "Article") -> T:

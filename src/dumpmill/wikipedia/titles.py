@@ -16,7 +16,8 @@ MEDIA, MAIN, FILE, TEMPLATE, CATEGORY = -2, 0, 6, 10, 14
 _CLEAN = re.compile(rf"{PLAIN_TITLE}(?::(?!//){PLAIN_TITLE})?")
 _DIRECTION_MARKS = re.compile("[\u200e\u200f\u202a-\u202e]")
 _ILLEGAL = re.compile(r"[\x00-\x1f\x7f\[\]{}|<>\ufffd]|\A(?:(?ai:https?|ftp):)?//")
-_MAX_BYTES = 255
+_MAX_LENGTH = 255
+_new_title = tuple.__new__  # twice as fast as calling the class
 _DOTTED_I_LANGUAGES = ("az", "kaa", "kk", "tr")
 
 
@@ -31,7 +32,7 @@ class Title(NamedTuple):
     """Whether a leading colon makes it a plain link, and not a category, an image or an interlanguage link."""
 
 
-class Capitals(dict[str, str]):
+class _Capitals(dict[str, str]):
     """Each letter as it begins a title."""
 
     def __missing__(self, letter: str) -> str:
@@ -48,8 +49,15 @@ class _Unchanged(dict[str, str]):
 class Titles:
     def __init__(self, site: Site) -> None:
         self.site = site
-        self.capitals = Capitals({"i": "İ"} if site.tag in _DOTTED_I_LANGUAGES else {})
-        self.article_capitals = _Unchanged() if MAIN in site.case_sensitive else self.capitals
+        capitals = _Capitals({"i": "İ"} if site.tag in _DOTTED_I_LANGUAGES else {})
+        self._namespaces = {
+            number: (
+                f"<{site.resource_base}{escape_name(name)}{':' if number else ''}",
+                _Unchanged() if number in site.case_sensitive else capitals,
+            )
+            for number, name in site.namespaces.items()
+        }
+        self.article_capitals = self._namespaces[MAIN][1]
         self.name_start = len(f"<{site.resource_base}")
 
     def resource(self, title: str) -> str:
@@ -58,36 +66,39 @@ class Titles:
 
     def parse(self, written: str, namespace: int = MAIN) -> Title | None:
         """None for what no page can be called, and for a link to a section of the same page."""
-        if _CLEAN.fullmatch(written):
-            return self._locate(written, namespace, False)
-        if "%" in written or "&" in written:
-            written = unicodedata.normalize("NFC", decode_entities(unquote(written)))
-        name = " ".join(_DIRECTION_MARKS.sub("", written.partition("#")[0]).replace("_", " ").split())
-        if "\n" in written.strip() or _ILLEGAL.search(name):
-            return None
-        if name.startswith(":"):
-            return self._locate(name[1:].lstrip(), MAIN, True)
-        return self._locate(name, namespace, False)
-
-    def _locate(self, name: str, namespace: int, escaped: bool, language: str | None = None) -> Title | None:
-        if len(name) > _MAX_BYTES:
-            return None
-        site = self.site
-        prefix, colon, rest = name.partition(":")
-        if colon:
+        clean = _CLEAN.fullmatch(written)
+        name = written if clean else _normalise(written)
+        escaped = name[:1] == ":"
+        if escaped:
+            name, namespace = name[1:].lstrip(), MAIN
+        wiki, language = self, None
+        while ":" in name and len(name) <= _MAX_LENGTH:
+            prefix, _, rest = name.partition(":")
             prefix = prefix.rstrip().lower()
-            if prefix in site.namespace_ids:
-                namespace, name = site.namespace_ids[prefix], rest.lstrip()
-            elif (code := site.language_prefixes.get(prefix)) and language is None:
-                if code == site.code:
-                    return self._locate(rest.lstrip(), MAIN, escaped=True)
-                return _wikipedia_titles(code)._locate(rest.lstrip(), MAIN, escaped, code)
-        if not name or name[0] == ":":
+            if (number := wiki.site.namespace_ids.get(prefix)) is not None:
+                namespace, name = number, rest.lstrip()
+                break
+            if language or (code := self.site.language_prefixes.get(prefix)) is None:
+                break
+            namespace, name = MAIN, rest.lstrip()
+            if code == self.site.code:
+                escaped = True
+            else:
+                wiki, language = _wikipedia_titles(code), code
+        if not name or name[0] == ":" or len(name) > _MAX_LENGTH:
             return None
-        if namespace not in site.case_sensitive:
-            name = self.capitals[name[0]] + name[1:]
-        full = f"{site.namespaces[namespace]}:{name}" if namespace else name
-        return Title(namespace, name, self.resource(full), language, escaped)
+        start, capitals = wiki._namespaces[namespace]
+        name = capitals[name[0]] + name[1:]
+        resource = f"{start}{name.replace(' ', '_') if clean else escape_name(name)}>"
+        return _new_title(Title, (namespace, name, resource, language, escaped))
+
+
+def _normalise(written: str) -> str:
+    """Without escapes, a fragment or odd spaces. Empty if it has what no title may have."""
+    if "%" in written or "&" in written:
+        written = unicodedata.normalize("NFC", decode_entities(unquote(written)))
+    name = " ".join(_DIRECTION_MARKS.sub("", written.partition("#")[0]).replace("_", " ").split())
+    return "" if "\n" in written.strip() or _ILLEGAL.search(name) else name
 
 
 @cache

@@ -1,6 +1,6 @@
 """Writes one dataset's share of a shard, in every format."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from dumpmill.compression.parts import PartWriter
 from dumpmill.rdf.formats import encoding, has_quads
@@ -29,16 +29,22 @@ class DatasetWriter:
 
     def add(self, article: Article, triples: Iterable[Triple]) -> None:
         """Add what a page says."""
-        if isinstance(triples, Fan) and not self._keeps_graphs:
-            self._append(triples.lines())
-        elif found := list(triples):
+        if self._keeps_graphs:
+            found = list(triples)
             lines = [f"{subject} {predicate} {term}".encode() for subject, predicate, term, _ in found]
-            graphs = [article.provenance(triple[3]).encode() for triple in found] if self._keeps_graphs else ()
-            self.add_lines(lines, graphs)
+            self.add_lines(lines, [article.provenance(triple[3]).encode() for triple in found])
+        elif type(triples) is Fan:
+            self._append(triples.lines())
+        elif triples:
+            distinct: dict[bytes, None] = {}
+            for subject, predicate, term, _ in triples:
+                distinct[f"{subject} {predicate} {term}".encode()] = None
+            if distinct:
+                self._append(distinct)
 
     def add_lines(self, lines: Sequence[bytes], graphs: Sequence[bytes]) -> None:
         """Add a page's triples, each once, with the graph of the place where the page first says it."""
-        distinct = list(dict.fromkeys(lines)) if len(lines) > 1 else lines
+        distinct = dict.fromkeys(lines)
         if self._keeps_graphs:
             first = dict(zip(reversed(lines), reversed(graphs), strict=True))
             self._graphs += map(first.__getitem__, distinct)
@@ -54,7 +60,7 @@ class DatasetWriter:
             self._table.close()
         return self._counts
 
-    def _append(self, lines: Sequence[bytes]) -> None:
+    def _append(self, lines: Collection[bytes]) -> None:
         if lines:
             self._triples += lines
             self._page_sizes.append(len(lines))

@@ -106,7 +106,7 @@ def test_a_quad_names_the_line_of_the_source():
 
 
 def quads(page):
-    functions = [load(dataset) for dataset in DATASETS.values() if dataset.function]
+    functions = [load(dataset) for dataset in DATASETS.values() if not dataset.sources]
     return "".join(f"{s} {p} {o} {page.provenance(at)} .\n" for make in functions for s, p, o, at in make(page))
 
 
