@@ -64,7 +64,15 @@ class CoordinateReader:
         """The point in a template's arguments; positional ones are keyed "1", "2" and so on."""
         if name not in self.templates or not self._on_earth(arguments):
             return None
-        halves = self._named_halves(arguments) or self._positional_halves(arguments)
+        return self._point(self._named_halves(arguments) or self._positional_halves(arguments))
+
+    def read_text(self, text: str) -> Point | None:
+        return self._point(self._positional_halves({"1": text}))
+
+    def read_axes(self, latitude: str, longitude: str) -> Point | None:
+        return self._point((_fields(latitude), _fields(longitude)))
+
+    def _point(self, halves: tuple[list[str], list[str]] | None) -> Point | None:
         if not halves:
             return None
         latitude, longitude = self._latitude.angle(halves[0]), self._longitude.angle(halves[1])

@@ -1,0 +1,73 @@
+"""Raw infobox properties: the named arguments of a page's templates, under their own names."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from urllib.parse import unquote
+
+from dumpmill.rdf.terms import escape_name
+from dumpmill.rdf.vocabulary import RDF, RDFS
+from dumpmill.wikipedia.article import Article, Triple
+from dumpmill.wikipedia.values.arguments import argument_offsets
+from dumpmill.wikipedia.values.guessing import guesser_of
+from dumpmill.wikipedia.wiki import Wiki
+
+_MIN_NAMED = 2
+_MIN_NAMED_SHARE = 0.75
+_WORD_END = re.compile(r"[\s_:-]+")
+_NO_NAME = re.compile(r"[{}\[\]<>\x01-\x03\x7f]")
+
+
+def infobox_properties(article: Article) -> list[Triple]:
+    names, terms_of = _names(article.wiki), guesser_of(article.wiki).terms
+    subject, predicate_of = article.resource, names.predicate
+    triples: list[Triple] = []
+    for template in article.templates:
+        if template.text.count("=", template.start, template.end) < _MIN_NAMED or not names.counts(template.head):
+            continue
+        arguments = template.arguments
+        unnamed = sum(map(str.isdigit, arguments)) if "1" in arguments else 0
+        if len(arguments) - unnamed < _MIN_NAMED or 1 - unnamed / len(arguments) <= _MIN_NAMED_SHARE:
+            continue
+        for name, offset in argument_offsets(template).items():
+            predicate, is_duration = predicate_of(name)
+            if predicate:
+                for term in terms_of(arguments[name], is_duration):
+                    triples.append((subject, predicate, term, offset))
+    return triples
+
+
+def definition(wiki: Wiki, predicate: str) -> Iterator[tuple[str, str, str]]:
+    """What infobox-property-definitions says of a predicate. `birthDate` has the label "birth date"."""
+    name = unquote(predicate[1:-1].removeprefix(wiki.site.property_base))
+    label = "".join(f" {letter.lower()}" if letter != letter.lower() else letter for letter in name)
+    yield predicate, RDF.type, RDF.Property
+    yield predicate, RDFS.label, wiki.text(label.replace("i\u0307", "i").strip())
+
+
+class _Names:
+    """What a wiki's template and parameter names mean for this dataset."""
+
+    def __init__(self, wiki: Wiki) -> None:
+        self._wiki, self._words = wiki, wiki.words("infobox")
+        self._beginnings = tuple(name[:-1] for name in self._words["ignored_templates"] if name.endswith("*"))
+        self.counts = lru_cache(maxsize=1 << 16)(self._counts)
+        self.predicate = lru_cache(maxsize=1 << 16)(self._predicate)
+
+    def _counts(self, head: str) -> bool:
+        called = self._wiki.template_name(head)
+        name = called.target.lower() if called else ""
+        return bool(name) and name not in self._words["ignored_templates"] and not name.startswith(self._beginnings)
+
+    def _predicate(self, parameter: str) -> tuple[str | None, bool]:
+        """The predicate, and whether it is one of a duration. `birth_date2` becomes `birthDate`."""
+        lower = parameter.lower()
+        first, *others = _WORD_END.split(lower)
+        name = (first + "".join(word[0].title() + word[1:] for word in others if word)).rstrip("0123456789")
+        if not name or lower in self._words["ignored_parameters"] or _NO_NAME.search(name):
+            return None, False
+        is_duration = any(word in lower for word in self._words["durations"])
+        return f"<{self._wiki.site.property_base}{escape_name(name)}>", is_duration
+
+
+_names = lru_cache(maxsize=8)(_Names)

@@ -1,0 +1,31 @@
+"""The datasets that the mappings make. They share one application of the mappings to each page."""
+
+from dumpmill.wikipedia.article import Article, Triple, view
+from dumpmill.wikipedia.ontology.facts import Facts
+from dumpmill.wikipedia.ontology.page import map_page
+
+_facts: view[Facts] = view(map_page)
+
+
+def instance_types(article: Article) -> list[Triple]:
+    return _facts(article).types
+
+
+def transitive_types(article: Article) -> list[Triple]:
+    return _facts(article).inherited_types
+
+
+def literals(article: Article) -> list[Triple]:
+    return _facts(article).literals
+
+
+def objects(article: Article) -> list[Triple]:
+    return _facts(article).objects
+
+
+def specific_properties(article: Article) -> list[Triple]:
+    return _facts(article).specific
+
+
+def geo_coordinates(article: Article) -> list[Triple]:
+    return _facts(article).points

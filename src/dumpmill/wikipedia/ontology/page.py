@@ -1,0 +1,139 @@
+"""Finds a page's mapped templates and tables, and decides what each of them describes."""
+
+from functools import lru_cache
+
+from dumpmill.rdf.vocabulary import RDF
+from dumpmill.wikipedia.article import Article
+from dumpmill.wikipedia.ontology.facts import Facts
+from dumpmill.wikipedia.ontology.kinds import Condition, Mappings, TableMapping, TemplateMapping
+from dumpmill.wikipedia.ontology.model import THING, Class
+from dumpmill.wikipedia.ontology.statements import Source, Statements
+from dumpmill.wikipedia.ontology.tables import mapped_rows
+from dumpmill.wikipedia.values.reader import values_of
+from dumpmill.wikipedia.wiki import Wiki
+from dumpmill.wikipedia.wikitext.templates import MAX_DEPTH, Template
+
+
+def map_page(article: Article, explain: bool = False) -> Facts:
+    """With `explain`, the result's `readings` tell what each mapping made of each value."""
+    facts = Facts(explain)
+    if mappings := article.wiki.mappings:
+        _Page(article, mappings, facts).run()
+    return facts
+
+
+class _Index:
+    """The cases of the mapping that a call's head leads to."""
+
+    def __init__(self, wiki: Wiki) -> None:
+        self._wiki, mapped = wiki, (wiki.mappings or Mappings()).templates
+        # A template that was renamed after its mapping was written keeps that mapping.
+        redirects = wiki.template_redirects
+        self._templates = {redirects[name]: cases for name, cases in mapped.items() if name in redirects} | mapped
+        self.look_up = lru_cache(maxsize=1 << 16)(self._look_up)
+
+    def _look_up(self, head: str) -> tuple[str, tuple[Condition, ...]] | None:
+        if name := self._wiki.template_name(head):
+            cases = self._templates.get(name.written) or self._templates.get(name.target)
+            return (name.target, cases) if cases else None
+        return None
+
+
+_index = lru_cache(maxsize=8)(_Index)
+
+
+class _Page:
+    def __init__(self, article: Article, mappings: Mappings, facts: Facts) -> None:
+        self._article, self._tables, self._facts = article, mappings.tables, facts
+        self._values = values_of(article.wiki)
+        self._look_up = _index(article.wiki).look_up
+        self._statements = Statements(article, facts)
+        self._classes: list[tuple[Class, int]] = []  # of the page's own subject, with their offsets
+        self._class: Class | None = None  # the most specific of them
+        self._seen: set[str] = set()
+        self._instances: list[tuple[int, Class, str]] = []
+
+    def run(self) -> None:
+        article = self._article
+        self._visit(article.templates, MAX_DEPTH)
+        if self._tables:
+            for mapping, cells, offset in mapped_rows(article.text, self._tables, self._values):
+                self._apply_to_row(mapping, cells, offset)
+        for kind, offset in self._classes:
+            for iri in kind.related:
+                is_direct = self._class and iri == self._class.iri
+                dataset = self._facts.types if is_direct else self._facts.inherited_types
+                dataset.append((article.resource, RDF.type, iri, offset))
+
+    def _visit(self, templates: list[Template], depth: int) -> None:
+        for template in templates:
+            found = self._look_up(template.head)
+            mapping = self._choose(found[1], template) if found else None
+            if found and mapping:
+                self._apply(found[0], mapping, template)
+            elif template.children and depth > 1:
+                self._visit(template.children, depth - 1)
+
+    def _choose(self, cases: tuple[Condition, ...], template: Template) -> TemplateMapping | None:
+        for operator, parameter, wanted, mapping in cases:
+            if operator == "otherwise":
+                return mapping
+            if value := template.arguments.get(parameter):
+                if operator == "isSet":
+                    return mapping
+                text = self._values.text(value).lower()
+                if text == wanted or (operator == "contains" and wanted in text):
+                    return mapping
+        return None
+
+    def _apply(self, name: str, mapping: TemplateMapping, template: Template) -> None:
+        page, kind, offset = self._article.resource, mapping.to_class, template.start
+        owner, link = mapping.corresponding_class, mapping.corresponding_property
+        corresponds = self._class and owner and link and owner.iri in self._class.related
+        if not corresponds and self._describes_page(name, kind, template):
+            subject = page
+            self._classes.append((kind, offset))
+            if self._class is None or self._class.iri in kind.related:
+                self._class = kind
+        else:
+            subject = self._facts.new_node(page, self._name(name, template.arguments))
+            self._facts.add_type(subject, kind, offset)
+            if corresponds and link:
+                self._facts.objects.append((subject, link.iri, page, offset))
+        self._seen.add(name)
+        self._instances.append((offset, kind, subject))
+        self._statements.add(subject, kind, mapping.mappings, Source(name, template.arguments, offset, template))
+
+    def _describes_page(self, name: str, kind: Class, template: Template) -> bool:
+        """The first mapped template does. A later one does if its class fits and it is no infobox of something else."""
+        current = self._class
+        if current is None or kind.iri == THING:
+            return True
+        if kind.iri not in current.related and current.iri not in kind.related:
+            return False
+        if "Infobox" not in name:
+            return True
+        if name in self._seen:
+            return False
+        title, own = self._article.page.title, self._values.text(template.arguments.get("name", ""))
+        return title in own or own in title
+
+    def _name(self, template: str, arguments: dict[str, str]) -> str:
+        """What a node is named after: the first argument that is some kind of name, else the first of all."""
+        if not arguments:
+            return template
+        key = next((key for key in arguments if "name" in key.lower()), next(iter(arguments)))
+        return self._values.text(arguments[key])
+
+    def _apply_to_row(self, table: TableMapping, cells: dict[str, str], offset: int) -> None:
+        """A row is a node of its own, and belongs to what the last mapped template above the table describes."""
+        kind, wanted, link, mappings = table.row
+        above = [(of, subject) for at, of, subject in self._instances if at < offset and of.iri != THING]
+        owner = above[-1][1] if link and above and (not wanted or wanted.iri in above[-1][0].related) else None
+        if wanted and not owner:
+            return  # the same headings on a page about something else
+        subject = self._facts.new_node(owner or self._article.resource, self._values.text(cells[""]))
+        self._facts.add_type(subject, kind, offset)
+        if owner and link:
+            self._facts.objects.append((owner, link.iri, subject, offset))
+        self._statements.add(subject, kind, mappings, Source("a table", cells, offset))

@@ -1,0 +1,210 @@
+"""Applies each kind of value mapping to a template's arguments."""
+
+import re
+from collections.abc import Sequence
+
+from dumpmill.rdf.terms import address, literal
+from dumpmill.rdf.vocabulary import FOAF, XSD
+from dumpmill.wikipedia.article import Article
+from dumpmill.wikipedia.ontology import kinds
+from dumpmill.wikipedia.ontology.datatypes import DATES, NUMBERS, enumeration, number_term
+from dumpmill.wikipedia.ontology.facts import Facts, Reading
+from dumpmill.wikipedia.ontology.kinds import PropertyMapping, ValueMapping
+from dumpmill.wikipedia.ontology.model import Class, Property
+from dumpmill.wikipedia.render import expand
+from dumpmill.wikipedia.values.arguments import argument_offsets
+from dumpmill.wikipedia.values.calendar import Date
+from dumpmill.wikipedia.values.lists import items
+from dumpmill.wikipedia.values.points import point_in, point_of, point_triples
+from dumpmill.wikipedia.values.quantities import Quantity
+from dumpmill.wikipedia.values.reader import values_of
+from dumpmill.wikipedia.values.units import DATATYPE, dimension_of, unit_named, units
+from dumpmill.wikipedia.wikitext.templates import Template
+
+_WEB_PROPERTIES = (FOAF.homepage, FOAF.page)
+_AN_END = re.compile(r"^end|End(?:Date|Year)|^(?:closing|dissolution|extinction|completion)")
+_A_MOMENT = re.compile("birth|death")
+
+
+class Source:
+    """A template's arguments, or a row's cells."""
+
+    def __init__(self, name: str, arguments: dict[str, str], start: int, template: Template | None = None) -> None:
+        self.name, self.arguments, self.start = name, arguments, start
+        self.offsets = argument_offsets(template) if template else {}
+
+
+class Statements:
+    def __init__(self, article: Article, facts: Facts) -> None:
+        self._article, self._wiki, self._facts = article, article.wiki, facts
+        self._values = values_of(article.wiki)
+
+    def add(self, subject: str, kind: Class, mappings: Sequence[ValueMapping], source: Source) -> None:
+        arguments, readings = source.arguments, self._facts.readings
+        for mapping in mappings:
+            if type(mapping) is PropertyMapping and not arguments.get(mapping.parameter):
+                continue
+            if readings is None or isinstance(mapping, kinds.IntermediateNodeMapping):
+                self._add(subject, kind, mapping, source)
+                continue
+            sizes = [len(dataset) for dataset in self._facts.statements]
+            self._add(subject, kind, mapping, source)
+            made = [
+                triple for dataset, size in zip(self._facts.statements, sizes, strict=True) for triple in dataset[size:]
+            ]
+            parameter = getattr(mapping, "parameter", "")
+            offset = source.offsets.get(parameter, source.start)
+            readings.append(Reading(source.name, mapping, arguments.get(parameter, ""), offset, made))
+
+    def _add(self, subject: str, kind: Class, mapping: ValueMapping, source: Source) -> None:
+        match mapping:
+            case PropertyMapping():
+                self._property(subject, kind, mapping, source)
+            case kinds.IntermediateNodeMapping():
+                self._nodes(subject, mapping, source)
+            case kinds.ConstantMapping():
+                self._state(subject, mapping.property, mapping.term, source.start)
+            case kinds.DateIntervalMapping():
+                self._interval(subject, mapping, source)
+            case kinds.CombineDateMapping():
+                self._combined_date(subject, mapping, source)
+            case kinds.CalculateMapping():
+                self._sum(subject, kind, mapping, source)
+            case kinds.CoordinatesMapping():
+                self._point(subject, mapping, source)
+
+    def _state(self, subject: str, target: Property, term: str | None, offset: int) -> None:
+        if term:
+            dataset = self._facts.literals if target.datatype else self._facts.objects
+            dataset.append((subject, target.iri, term, offset))
+
+    def _property(self, subject: str, kind: Class, mapping: PropertyMapping, source: Source) -> None:
+        target, value = mapping.property, source.arguments[mapping.parameter]
+        offset = source.offsets.get(mapping.parameter, source.start)
+        chosen = (
+            slice(-1, None) if mapping.select == "last" else slice(1 if mapping.select or target.functional else None)
+        )
+        if target.datatype and dimension_of(target.datatype):
+            for quantity in self._quantities(mapping, value)[chosen]:
+                self._measure(subject, kind, target, quantity, offset)
+            return
+        terms = self._literals(mapping, target.datatype, value) if target.datatype else self._objects(mapping, value)
+        for term in [term for term in terms if term][chosen]:
+            self._state(subject, target, term, offset)
+
+    def _objects(self, mapping: PropertyMapping, value: str) -> Sequence[str | None]:
+        values, prefix, suffix = self._values, mapping.prefix, mapping.suffix
+        if mapping.transform == "internal" and "[[" not in value:
+            title = self._wiki.titles.parse(prefix + value.partition("{{!}}")[0] + suffix)
+            return [title.resource] if title and not title.namespace else []
+        if mapping.transform == "external" and (prefix or suffix):
+            return [address(prefix + text.replace(" ", "_") + suffix) for text in values.texts(value)]
+        if mapping.transform == "external" or mapping.property.iri in _WEB_PROPERTIES:
+            return [address(url) for url in values.addresses(value)]
+        resources = values.resources(value, self._article.text)
+        return resources or ([address(url) for url in values.addresses(value)] if "//" in value else [])
+
+    def _literals(self, mapping: PropertyMapping, datatype: str, value: str) -> Sequence[str | None]:
+        values = self._values
+        if datatype in ("xsd:string", "rdf:langString"):
+            tag = "" if datatype == "xsd:string" else mapping.language or self._wiki.site.tag
+            return [literal(mapping.prefix + text + mapping.suffix, tag) for text in values.texts(value)]
+        if datatype in DATES:
+            return [_date_term(dates, mapping.property, datatype) for dates in values.dates_by_item(value)]
+        if datatype in NUMBERS:
+            return [number_term(number * mapping.factor, datatype) for number in values.numbers(value)]
+        if datatype == "xsd:boolean":
+            answer = values.boolean(value)
+            return [] if answer is None else [f'"{str(answer).lower()}"^^{XSD.boolean}']
+        if datatype == "xsd:anyURI":
+            return [f"{literal(iri[1:-1])}^^{XSD.anyURI}" for url in values.addresses(value) if (iri := address(url))]
+        text = values.text(value)
+        return [
+            f"{literal(member)}^^{DATATYPE[datatype]}"
+            for member, spellings in (enumeration(datatype) or {}).items()
+            if re.search(rf"(?i)\b(?:{'|'.join(map(re.escape, [member, *spellings]))})\b", text)
+        ]
+
+    def _quantities(self, mapping: PropertyMapping, value: str) -> list[Quantity]:
+        datatype = mapping.property.datatype or ""
+        default = unit_named(mapping.unit or "") or units().get(datatype)
+        found = self._values.quantities(value, dimension_of(datatype) or "", default)
+        return [Quantity(amount * mapping.factor, unit) for amount, unit in found]
+
+    def _measure(self, subject: str, kind: Class, target: Property, quantity: Quantity, offset: int) -> None:
+        amount, unit = quantity
+        self._state(subject, target, unit.standard_term(amount), offset)
+        for predicate, name in kind.specific.get(target.iri, ()):
+            wanted = unit_named(name)
+            if wanted and unit.factor and wanted.dimension == unit.dimension:
+                term = wanted.term(wanted.from_standard(unit.to_standard(amount)))
+                self._facts.specific.append((subject, predicate, term, offset))
+
+    def _sum(self, subject: str, kind: Class, mapping: kinds.CalculateMapping, source: Source) -> None:
+        target = mapping.terms[0].property
+        written = [(term, source.arguments.get(term.parameter, "")) for term in mapping.terms]
+        offset = source.offsets.get(mapping.terms[0].parameter, source.start)
+        if target.datatype in NUMBERS:
+            numbers = [number for _, value in written for number in self._values.numbers(value)[:1]]
+            if len(numbers) == len(written):
+                self._state(subject, target, number_term(sum(numbers), target.datatype), offset)
+            return
+        parts = [quantity for term, value in written for quantity in self._quantities(term, value)[:1]]
+        if len(parts) == len(written) and (parts[0].unit.factor or parts[0].unit == parts[1].unit):
+            unit = parts[0].unit
+            total = parts[0].amount + unit.from_standard(parts[1].unit.to_standard(parts[1].amount))
+            self._measure(subject, kind, target, Quantity(total, unit), offset)
+
+    def _interval(self, subject: str, mapping: kinds.DateIntervalMapping, source: Source) -> None:
+        value = source.arguments.get(mapping.parameter)
+        if value and (period := self._values.period(value)):
+            offset = source.offsets.get(mapping.parameter, source.start)
+            for target, date in zip((mapping.start, mapping.end), period, strict=True):
+                self._state(subject, target, date and date.term(target.datatype or ""), offset)
+
+    def _combined_date(self, subject: str, mapping: kinds.CombineDateMapping, source: Source) -> None:
+        date = Date()
+        for parameter, datatype in mapping.parts:
+            part = self._values.date_part(source.arguments.get(parameter, ""), datatype)
+            date = Date(*(known or new for known, new in zip(date, part, strict=True)))
+        offset = source.offsets.get(mapping.parts[0][0], source.start)
+        self._state(subject, mapping.property, date.term(mapping.property.datatype or ""), offset)
+
+    def _point(self, subject: str, mapping: kinds.CoordinatesMapping, source: Source) -> None:
+        arguments, parameter = source.arguments, mapping.whole or ""
+        point = point_in(arguments[parameter], self._wiki) if parameter and arguments.get(parameter) else None
+        for axes in mapping.axes:
+            if not point and arguments.get(axes[0][0]):
+                parameter = axes[0][0]
+                latitude, longitude = ([arguments.get(name, "") if name else "" for name in axis] for axis in axes)
+                point = point_of(latitude, longitude, self._wiki)
+        if point:
+            offset = source.offsets.get(parameter, source.start)
+            if mapping.property:
+                owner, subject = subject, self._facts.new_node(subject, mapping.property.name)
+                self._facts.points.append((owner, mapping.property.iri, subject, offset))
+            self._facts.points += point_triples(subject, point, offset)
+
+    def _nodes(self, subject: str, mapping: kinds.IntermediateNodeMapping, source: Source) -> None:
+        """One node for several parameters, and one for each item of a single parameter."""
+        present = [name for name in mapping.parameters if name in source.arguments]
+        offset = min((source.offsets[name] for name in present if name in source.offsets), default=source.start)
+        sources = [source] if present else []
+        if len(present) == 1 and len(listed := items(expand(source.arguments[present[0]], self._wiki), False)) > 1:
+            sources = [Source(source.name, {present[0]: item}, offset) for item in listed]
+        facts = self._facts
+        for part in sources:
+            node = facts.new_node(subject, mapping.node_class.name)
+            before = sum(map(len, facts.statements))
+            self.add(node, mapping.node_class, mapping.mappings, part)
+            if sum(map(len, facts.statements)) > before:
+                facts.objects.append((subject, mapping.property.iri, node, offset))
+                facts.add_type(node, mapping.node_class, offset)
+
+
+def _date_term(dates: list[Date], target: Property, datatype: str) -> str | None:
+    """Of a range, the end that the property means. A birth or a death between two dates is not known."""
+    if len(dates) > 1 and _AN_END.search(target.name):
+        return dates[-1].term(datatype)
+    terms = [term for date in dates if (term := date.term(datatype))]
+    return terms[0] if terms and (len(set(terms)) == 1 or not _A_MOMENT.match(target.name)) else None

@@ -1,0 +1,203 @@
+"""Dates, years and periods in plain text."""
+
+import re
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from dumpmill.wikipedia.values.calendar import Date
+from dumpmill.wikipedia.values.locale import Locale
+from dumpmill.wikipedia.values.patterns import DASH, SPACED, any_of
+
+_DAY = r"[012]?\d|3[01]|(?![0-9])\d\d?"
+_PATTERN_WORD = re.compile(r"'([^']+)'|([^\W\dA-Za-z]+)")
+_FIELD = re.compile(r"\(\?P<(\w+)>")
+_WORD_AFTER = re.compile(r" ?[^\W\d]|[.,]\d| \d{3}| ?%")
+_LATEST_YEAR = 2999
+
+
+class Period(NamedTuple):
+    start: Date | None
+    end: Date | None
+
+
+class _Found(NamedTuple):
+    date: Date
+    start: int
+    end: int
+    has_era: bool
+
+
+class DateReader:
+    def __init__(self, locale: Locale, words: Mapping[str, Any]) -> None:
+        self._months = {name: n for n, names in enumerate(words["months"], 1) for name in names} | dict(locale.months)
+        self._order = words.get("numeric_order", locale.date_order)
+        self._reigns: dict[str, int] = words["reigns"]
+        self._before = {_era_key(word) for word in (*locale.before_era, *words["before_era"])}
+        eras = [*locale.before_era, *words["before_era"], *locale.common_era, *words["common_era"]]
+        era = any_of(form.lower() for word in eras for form in (word, word.rstrip("."), word.replace(". ", ".")))
+        fillers = [*words["date_fillers"], *_pattern_words(locale)]
+        forms = _forms(self._months, words["ordinals"], fillers, era, self._reigns, locale.date_order or "")
+        # Groups are numbered, not named, because the forms use the same names.
+        self._fields: dict[int, list[tuple[str, int]]] = {}
+        number = 1
+        for form in forms:
+            names = _FIELD.findall(form)
+            self._fields[number] = [(name, index) for index, name in enumerate(names, number + 1)]
+            number += len(names) + 1
+        choice = "|".join(f"({_FIELD.sub('(', form)})" for form in forms)
+        self._date = re.compile(rf"(?<![\d{SPACED}])(?<!\d[.,:])(?:{choice})")
+        self._to = re.compile(rf" ?(?:{DASH}|{any_of(words['to'])}) ?")
+        self._or = re.compile(rf" ?(?:/|{any_of(words['or'])}) ?")
+        self._about = re.compile(rf"(?:{any_of(words['about'])})?[ .]*")
+        self._about_end = re.compile(rf"(?<![{SPACED}]){any_of(words['about'])}[ .]*$")
+        self._unsure = re.compile(rf"(?<![{SPACED}]){any_of(words['unsure'])}")
+        self._since = re.compile(rf"(?<![{SPACED}]){any_of(words['since'])}")
+        self._until = re.compile(rf"^ ?\??{DASH}|(?<![{SPACED}]){any_of(words['until'])}")
+
+    def exact(self, text: str) -> list[Date]:
+        """The date or the two ends of a range that the whole text is. A year alone is just a number here."""
+        text = text.lower()
+        if not (match := self._date.match(text)):
+            return []
+        if match.end() == len(text):
+            dates = [found.date for found in self._read(match)]
+        elif (to := self._to.match(text, match.end())) and self._date.fullmatch(text, to.end()):
+            dates = self.find(text)
+        else:
+            return []
+        return dates if all(date.month and date.exists for date in dates) else []
+
+    def find(self, text: str) -> list[Date]:
+        """Every date in order; none if the text offers a choice, or says "before" or "after"."""
+        return [found.date for found in self._find(text.lower())]
+
+    def period(self, text: str) -> Period | None:
+        """From the first date to the last. A single date is both, unless the text leaves one end open."""
+        text = text.lower()
+        if not (found := self._find(text)):
+            return None
+        first, last = found[0], found[-1]
+        after = text[last.end :]
+        if self._to.match(after) or self._since.search(after):
+            return Period(first.date, None)
+        if len(found) > 1:
+            return Period(first.date, last.date if last.date >= first.date else None)
+        if self._since.search(text):
+            return Period(first.date, None)
+        return Period(None if self._until.search(text) else first.date, first.date)
+
+    def _find(self, text: str) -> list[_Found]:
+        if (match := self._date.fullmatch(text)) is not None:
+            return [found for found in self._read(match) if found.date.exists]
+        if self._unsure.search(text):
+            return []
+        found = [one for match in self._date.finditer(text) for one in self._read(match)]
+        for index in range(len(found) - 1, 0, -1):
+            earlier, later = found[index - 1 : index + 1]
+            between = self._about_end.sub("", text[earlier.end : later.start])
+            if self._or.fullmatch(between):
+                return []
+            if self._to.fullmatch(between):
+                found[index - 1 : index + 1] = _complete_range(earlier, later, text)
+        return [one for one in found if one.date.exists and self._is_sure(one, text)]
+
+    def _is_sure(self, found: _Found, text: str) -> bool:
+        """Whether a number that stands without month or era is a year."""
+        year, month, _ = found.date
+        if month or found.has_era:
+            return True
+        if year > _LATEST_YEAR or re.match(r"[.,]\d|['’]?s\b|er\b|代|\?\?", text[found.end : found.end + 3]):
+            return False
+        if year >= 1000:
+            return True
+        stands_alone = found.end == len(text) and bool(self._about.fullmatch(text, 0, found.start))
+        if year < 100:
+            return stands_alone
+        return bool(self._to.match(text, found.end)) or not _WORD_AFTER.match(text, found.end)
+
+    def _read(self, match: re.Match[str]) -> list[_Found]:
+        """Two dates for `3–5 May 1950`."""
+        parts = {name: value for name, index in self._fields[match.lastindex or 0] if (value := match[index])}
+        year, day = int(parts.get("year", 0)), int(parts.get("day", 0))
+        month = self._months.get(parts["name"], 0) if "name" in parts else int(parts.get("month", 0))
+        if "either" in parts:
+            if not (order := _day_and_month(int(parts["either"]), int(parts["other"]), self._order)):
+                return []
+            day, month = order
+        era = parts.get("era") or parts.get("era_first")
+        if "reign" in parts:
+            year += self._reigns[parts["reign"]]
+        elif era and _era_key(era) in self._before:
+            year = -year
+        if not (year or month) or ("year" in parts and not year):
+            return []
+        last = _Found(Date(year, month, day), match.start(), match.end(), bool(era))
+        if "first_day" not in parts:
+            return [last]
+        if "choice" in parts or int(parts["first_day"]) >= day:
+            return []
+        return [last._replace(date=Date(year, month, int(parts["first_day"]))), last]
+
+
+def _forms(
+    months: Mapping[str, int], ordinals: list[str], fillers: list[str], era: str, reigns: Mapping[str, int], order: str
+) -> list[str]:
+    """The ways to write a date, the more complete ones first."""
+    ordinal, filler = rf"(?!\d)(?:\.|{any_of(ordinals)})?", rf"(?:{any_of(fillers)}\.?)"
+    gap = rf"[ ,]{{0,3}}+(?:{filler} ?)?"
+    name = rf"(?P<name>{any_of(month for month in months if not month[0].isdigit())})\.?"
+    day = rf"(?P<day>{_DAY}){ordinal}"
+    days = rf"(?:(?P<first_day>{_DAY}){ordinal} ?(?:{DASH}|(?P<choice>/|or )) ?)?{day}"
+    year = rf"(?:(?P<era_first>{era}) ?)?(?P<year>\d{{1,4}}+)(?![\d:]\d|\d)(?: ?{filler})?(?: ?(?P<era>{era}))?"
+    month_and_day = r"(?P<month>\d\d?) ?[月월] ?(?:(?P<day>\d\d?) ?[日일])?"
+    forms = [
+        r"(?P<year>\d{4})[-/.] ?(?P<month>\d\d?)[-/.] ?(?P<day>\d\d?)(?!\d)",
+        r"(?P<either>\d\d?)[-/.] ?(?P<other>\d\d?)[-/.] ?(?P<year>\d{4})(?!\d)",
+        rf"(?:(?P<reign>{any_of(reigns)})|(?P<era_first>{era}) ?)?(?P<year>\d{{1,4}}) ?[年년] ?(?:{month_and_day})?",
+        month_and_day,
+        rf"{days}-?{gap}{name}(?:(?:-(?=\d{{4}})|{gap})(?!(?:{_DAY}){ordinal} ?{any_of(months)}){year})?",
+        rf"{name} ?{days}(?:(?=[ ,]){gap}{year})?",
+        rf"{name}{gap}{year}",
+        year,
+    ]
+    if order.startswith("y"):
+        rest = rf"{name}(?:{gap}{day})?" if order == "ymd" else rf"(?:{day}{gap})?{name}"
+        forms.insert(4, rf"(?P<year>\d{{3,4}})\.?{gap}{rest}")
+    return forms
+
+
+def _complete_range(start: _Found, end: _Found, text: str) -> list[_Found]:
+    """Gives each end what only the other says: `3 May – 5 June 1950`, `384–322 BC`, `1950–55`."""
+    first, last = start.date, end.date
+    if not first.year:
+        first = first._replace(year=last.year - (first[1:] > last[1:]) if last.year > 1 else last.year)
+    elif not last.year:
+        last = last._replace(year=first.year)
+    elif last.year < 0 < first.year and not start.has_era:
+        first, start = first._replace(year=-first.year), start._replace(has_era=True)
+    elif first.year >= 1000 and 0 < last.year < 100 and not (last.month or end.has_era):
+        size = 10 ** len(text[end.start : end.end].strip())
+        year = first.year - first.year % size + last.year
+        if year > first.year:
+            last = Date(year)
+        elif text[start.end] == "-" and last.year <= 12:
+            return [start._replace(date=Date(first.year, last.year), end=end.end)]  # 1950-03
+        else:
+            last = Date(year + size)
+    return [start._replace(date=first), end._replace(date=last)]
+
+
+def _day_and_month(first: int, second: int, order: str | None) -> tuple[int, int] | None:
+    if first > 12 or first == second or (order == "dmy" and second <= 12):
+        return first, second
+    return (second, first) if second > 12 or order == "mdy" else None
+
+
+def _era_key(word: str) -> str:
+    return "".join(word.lower().replace(".", "").split())
+
+
+def _pattern_words(locale: Locale) -> list[str]:
+    """What CLDR puts between the parts of a date, such as `de` in Spanish."""
+    found = _PATTERN_WORD.findall(" ".join(locale.formats.values()))
+    return [word for pair in found if (word := "".join(pair).strip(" .").lower()) and word not in "年月日년월일"]

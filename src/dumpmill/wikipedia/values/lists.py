@@ -1,0 +1,42 @@
+"""The items of a value, and the remarks in brackets that are no part of it."""
+
+import re
+
+from dumpmill.wikipedia.wikitext.links import LABEL
+
+_BREAK = r"<(?:/?[bB][rR]|hr|/?li|/?p|/?div)\b[^<>]*+>"
+# A link is matched so that what it holds is passed over.
+_LINE_END = re.compile(rf"\[\[{LABEL}\]\]|({_BREAK}|\n)[\s*#:;]*+")
+_ITEM_END = re.compile(rf"\[\[{LABEL}\]\]|({_BREAK}|\n(?=\s*+[*#]))[\s*#:;]*+")
+_BRACKET = re.compile(r"\[\[[^\[\]]*+\]\]|//[^\s\[\]<]++|[()（）]")
+
+
+def items(wikitext: str, by_line: bool = True) -> list[str]:
+    """Cuts at line breaks and list items. Without `by_line`, a new line of the source goes on with the same item."""
+    if wikitext[:1] == "*" or wikitext[:2] == "# ":
+        wikitext = wikitext.lstrip("*# ")
+    if "<" not in wikitext and "\n" not in wikitext:
+        return [wikitext] if wikitext else []
+    found, start = [], 0
+    for match in (_LINE_END if by_line else _ITEM_END).finditer(wikitext):
+        if match[1]:
+            found.append(wikitext[start : match.start()])
+            start = match.end()
+    found.append(wikitext[start:])
+    return [stripped for item in found if (stripped := item.strip())]
+
+
+def without_remarks(wikitext: str) -> str:
+    """Drops what stands in round brackets, except in links and addresses. An unclosed remark runs to the end."""
+    if "(" not in wikitext and "（" not in wikitext:
+        return wikitext
+    kept, start, depth = [], 0, 0
+    for match in _BRACKET.finditer(wikitext):
+        if match[0] in "(（":
+            if not depth:
+                kept.append(wikitext[start : match.start()])
+            depth += 1
+        elif depth and match[0] in ")）":
+            depth -= 1
+            start = match.end()
+    return ("".join(kept) + ("" if depth else wikitext[start:])).strip()

@@ -1,0 +1,115 @@
+"""Numbers in plain text, with the language's separators and its words for millions."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from babel.numbers import format_compact_decimal
+
+from dumpmill.wikipedia.values.locale import Locale
+from dumpmill.wikipedia.values.patterns import DASH, SPACED, any_of
+
+DIGITS = r"(?:\d{1,3}(?:[ '’]\d{3}(?!\d))++|\d++)(?:[.,٫٬]\d++)*+|\.\d++"
+
+_PLAIN = str.maketrans({"٫": ".", "٬": None, " ": None, "'": None, "’": None})
+_SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺−", "0123456789-+-")
+_GROUPED = re.compile(r"(?!0)\d{1,3}(?:[.,]\d{3})+|\d\d?(?:,\d\d)+,\d{3}")
+_FRACTIONS = {"½": 0.5, "¼": 0.25, "¾": 0.75, "⅓": 1 / 3, "⅔": 2 / 3, "⅛": 0.125}
+_YEAR = re.compile(r"1\d{3}|20\d\d")
+_MAX_DIGITS = 30
+
+
+class NumberReader:
+    def __init__(self, locale: Locale, words: Mapping[str, Any]) -> None:
+        self._decimal, self._group = locale.decimal, locale.group
+        self._scales = _cldr_scales(locale) | {word.lower(): size for word, size in words["scales"].items()}
+        scale = rf"(?i:{any_of(self._scales)})"
+        self.pattern = (
+            rf"(?P<sign>[-+−–])?(?P<digits>{DIGITS})"
+            rf"(?: ?(?P<fraction>[{''.join(_FRACTIONS)}])|[ +](?P<above>\d)[/⁄](?P<below>[1-9]\d?)(?!\d)"
+            rf"|(?: ?[×x·⋅*] ?10(?:\^|(?=[⁰¹²³⁴-⁹⁻⁺]))|[eE])(?P<power>[-+−⁻⁺]?[\d⁰¹²³⁴-⁹]{{1,2}})(?!\d))?+"
+            rf"(?P<scaled> ?(?P<scale>{scale})\.?(?P<rest>(?:(?:{DIGITS}){scale}?){{0,4}}))?+"
+        )
+        """One number. `value` reads a match of any expression that holds this."""
+        self._number = re.compile(self.pattern)
+        self._standing = re.compile(rf"(?<![{SPACED}\d.,]){self.pattern}|\d++")
+        self._part = re.compile(rf"({DIGITS})({scale})?")
+        self.range_end = re.compile(rf" ?(?:{DASH}|[/:×]|(?i:{any_of(words['to'] + words['or'])})) ?\D{{0,3}}\d")
+        """After a number, shows that it is only one end of a range, or one of two choices."""
+
+    def exact(self, text: str) -> float | None:
+        """The number that the whole text is."""
+        match = self._number.fullmatch(text)
+        return self.value(match) if match else None
+
+    def find(self, text: str) -> float | None:
+        """The one number that a text holds, apart from years as in `512 in 2011`."""
+        if text.isdecimal() and len(text) <= _MAX_DIGITS:
+            return int(text)
+        matches = list(self._standing.finditer(text))
+        if len(matches) > 1:
+            matches = [match for match in matches if not _YEAR.fullmatch(match[0].lstrip("-–"))]
+            if len(matches) == 1 and re.match(rf".*\d ?{DASH} ?$", text[: matches[0].start("digits")]):
+                return None
+        if len(matches) != 1 or not matches[0]["digits"] or self.range_end.match(text, matches[0].end()):
+            return None
+        return self.value(matches[0])
+
+    def value(self, match: re.Match[str]) -> float | None:
+        sign, digits, fraction, above, power, scale = match.group(
+            "sign", "digits", "fraction", "above", "power", "scale"
+        )
+        number = self.digits(digits)
+        if number is None:
+            return None
+        if fraction:
+            number += _FRACTIONS[fraction]
+        elif above:
+            number += int(above) / int(match["below"])
+        elif power:
+            number *= 10.0 ** int(power.translate(_SUPERSCRIPTS))
+        if scale:
+            number *= self._scales.get(scale.lower(), 0)
+            for digits, smaller in self._part.findall(match["rest"]):  # 1億2000万
+                if (more := self.digits(digits)) is None:
+                    return None
+                number += more * self._scales.get(smaller.lower(), 1)
+            number = round(number) if abs(number - round(number)) < 1e-3 else number
+        return -number if sign and sign != "+" else number
+
+    def digits(self, text: str) -> float | None:
+        """An int where there is no decimal separator. Only `1,234` and `1.234` depend on the language."""
+        if len(text) > _MAX_DIGITS:
+            return None
+        if text.isdecimal():
+            return int(text)
+        plain = text.translate(_PLAIN)
+        cut = max(plain.rfind("."), plain.rfind(","))
+        if cut < 0:
+            return int(plain)
+        whole, mark, decimals = plain[:cut], plain[cut], plain[cut + 1 :]
+        if mark in whole:
+            grouped = _GROUPED.fullmatch(plain) and (digits := plain.replace(mark, "")).isdecimal()
+            return int(digits) if grouped else None
+        if whole and not whole.isdecimal():
+            return float(f"{re.sub('[.,]', '', whole)}.{decimals}") if _GROUPED.fullmatch(whole) else None
+        if mark != self._decimal and "٫" not in text:
+            if _GROUPED.fullmatch(plain):
+                return int(whole + decimals) if mark == self._group else None
+            if mark == "," and self._decimal:
+                return None  # `3,5` in English may be a list
+        return float(f"{whole}.{decimals}")
+
+
+def _cldr_scales(locale: Locale) -> dict[str, int]:
+    """Single letters such as `M` are left out, because they are also units."""
+    scales: dict[str, int] = {}
+    if locale.cldr and locale.decimal:
+        for size in (10**power for power in range(3, 13)):
+            for count, width in ((1, "long"), (2, "long"), (5, "long"), (2, "short")):
+                text = format_compact_decimal(count * size, format_type=width, locale=locale.cldr)  # type: ignore[arg-type]
+                if match := re.fullmatch(rf"{count}\s?(\D+?)\.?", text):
+                    word = match[1].lower()
+                    if len(word) > 2 or not re.match(f"[{SPACED}]", word):
+                        scales.setdefault(word, size)
+    return scales

@@ -1,0 +1,157 @@
+"""Measures, durations and money in plain text."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from babel.numbers import get_currency_name
+from babel.units import format_unit
+
+from dumpmill.wikipedia.values.locale import Locale
+from dumpmill.wikipedia.values.numbers import DIGITS, NumberReader
+from dumpmill.wikipedia.values.patterns import DASH, SPACED, any_of
+from dumpmill.wikipedia.values.units import CURRENCY, Unit, units
+
+_CLOCK = re.compile(r"(?<![\d:+−-])(?:(\d{1,3}):)?(\d{1,3}):([0-5]\d(?:\.\d+)?)(?![\d:])")
+_COUNTS = (1, 2, 5, 1.5)  # enough to meet each plural form
+_SMALLER = {"metre": "centimetre", "foot": "inch", "hour": "minute", "minute": "second", "stone": "pound"}
+_SHORT_SCALES = {"k": 1e3, "K": 1e3, "m": 1e6, "M": 1e6, "mn": 1e6, "b": 1e9, "B": 1e9, "bn": 1e9}
+_YEAR = re.compile(r"1\d{3}|20\d\d")
+
+
+class Quantity(NamedTuple):
+    amount: float
+    unit: Unit
+
+
+class QuantityReader:
+    def __init__(self, locale: Locale, words: Mapping[str, Any], numbers: NumberReader) -> None:
+        self._numbers = numbers
+        self._units: dict[str, Unit] = {}
+        for spelling, name in _spellings(locale, words):
+            self._units.setdefault(spelling, units()[name])
+        # Only words are read in any case: `mW` is not `MW`, and `All` is no currency.
+        for spelling, unit in list(self._units.items()):
+            if len(spelling) > 2 and spelling[1:].islower():
+                self._units.setdefault(spelling.lower(), unit)
+                self._units.setdefault(spelling.capitalize(), unit)
+        signs = [text for text, unit in self._units.items() if unit.dimension == CURRENCY and not text[1:].islower()]
+        self._amount = re.compile(
+            rf"(?<![{SPACED}\d.,])(?:(?P<minus>[-−–])?(?P<currency>{any_of(signs)}) ?)?{numbers.pattern}"
+        )
+        self._after = re.compile(
+            rf"(?: ?± ?(?:{DIGITS}))?[ -]?(?:(?:{any_of(words['fillers'])}) ?|[^\W\d]++\.? ?(?=/ ?(?:km|sq|mi)))?"
+        )
+        self._starts: dict[str, list[str]] = {}
+        for spelling in sorted(self._units, key=len, reverse=True):
+            self._starts.setdefault(spelling[:2], []).append(spelling)
+        self._goes_on = re.compile(rf"[{SPACED}²³/·⋅]|\d(?![\d ]*+(?:[^\W\d]|[\"″']|$))|[23](?!\d)")
+        self._next_part = re.compile(r"\.?,? ?(?=\d)")
+        self._short_scale = re.compile(rf" ?({any_of(_SHORT_SCALES)})")
+        self._range_start = re.compile(rf"\d\D{{0,8}}? ?{DASH} ?$|\d ?[/×x] ?$")
+
+    def exact(self, text: str) -> Quantity | None:
+        """The quantity that the whole text is."""
+        match = self._amount.match(text)
+        quantity, end = self._read(match) if match else (None, 0)
+        return quantity if end >= len(text.rstrip(".")) else None
+
+    def find(self, text: str, dimension: str, default: Unit | None = None) -> Quantity | None:
+        """The first quantity of a dimension, unless it is one end of a range. A number alone has the default unit."""
+        if dimension == "Time" and (clock := self.clock(text, default)):
+            return clock
+        position = 0
+        while match := self._amount.search(text, position):
+            quantity, position = self._read(match)
+            if self._numbers.range_end.match(text, position) and not _YEAR.fullmatch(match[0]):
+                # `1.76 m / 5 ft 9 in` says one thing twice, and `5 m – 7 m` does not.
+                following = self._amount.search(text, position)
+                other = self._read(following)[0] if following else None
+                if not quantity or not other or other.unit == quantity.unit:
+                    return None
+            if quantity and quantity.unit.dimension == dimension:
+                return None if self._range_start.search(text, 0, match.start("digits")) else quantity
+            if (
+                not quantity
+                and default
+                and position >= len(text.rstrip(" .+*"))
+                and not any(map(str.isdecimal, text[: match.start()]))
+            ):
+                amount = self._numbers.value(match)
+                return None if amount is None else Quantity(amount, default)
+        return None
+
+    def clock(self, text: str, default: Unit | None = None) -> Quantity | None:
+        """`3:45` is minutes and seconds, unless hours are expected."""
+        match = _CLOCK.search(text) if ":" in text else None
+        if not match or self._numbers.range_end.match(text, match.end()):
+            return None
+        seconds = int(match[1] or 0) * 3600 + int(match[2]) * 60 + float(match[3])
+        written, _ = self._unit_at(text, match.end())
+        in_hours = not match[1] and (written or default) == units()["hour"]
+        return Quantity(seconds * 60 if in_hours else seconds, units()["second"])
+
+    def _read(self, match: re.Match[str]) -> tuple[Quantity | None, int]:
+        text, end = match.string, match.end()
+        amount = self._numbers.value(match)
+        if amount is None:
+            return None, end
+        if match["currency"]:
+            if not match["scale"] and (short := self._short_scale.match(text, end)):
+                amount, end = amount * _SHORT_SCALES[short[1]], short.end()
+            currency = self._units[match["currency"]]
+            named, after = self._unit_at(text, end)
+            if named and named.dimension == CURRENCY:  # $5 million CAD
+                currency, end = named, after
+            return Quantity(-amount if match["minus"] else amount, currency), end
+        unit, end = self._unit_at(text, end)
+        return self._with_smaller_parts(Quantity(amount, unit), text, end) if unit else (None, end)
+
+    def _unit_at(self, text: str, position: int) -> tuple[Unit | None, int]:
+        start = self._after.match(text, position).end()  # type: ignore[union-attr]
+        for first in (text[start : start + 2], text[start : start + 1]):
+            for spelling in self._starts.get(first, ()):
+                end = start + len(spelling)
+                if text.startswith(spelling, start) and not self._goes_on.match(text, end):
+                    return self._units[spelling], end
+        return None, position
+
+    def _with_smaller_parts(self, quantity: Quantity, text: str, end: int) -> tuple[Quantity, int]:
+        """`6 ft 2 in`, `1 h 30 min 5 s` and `1 m 76`, as an amount of the first unit."""
+        amount, first = quantity
+        last = first
+        while amount == int(amount) or last != first:
+            gap = self._next_part.match(text, end)
+            match = self._amount.match(text, gap.end()) if gap else None
+            if not match or (more := self._numbers.value(match)) is None:
+                break
+            unit, after = self._unit_at(text, match.end())
+            if first.dimension == "Time" and unit == units()["metre"]:
+                unit = units()["minute"]
+            elif not unit and after == len(text) and last.name in _SMALLER:
+                unit = units()[_SMALLER[last.name]]
+            if not (unit and unit.factor and last.factor) or unit.dimension != first.dimension:
+                break
+            if unit.factor >= last.factor or more * unit.factor >= last.factor * 0.999:
+                break
+            amount, last, end = amount + first.from_standard(unit.to_standard(more)), unit, after
+        return Quantity(amount, first), end
+
+
+def _spellings(locale: Locale, words: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    """Each way to write a unit, with the unit's name. The first to claim a spelling has it."""
+    for name, spellings in words["spellings"].items():
+        yield from ((spelling, name) for spelling in spellings)
+    measures = {name: facts for members in words["dimensions"].values() for name, facts in members.items()}
+    for name, facts in measures.items():
+        yield from ((symbol, name) for symbol in facts.get("symbols", ()))
+    yield from words["currencies"].items()
+    if not (locale.cldr and locale.decimal):
+        return
+    for name, facts in measures.items():
+        for length, count in [*(("long", count) for count in _COUNTS), ("short", 2)] if "cldr" in facts else ():
+            written = format_unit(count, facts["cldr"], length, format="#", locale=locale.cldr)  # type: ignore[arg-type]
+            if (match := re.fullmatch(r"\d\s?(\D+?)\.?", written)) and match[1] != facts["cldr"]:
+                yield " ".join(match[1].split()), name
+    for code, name in words["currencies"].items():
+        yield from ((get_currency_name(code, count, locale.cldr), name) for count in (1, 2))

@@ -1,0 +1,107 @@
+"""Reads the value of a template's argument: `values_of(wiki).dates("{{birth date|1950|3|4}}")`.
+
+Each method takes wikitext without comments and references, and gives what it is sure of, in the order of the text.
+"""
+
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Any
+
+from dumpmill.wikipedia.render import UNKNOWN, expand, plain_text
+from dumpmill.wikipedia.values.calendar import Date
+from dumpmill.wikipedia.values.dates import DateReader, Period
+from dumpmill.wikipedia.values.links import LinkReader
+from dumpmill.wikipedia.values.lists import items, without_remarks
+from dumpmill.wikipedia.values.locale import locale_of
+from dumpmill.wikipedia.values.numbers import NumberReader
+from dumpmill.wikipedia.values.quantities import Quantity, QuantityReader
+from dumpmill.wikipedia.values.units import Unit
+from dumpmill.wikipedia.wiki import Wiki
+
+MAX_TYPED_LENGTH = 400
+"""A longer item is prose, and no number or date is sought in it."""
+
+_EDGES = f" {UNKNOWN}"
+
+
+class Values:
+    def __init__(self, wiki: Wiki) -> None:
+        self._wiki = wiki
+        self._locale = locale = locale_of(wiki.site)
+        self._words: Mapping[str, Any] = wiki.words("values")
+        self.number_reader = NumberReader(locale, self._words)
+        self.date_reader = DateReader(locale, self._words)
+        self.quantity_reader = QuantityReader(locale, wiki.words("units"), self.number_reader)
+        self.link_reader = LinkReader(wiki, self._words, self.date_reader)
+
+    def text(self, wikitext: str) -> str:
+        """All of it on one line, without the templates that cannot be rendered."""
+        text = plain_text(wikitext, self._wiki)
+        return " ".join(text.replace(UNKNOWN, " ").split()) if UNKNOWN in text else text
+
+    def texts(self, wikitext: str) -> list[str]:
+        """The items of a list. One with a hole, where a template in its middle cannot be rendered, is left out."""
+        texts = (plain_text(item, self._wiki).strip(_EDGES) for item in items(expand(wikitext, self._wiki)))
+        return [text for text in texts if UNKNOWN not in text and any(map(str.isalnum, text))]
+
+    def numbers(self, wikitext: str) -> list[float]:
+        numbers = map(self.number_reader.find, self._figures(wikitext))
+        return [number for number in numbers if number is not None]
+
+    def quantities(self, wikitext: str, dimension: str, default: Unit | None = None) -> list[Quantity]:
+        """A dimension such as `Length`, `Time` or `Currency`. A line that repeats another in other units is dropped."""
+        found: list[Quantity] = []
+        for text in self._figures(wikitext):
+            quantity = self.quantity_reader.find(text, dimension, default)
+            if quantity and not (found and _is_same(quantity, found[-1])):
+                found.append(quantity)
+        return found
+
+    def dates(self, wikitext: str) -> list[Date]:
+        """The first date of each item. `Date.term` makes the literal."""
+        return [dates[0] for dates in self.dates_by_item(wikitext)]
+
+    def dates_by_item(self, wikitext: str) -> list[list[Date]]:
+        return [dates for text in self._figures(wikitext) if (dates := self.date_reader.find(text))]
+
+    def date_part(self, wikitext: str, datatype: str) -> Date:
+        """A parameter that holds only a day, a month or the like. The result is empty if it holds none."""
+        text = self.text(wikitext).rstrip(".")
+        if datatype == "xsd:gDay":
+            return Date(day=int(text)) if text.isdecimal() and len(text) <= 2 else Date()
+        if datatype == "xsd:gMonth":
+            return Date(month=int(text) if text.isdecimal() and len(text) <= 2 else self._locale.month(text) or 0)
+        return next(iter(self.dates(wikitext)), Date())
+
+    def period(self, wikitext: str) -> Period | None:
+        return self.date_reader.period(" ".join(self._figures(wikitext))[:MAX_TYPED_LENGTH])
+
+    def boolean(self, wikitext: str) -> bool | None:
+        word = self.text(without_remarks(wikitext)).lower().rstrip(".")
+        return True if word in self._words["yes"] else False if word in self._words["no"] else None
+
+    def resources(self, wikitext: str, page: str = "") -> list[str]:
+        """As terms. With the `page`'s text, a name that is linked elsewhere on it counts too."""
+        return self.link_reader.resources(expand(wikitext, self._wiki), page)
+
+    def addresses(self, wikitext: str) -> list[str]:
+        """As written; `rdf.terms.address` makes the term."""
+        return self.link_reader.addresses(expand(wikitext, self._wiki))
+
+    def _figures(self, wikitext: str) -> list[str]:
+        """The items that may hold a figure, as plain text without remarks."""
+        if wikitext.isdecimal():
+            return [wikitext[:MAX_TYPED_LENGTH]]
+        bare = without_remarks(expand(wikitext, self._wiki))
+        texts = (plain_text(item, self._wiki).strip(_EDGES) for item in items(bare))
+        return [text for text in texts if len(text) <= MAX_TYPED_LENGTH]
+
+
+def _is_same(one: Quantity, other: Quantity) -> bool:
+    if one.unit == other.unit or not one.unit.factor:
+        return False
+    size, other_size = one.unit.to_standard(one.amount), other.unit.to_standard(other.amount)
+    return abs(size - other_size) <= 0.03 * abs(size)
+
+
+values_of = lru_cache(maxsize=8)(Values)
