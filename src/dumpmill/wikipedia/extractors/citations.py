@@ -1,0 +1,172 @@
+"""The works that a page cites, and what it says of them."""
+
+import re
+from functools import cache, lru_cache
+from hashlib import sha256
+from typing import NamedTuple
+
+from dumpmill.rdf.terms import address, escape_name, literal
+from dumpmill.rdf.vocabulary import DBO, RDF
+from dumpmill.wikipedia.article import Article, Triple, view
+from dumpmill.wikipedia.extractors.references import citation_templates
+from dumpmill.wikipedia.extractors.roles import any_of
+from dumpmill.wikipedia.render import UNKNOWN, expand, plain_text
+from dumpmill.wikipedia.values.reader import MAX_TYPED_LENGTH, values_of
+from dumpmill.wikipedia.wiki import Wiki
+from dumpmill.wikipedia.wikitext.hidden import MARK, decode_entities
+from dumpmill.wikipedia.wikitext.links import LINK, external_links
+from dumpmill.wikipedia.wikitext.templates import Template
+
+# In order of precedence: the start of the IRI, and what a value must begin with.
+_IDENTIFIERS = {
+    "doi": ("http://doi.org/", r"(?:doi: ?|https?://(?:dx\.)?doi\.org/)?(10\.[0-9.]++/\S++)"),
+    "jstor": ("https://www.jstor.org/stable/", r"([\w./-]++)"),
+    "pmc": ("https://www.ncbi.nlm.nih.gov/pmc/articles/PMC", r"(?:PMC)?([0-9]++)"),
+    "pmid": ("https://www.ncbi.nlm.nih.gov/pubmed/", r"([0-9]++)"),
+    "arxiv": ("http://arxiv.org/abs/", r"(?:arxiv:)?([\w./-]++)"),
+    "isbn": ("http://books.google.com/books?vid=ISBN", r"(?:ISBN ?|\(\()?((?:[0-9][ -]?){8,12}[0-9X])"),
+    "oclc": ("https://www.worldcat.org/oclc/", r"([0-9]++)"),
+}
+_NAMED_BY = [(name, base, re.compile(form, re.IGNORECASE | re.ASCII)) for name, (base, form) in _IDENTIFIERS.items()]
+_ADDRESS = re.compile(r"(?:(?ai:https?|ftps?):)?//[^\s/{<][^\s{<]*+")
+_WORD = re.compile(r"[^\s_:-]++")
+_MARKUP = re.compile(r"[{}\[\]<>/\x01-\x03\x7f]")
+_LINE_BREAK = re.compile(r"<br\s*+/?>", re.IGNORECASE)
+# Most values are a name or a number, with nothing to render, to escape or to link to.
+_NEEDS_WORK = re.compile(
+    r"[^ !#-%(-.0-9=?-Z^`-z|~\xa1-\xac\xae-\u167f\u1e00-\u1fff\u2010-\u2027\u3001-\ud7ff]|^[*#;]|  "
+)
+
+
+class _Citation(NamedTuple):
+    iri: str
+    template: Template
+    offset: int
+
+
+def citation_links(article: Article) -> list[Triple]:
+    predicate = f"<{article.wiki.site.property_base}isCitedBy>"
+    return [(iri, predicate, article.resource, offset) for iri, _, offset in _citations(article)]
+
+
+def citation_data(article: Article) -> list[Triple]:
+    triples: list[Triple] = []
+    reader = _reader(article.wiki)
+    for iri, template, offset in _citations(article):
+        if kind := reader.kind(template.head):
+            triples.append((iri, RDF.type, kind, offset))
+        for name, value in template.arguments.items():
+            if value:
+                predicate, is_date = reader.parameter(name)
+                if not predicate:
+                    continue
+                if is_date and (date := reader.date(value)):
+                    triples.append((iri, predicate, date, offset))
+                elif _NEEDS_WORK.search(value):
+                    if f"<{value}>" != iri:
+                        triples += [(iri, predicate, term, offset) for term in reader.terms(value) if term != iri]
+                else:
+                    triples.append((iri, predicate, f'"{value}"', offset))
+    return triples
+
+
+@view
+def _citations(article: Article) -> list[_Citation]:
+    name = _reader(article.wiki).name
+    return [_Citation(iri, template, at) for template, at in citation_templates(article) if (iri := name(template))]
+
+
+class _Reader:
+    def __init__(self, wiki: Wiki) -> None:
+        self._wiki = wiki
+        words = wiki.words("citations")
+        self._addresses: list[str] = words["addresses"]
+        self._dates = values_of(wiki).date_reader
+        self._quotations: list[str] = words["quotations"]
+        self._classes = {name.lower(): DBO[kind] for name, kind in words["classes"].items()}
+        self._date_parameter = re.compile(any_of(words["dates"]), re.IGNORECASE)
+        self.kind = lru_cache(maxsize=1 << 12)(self._kind)
+        self.parameter = lru_cache(maxsize=1 << 14)(self._parameter)
+
+    def name(self, template: Template) -> str | None:
+        """The work's IRI: from its best identifier, else its address, else a hash of all that is said of it."""
+        arguments = {name.lower(): value for name, value in template.arguments.items() if value}
+        if not arguments:
+            return None
+        if "1" in arguments and all(map(str.isdecimal, arguments)):
+            called = self._called(template.head)[0]
+            if called in self._quotations:
+                return None
+            # As in {{Cite doi|…}} and {{BibISBN|…}}.
+            arguments |= {name: arguments["1"] for name in _IDENTIFIERS if called.lower().endswith(name)}
+        for name, base, form in _NAMED_BY:
+            if name in arguments and (match := form.match(plain_text(arguments[name], self._wiki))):
+                identifier = match[1].replace(" ", "")
+                return f"<{base}{escape_name(identifier.lower() if name == 'doi' else identifier)}>"
+        for name in self._addresses:
+            if name in arguments and (iri := self._address(arguments[name]) or _first_address(arguments[name])):
+                return iri
+        return self._hashed(template)
+
+    def date(self, value: str) -> str | None:
+        dates = self._dates.exact(plain_text(value, self._wiki)) if len(value) <= MAX_TYPED_LENGTH else ()
+        return dates[0].term("xsd:date") if len(dates) == 1 else None
+
+    def terms(self, value: str) -> list[str]:
+        """An address, the page that a lone link leads to, or else the text of each line."""
+        if "//" in value and (iri := self._address(value)):
+            return [iri]
+        terms = []
+        for line in _LINE_BREAK.split(value) if "<" in value else (value,):
+            link = line.startswith("[[") and LINK.fullmatch(line)
+            if link and (title := self._wiki.titles.parse(link[1] or link[2])):
+                terms.append(title.resource)
+            elif (text := plain_text(line, self._wiki)) and UNKNOWN not in text:
+                terms.append(literal(text))
+        return terms
+
+    def _address(self, value: str) -> str | None:
+        value = decode_entities(expand(value, self._wiki)).replace(MARK, "")
+        if UNKNOWN in value or not _ADDRESS.fullmatch(value):
+            return None
+        return address("http:" + value if value.startswith("//") else value)
+
+    def _hashed(self, template: Template) -> str:
+        """DBpedia's hash, so that both name a work alike. It reads a link as its label."""
+        _, written = self._called(template.head)
+        said = "".join(
+            f"|{parameter}={LINK.sub(_label, value).strip()}"
+            for parameter, value in sorted(template.arguments.items(), reverse=True)
+            if value
+        )
+        digest = sha256(f"{written}{{{said}}}".encode(errors="replace")).hexdigest()
+        return f"<http://citation.dbpedia.org/hash/{digest}>"
+
+    def _kind(self, head: str) -> str | None:
+        target, written = self._called(head)
+        return self._classes.get(target.lower()) or self._classes.get(written.lower())
+
+    def _called(self, head: str) -> tuple[str, str]:
+        name = self._wiki.template_name(head)
+        assert name
+        return name.target, name.written
+
+    def _parameter(self, name: str) -> tuple[str | None, bool]:
+        """Its predicate, and whether it holds a date."""
+        words = _WORD.findall(name.lower())
+        if name.isdecimal() or not words or _MARKUP.search(name):
+            return None, False
+        camel_case = words[0] + "".join(word.capitalize() for word in words[1:])
+        predicate = f"<{self._wiki.site.property_base}{escape_name(camel_case)}>"
+        return predicate, self._date_parameter.search(name) is not None
+
+
+def _first_address(value: str) -> str | None:
+    return next((address(url) for url, _ in external_links(value)), None)
+
+
+def _label(link: re.Match[str]) -> str:
+    return link["label"] or link[1] or link[2]
+
+
+_reader = cache(_Reader)
