@@ -1,5 +1,6 @@
 """Replaces templates by the wikitext that they show."""
 
+import re
 from functools import lru_cache, partial
 
 from dumpmill.wikipedia.render.call import Call, Style
@@ -7,6 +8,7 @@ from dumpmill.wikipedia.render.countries import countries
 from dumpmill.wikipedia.render.patterns import Rule, compile_rule
 from dumpmill.wikipedia.values.locale import locale_of
 from dumpmill.wikipedia.wiki import Wiki
+from dumpmill.wikipedia.wikitext.hidden import MARK
 from dumpmill.wikipedia.wikitext.templates import Template, parse_templates
 
 UNKNOWN = "\ufffc"
@@ -15,6 +17,8 @@ UNKNOWN = "\ufffc"
 _MAX_DEPTH = 12
 _MAX_GROWTH = 200  # characters beyond twice the call's own, so that nested calls cannot multiply a text
 _COUNTRY_CODE_LENGTH = 3
+_WILDCARDS = {"*": "(.+)", "%": "([0-9]+|[IVXLC]+)", "@": "([A-Za-z][a-z]{1,2})"}
+_FAMILY = re.compile(r".+[*%@].*|[*%@].+|[%@]")
 
 _Description = tuple[Rule | str, dict[str, str]]
 """A rule or a fixed text, and the arguments that the template's name supplies."""
@@ -33,11 +37,12 @@ class _Expander:
         self._wiki = wiki
         words, locale = wiki.words("inline"), locale_of(wiki.site)
         self._style = Style(locale, words, countries(wiki, locale), prose)
-        self._patterns = dict.fromkeys(words["silent"], "")
+        self._patterns = dict.fromkeys(words["silent"], MARK if prose else "")
         for table in ("templates", "prose") if prose else ("templates",):
             for names, patterns in words[table].items():
                 self._patterns |= dict.fromkeys(names.split("|"), patterns)
-        self._families = sorted((name for name in self._patterns if "*" in name and name != "*"), key=len, reverse=True)
+        self._families = sorted(filter(_FAMILY.fullmatch, self._patterns), key=len, reverse=True)
+        self._family = re.compile("|".join(map(_family_pattern, self._families)))
         self._describe = lru_cache(maxsize=1 << 14)(self._description)
         self._deeper = [partial(self.expand, depth=depth + 1) for depth in range(_MAX_DEPTH)]
 
@@ -72,10 +77,9 @@ class _Expander:
             if name in self._patterns:
                 return self._compile(name, {})
         for name in names:
-            for family in self._families:
-                start, _, end = family.partition("*")
-                if name.startswith(start) and name.endswith(end):
-                    return self._compile(family, {"*": name[len(start) : len(name) - len(end)]})
+            if member := self._family.fullmatch(name):
+                place = member.lastindex or 0
+                return self._compile(self._families[place - 1], {"*": member[place]})
             is_code = len(name) == _COUNTRY_CODE_LENGTH and name.isupper()
             if name in self._style.countries and (is_code or self._is_flag_by_name(name)):
                 return self._compile("<country>", {"*": name})
@@ -88,6 +92,10 @@ class _Expander:
         patterns = self._patterns[name]
         fixed = isinstance(patterns, str) and "$" not in patterns
         return patterns if fixed else compile_rule(patterns), implied
+
+
+def _family_pattern(name: str) -> str:
+    return "".join(_WILDCARDS.get(letter) or re.escape(letter) for letter in name)
 
 
 _expander = lru_cache(maxsize=8)(_Expander)

@@ -35,8 +35,8 @@ def date(call: Call, year: str, month: str = "", day: str = "") -> str | None:
 
 
 def reversed_date(call: Call, text: str) -> str | None:
-    """`31.12.1999`, with any separator."""
-    parts = re.split(r"[-./ ]+", text)[::-1]
+    """`31.12.1999`, `31 December 1999` or an ISO date."""
+    parts = [text] if _ISO_DATE.fullmatch(text) else re.split(r"[-./\s]+", text)[::-1]
     return date(call, *parts) if len(parts) <= len("dmy") else None
 
 
@@ -69,6 +69,11 @@ def duration(_: Call, hours: str, minutes: str, seconds: str) -> str | None:
 
 def items(call: Call) -> str | None:
     return (call.style.words["comma"] if call.style.prose else "<br>").join(call.unnamed()) or None
+
+
+def language_code(call: Call, code: str) -> str | None:
+    """No text, but lets its pattern fit only if this is the code of a language."""
+    return "" if language(call, code) else None
 
 
 def join(call: Call, separator: str, *values: str) -> str | None:
@@ -122,7 +127,7 @@ def equal(_: Call, value: str, *choices: str) -> str | None:
 FUNCTIONS: dict[str, Callable[..., str | None]] = {
     function.__name__: function
     for function in (
-        address, country, date, duration, equal, items, join, language, last, number, quantity, reversed_date, roman,
+        address, country, date, duration, equal, items, join, language, language_code, last, number, quantity, reversed_date, roman,
         unit,
     )
 }  # fmt: skip

@@ -1,0 +1,51 @@
+"""Writes simple TeX as text, since "a set S" needs its S."""
+
+import re
+import unicodedata
+
+from dumpmill.wikipedia.render.expansion import UNKNOWN
+
+_FORMULA = re.compile(r"<(math|chem|ce)\b[^<>]*+>([^<]*+(?:<(?![/a-z]{2})[^<]*+)*+)</\1>")
+_STYLED = re.compile(
+    r"\\(?:math(?:rm|bf|it|cal|sf|bb|frak)|text(?:rm|bf|it)?|operatorname|boldsymbol)\s*+\{([^{}]*+)\}"
+)
+_FRACTION = re.compile(r"\\[dt]?frac\s*+\{(\w++)\}\s*+\{(\w++)\}")
+_SCRIPT = re.compile(r"([_^])(?:\{([-+]?\w++)\}|(\w))")
+_COMMAND = re.compile(r"\\([A-Za-z]++|[ ,;:!])")
+_SIGNS = {
+    "approx": "≈", "cap": "∩", "cdot": "·", "cdots": "⋯", "circ": "∘", "colon": ":", "cup": "∪", "dots": "…",
+    "equiv": "≡", "ge": "≥", "geq": "≥", "in": "∈", "infty": "∞", "lambda": "λ", "Lambda": "Λ", "ldots": "…", "le": "≤",
+    "leq": "≤", "mapsto": "↦", "ne": "≠", "neq": "≠", "pm": "±", "rightarrow": "→", "sim": "∼", "subset": "⊂",
+    "subseteq": "⊆", "times": "×", "to": "→", "varepsilon": "ε", "varphi": "φ", "vert": "|",
+    **dict.fromkeys(("displaystyle", "scriptstyle", "textstyle", "left", "right", "!"), ""),
+    **dict.fromkeys((" ", ",", ";", ":", "quad", "qquad"), " "),
+    **{name: name for name in ("cos", "exp", "lim", "ln", "log", "max", "min", "sin", "tan")},
+}  # fmt: skip
+_AS_ENTITIES = str.maketrans({letter: f"&#{ord(letter)};" for letter in "[]|<>='*:"})
+
+
+def write_formulas(source: str) -> str:
+    """A formula that takes more than one line to set becomes `UNKNOWN`."""
+    return _FORMULA.sub(_write, source) if "</math>" in source or "</c" in source else source
+
+
+def _write(formula: re.Match[str]) -> str:
+    text = _FRACTION.sub(r"\1/\2", _STYLED.sub(r"\1", formula[2]))
+    text = " ".join(_COMMAND.sub(_sign, text).translate(_AS_ENTITIES).split())
+    text = _SCRIPT.sub(_script, text)
+    return UNKNOWN if re.search(r"[\\{}]", text) else text
+
+
+def _sign(command: re.Match[str]) -> str:
+    name = command[1]
+    if name in _SIGNS:
+        return _SIGNS[name]
+    try:
+        return unicodedata.lookup(f"GREEK {'CAPITAL' if name[0].isupper() else 'SMALL'} LETTER {name}")
+    except KeyError:
+        return command[0]
+
+
+def _script(script: re.Match[str]) -> str:
+    text, tag = script[2] or script[3], "sup" if script[1] == "^" else "sub"
+    return f"^{text}" if tag == "sup" and not text[-1].isdigit() else f"<{tag}>{text}</{tag}>"

@@ -1,0 +1,94 @@
+"""The running text of an article's lead section."""
+
+import re
+
+from dumpmill.wikipedia.render.expansion import UNKNOWN, expand
+from dumpmill.wikipedia.render.formulas import write_formulas
+from dumpmill.wikipedia.render.gaps import close_gaps
+from dumpmill.wikipedia.render.plain import characters, without_markup
+from dumpmill.wikipedia.wiki import Wiki
+from dumpmill.wikipedia.wikitext.hidden import DROPPED, MARK, Hider
+
+
+def _template(depth: int) -> str:
+    """Gives up at a tag in which braces may not pair."""
+    inner = f"|{_template(depth - 1)}" if depth else ""
+    return (
+        rf"\{{\{{(?:[^{{}}<]++{inner}|<!--(?s:.*?)(?:-->|\Z)|<(?!math|nowiki|chem|ce>)|\{{(?!\{{)|\}}(?!\}}))*+\}}\}}"
+    )
+
+
+# Infoboxes and hatnotes on lines of their own are most of a lead, and one match passes over them all.
+_PREAMBLE = re.compile(rf"(?:\s*+(?:{_template(4)}[ \t]*+|<!--(?s:.*?)-->)++(?=\n))*+")
+_HEADING = re.compile(r"\n=[^\n]*=[ \t]*+(?:<!--[^\n]*+)?$", re.M)
+_PAGE_NAME = re.compile(r"\{\{(?:FULL|BASE)?PAGENAME\}\}")
+_TABLE_EDGE = re.compile(rf"\n[ \t:{MARK}{UNKNOWN}]*+(?:(\{{\|)|\|\}})")
+_HATNOTE = re.compile(r"\n:++\s*+(?:''(?!')|<(?:small|i|div|span)\b)[^\n]*+")
+_LOOSE_MARK = re.compile(rf"{MARK}(?<=[\s(（\[,、，]{MARK})")
+_WORD = re.compile(r"\w")
+_SPACE_AFTER_WIDE_STOP = re.compile(r" (?<=[。！？；：、，] )")
+_ENDS = tuple(".,;:!?。，、；：！？")
+
+_hide = Hider(DROPPED | {"gallery", "imagemap", "includeonly", "indicator", "table", "h2", "h3"})
+
+
+def lead_text(source: str, title: str, wiki: Wiki) -> str:
+    """One line of plain text from a page's source; empty if the lead has no prose."""
+    start = match.end() if (match := _PREAMBLE.match(source)) else 0
+    if not start and source.startswith("=="):
+        return ""
+    heading = _HEADING.search(source, start)
+    lead = source[start : heading.start() if heading else None]
+    text = _expanded(lead, title, wiki)
+    if heading and ("{{" in text or lead.rfind("<!--") > lead.rfind("-->")):
+        # That heading lies in a template or a comment.
+        text = _HEADING.split(_expanded(source[start:], title, wiki), 1)[0]
+    text = "\n" + text
+    if "{|" in text:
+        text = _without_tables(text)
+    if "\n:" in text:
+        text = _HATNOTE.sub("", text)
+    if MARK in text:
+        text = _LOOSE_MARK.sub(UNKNOWN, text)
+    text = _join_lines(without_markup(text, wiki), wiki)
+    text = " ".join(characters(text).split())
+    if UNKNOWN in text:
+        text = close_gaps(text, wiki)
+    return text if text.isascii() else _SPACE_AFTER_WIDE_STOP.sub("", text)
+
+
+def _expanded(source: str, title: str, wiki: Wiki) -> str:
+    if "<" in source:
+        source = _hide(write_formulas(source))
+    if "PAGENAME" in source:
+        source = _PAGE_NAME.sub(lambda _: title, source)
+    return expand(source, wiki, prose=True)
+
+
+def _without_tables(text: str) -> str:
+    kept: list[str] = []
+    depth = position = 0
+    for edge in _TABLE_EDGE.finditer(text):
+        if not depth:
+            kept.append(text[position : edge.start()])
+        depth = depth + 1 if edge[1] else max(depth - 1, 0)
+        position = edge.end()
+    return "\n".join(kept if depth else [*kept, text[position:]])
+
+
+def _join_lines(text: str, wiki: Wiki) -> str:
+    """Lists become enumerations. Rows of a table that a template opened are left out, as are lists before any prose."""
+    lines: list[str] = []
+    in_list = False
+    for raw in text.split("\n"):
+        line = raw.strip(f" \t{UNKNOWN}")
+        if not line or line[0] in "|!" or line.startswith(("----", "}}")):
+            continue
+        is_item = line[0] in "*#:;"
+        if (is_item and not lines) or not _WORD.search(line):
+            continue
+        if in_list and not lines[-1].endswith(_ENDS):
+            lines[-1] += wiki.words("prose")["between_items" if is_item else "full_stop"]
+        in_list = is_item
+        lines.append(line.lstrip("*#:; ") if is_item else raw)
+    return " ".join(lines)
