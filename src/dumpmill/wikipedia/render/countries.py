@@ -2,6 +2,7 @@
 
 import re
 
+import babel
 from babel.core import get_global
 
 from dumpmill.wikipedia.values.locale import Locale
@@ -16,5 +17,6 @@ def countries(wiki: Wiki, locale: Locale) -> dict[str, str]:
     titles.update(words["titles"])
     iso = {code: new[0] for code, new in get_global("territory_aliases").items() if re.fullmatch("[A-Z]{3}", code)}
     codes = iso | {code: code for code in words["former"]} | words["codes"]
-    by_name = {name: titles[code] for code, name in names.items() if code in titles}
+    english = babel.Locale("en").territories  # flag templates everywhere take English names too
+    by_name = {name: titles[code] for code, name in (*english.items(), *names.items()) if code in titles}
     return by_name | {code: titles[same] for code, same in codes.items() if same in titles} | titles

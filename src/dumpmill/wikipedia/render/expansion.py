@@ -77,12 +77,12 @@ class _Expander:
             if name in self._patterns:
                 return self._compile(name, {})
         for name in names:
-            if member := self._family.fullmatch(name):
-                place = member.lastindex or 0
-                return self._compile(self._families[place - 1], {"*": member[place]})
             is_code = len(name) == _COUNTRY_CODE_LENGTH and name.isupper()
             if name in self._style.countries and (is_code or self._is_flag_by_name(name)):
                 return self._compile("<country>", {"*": name})
+            if member := self._family.fullmatch(name):
+                place = member.lastindex or 0
+                return self._compile(self._families[place - 1], {"*": member[place]})
         return UNKNOWN, {}
 
     def _is_flag_by_name(self, name: str) -> bool:

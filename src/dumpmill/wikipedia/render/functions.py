@@ -41,7 +41,9 @@ def reversed_date(call: Call, text: str) -> str | None:
 
 
 def number(call: Call, text: str) -> str | None:
-    return call.style.locale.format_number(text) or None
+    """Words may follow it."""
+    digits, space, rest = text.partition(" ")
+    return text if rest[:1].isdigit() else call.style.locale.format_number(digits) + space + rest or None
 
 
 def quantity(call: Call) -> str | None:
@@ -71,11 +73,6 @@ def items(call: Call) -> str | None:
     return (call.style.words["comma"] if call.style.prose else "<br>").join(call.unnamed()) or None
 
 
-def language_code(call: Call, code: str) -> str | None:
-    """No text, but lets its pattern fit only if this is the code of a language."""
-    return "" if language(call, code) else None
-
-
 def join(call: Call, separator: str, *values: str) -> str | None:
     """The values that are not blank; by default the unnamed arguments."""
     return separator.join(filter(None, values) if values else call.unnamed()) or None
@@ -100,6 +97,11 @@ def language(call: Call, code: str) -> str | None:
     code = code.lower().partition("-")[0]
     name: str | None = call.style.words["languages"].get(code) or (cldr.languages.get(code) if cldr else None)
     return name
+
+
+def language_code(call: Call, code: str) -> str | None:
+    """No text, but lets its pattern fit only if this is the code of a language."""
+    return "" if language(call, code) else None
 
 
 def address(_: Call, url: str, label: str = "") -> str | None:
@@ -127,8 +129,8 @@ def equal(_: Call, value: str, *choices: str) -> str | None:
 FUNCTIONS: dict[str, Callable[..., str | None]] = {
     function.__name__: function
     for function in (
-        address, country, date, duration, equal, items, join, language, language_code, last, number, quantity, reversed_date, roman,
-        unit,
+        address, country, date, duration, equal, items, join, language, language_code, last, number, quantity,
+        reversed_date, roman, unit,
     )
 }  # fmt: skip
 FUNCTIONS |= {"lower": lambda _, text: text.lower(), "upper": lambda _, text: text.upper()}

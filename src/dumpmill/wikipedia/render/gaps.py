@@ -15,7 +15,7 @@ _COMMAS = frozenset(",，、،")
 _SEPARATORS = _COMMAS | frozenset(";；؛:：")
 _STOPS = frozenset(".。．।")
 _CLAUSE_ENDS = _SEPARATORS | _CLOSERS | _STOPS
-_REACH = 120  # how far before a gap its label and brackets can lie
+_REACH = 120  # how far from a gap its label and brackets can lie
 
 
 def close_gaps(text: str, wiki: Wiki) -> str:
@@ -25,7 +25,7 @@ def close_gaps(text: str, wiki: Wiki) -> str:
     left, *rest = _GAP.split(text)
     for right in rest:
         done.append(left[:-_REACH])
-        left = _join(left[-_REACH:], right, label)
+        left = _join(left[-_REACH:], right[:_REACH], label) + right[_REACH:]
     return ("".join(done) + left).rstrip(" ,;，、；").lstrip()
 
 

@@ -6,6 +6,7 @@ from dumpmill.wikipedia.render.expansion import UNKNOWN, expand
 from dumpmill.wikipedia.render.formulas import write_formulas
 from dumpmill.wikipedia.render.gaps import close_gaps
 from dumpmill.wikipedia.render.plain import characters, without_markup
+from dumpmill.wikipedia.render.sentences import sentences
 from dumpmill.wikipedia.wiki import Wiki
 from dumpmill.wikipedia.wikitext.hidden import DROPPED, MARK, Hider
 
@@ -19,13 +20,17 @@ def _template(depth: int) -> str:
 
 
 # Infoboxes and hatnotes on lines of their own are most of a lead, and one match passes over them all.
-_PREAMBLE = re.compile(rf"(?:\s*+(?:{_template(4)}[ \t]*+|<!--(?s:.*?)-->)++(?=\n))*+")
+_PREAMBLE = re.compile(rf"(?:\s*+(?:{_template(4)}[ \t]*+|<!--(?s:.*?)-->)++(?=\n(?![a-z(,])))*+")
 _HEADING = re.compile(r"\n=[^\n]*=[ \t]*+(?:<!--[^\n]*+)?$", re.M)
 _PAGE_NAME = re.compile(r"\{\{(?:FULL|BASE)?PAGENAME\}\}")
-_TABLE_EDGE = re.compile(rf"\n[ \t:{MARK}{UNKNOWN}]*+(?:(\{{\|)|\|\}})")
+_TABLE_EDGE = re.compile(rf"\n[ \t:{MARK}{UNKNOWN}]*+(?:(\{{\|)|\|\}})|</table>")
 _HATNOTE = re.compile(r"\n:++\s*+(?:''(?!')|<(?:small|i|div|span)\b)[^\n]*+")
-_LOOSE_MARK = re.compile(rf"{MARK}(?<=[\s(（\[,、，]{MARK})")
+_LOOSE_MARK = re.compile(rf"{MARK}(?<=[ (（\[,;、，]{MARK}){MARK}*+(?= ?[,;.)\]、，。）](?!\w(?<![\u3000-\uffff])))")
+_MISSING_WORD = re.compile(rf"{UNKNOWN}(?:(?<=\w {UNKNOWN})|(?<=[$£€]{UNKNOWN})) \w")
+_BRACKETS = re.compile(r"\([^()]*+\)")
 _WORD = re.compile(r"\w")
+_NUMBERED_LINK = re.compile(r"\[(?:https?:)?//[^\s\[\]]++ *+\]")
+_SPACE_BEFORE_STOP = re.compile(r" (?=[,.](?: |\Z))(?<=[\w)\"”] )")
 _SPACE_AFTER_WIDE_STOP = re.compile(r" (?<=[。！？；：、，] )")
 _ENDS = tuple(".,;:!?。，、；：！？")
 
@@ -48,12 +53,16 @@ def lead_text(source: str, title: str, wiki: Wiki) -> str:
         text = _without_tables(text)
     if "\n:" in text:
         text = _HATNOTE.sub("", text)
+    if "//" in text:
+        text = _NUMBERED_LINK.sub(MARK, text)
     if MARK in text:
         text = _LOOSE_MARK.sub(UNKNOWN, text)
     text = _join_lines(without_markup(text, wiki), wiki)
     text = " ".join(characters(text).split())
     if UNKNOWN in text:
-        text = close_gaps(text, wiki)
+        text = close_gaps(_without_broken_sentences(text, wiki), wiki)
+    if " ," in text or " ." in text:
+        text = _SPACE_BEFORE_STOP.sub("", text)
     return text if text.isascii() else _SPACE_AFTER_WIDE_STOP.sub("", text)
 
 
@@ -63,6 +72,14 @@ def _expanded(source: str, title: str, wiki: Wiki) -> str:
     if "PAGENAME" in source:
         source = _PAGE_NAME.sub(lambda _: title, source)
     return expand(source, wiki, prose=True)
+
+
+def _without_broken_sentences(text: str, wiki: Wiki) -> str:
+    """Leaves out those that lack a word or a number, as in "It has inhabitants". The first always stays."""
+    if not _MISSING_WORD.search(text):
+        return text
+    first, *others = sentences(text, wiki)
+    return first + "".join(other for other in others if not _MISSING_WORD.search(_BRACKETS.sub("()", other)))
 
 
 def _without_tables(text: str) -> str:

@@ -15,6 +15,9 @@ _SIMPLE_LINK = re.compile(r"\[\[(?:[^\[\]|:\n]++\|)?+([^\[\]|:\n]++)\]\]")
 _LINK = re.compile(rf"\[\[([^\[\]|\n]++)(?:\|({LABEL}))?\]\]")
 _EXTERNAL_LINK = re.compile(r"\[(?:(?:https?:|ftps?:)?//|mailto:)[^\s\[\]]++ *+([^\[\]\n]*+)\]")
 _EMPHASIS = re.compile(r"''+")
+_BOLD_AFTER_LETTER = re.compile(r"(?<=[^\s'])(?<!\S.)'''(?!')")
+_BOLD_AFTER_WORD = re.compile(r"(?<=[^\s'])'''(?!')")
+_PICTURE = re.compile(r"\.(?i:gif|jpe?g|png|svg)\s*\Z")
 _LIST_MARK = re.compile(r"\n[*#:;]++")
 _SWITCH = re.compile(r"__[^\W\da-z_]++(?:_[^\W\da-z_]++)*+__")
 _BREAKING = "blockquote|br|center|d[dlt]|div|h[1-6r]|li|[ou]l|p|poem|t[dhr]|table"
@@ -71,9 +74,9 @@ def _plain_line(line: str) -> str:
     runs = _EMPHASIS.findall(line)
     bold = runs.count("'''") + runs.count("''''") + runs.count("'''''")
     italic = runs.count("''") + runs.count("'''''")
-    if bold % 2 and italic % 2:
-        # As in MediaWiki, one bold mark is then an apostrophe and an italic mark: l'''Iliade''.
-        line = re.sub(r"(?<=[^\s'])'''(?!')", "&#39;", line, count=1)
+    # As in MediaWiki, if both are odd then one bold mark is an apostrophe and an italic mark: l'''Iliade''.
+    if bold % 2 and italic % 2 and (mark := _BOLD_AFTER_LETTER.search(line) or _BOLD_AFTER_WORD.search(line)):
+        line = f"{line[: mark.start()]}&#39;{line[mark.end() :]}"
     if "''''" in runs:
         line = re.sub(r"(?<!')''''(?!')", "&#39;", line)
     return _EMPHASIS.sub("", line)
@@ -86,6 +89,8 @@ def _label(wiki: Wiki, link: re.Match[str]) -> str:
         site, prefix = wiki.site, prefix.strip().lower()
         if site.namespace_ids.get(prefix) in (FILE, CATEGORY):
             return ""
+        if prefix and label and _PICTURE.search(target):
+            return ""  # a picture that was copied with another wiki's word for files
         if site.language_prefixes.get(prefix, site.code) != site.code:
             return ""
     return label or target.strip().removeprefix(":")

@@ -1,6 +1,7 @@
 """Cuts text at the end of a sentence, in any script."""
 
 import re
+from collections.abc import Iterator
 
 from dumpmill.wikipedia.wiki import Wiki
 
@@ -10,15 +11,26 @@ _LONGEST_WORD = 20
 _LONGEST_BRACKET = 300
 
 
+def sentences(text: str, wiki: Wiki) -> Iterator[str]:
+    """Each with the space before it, so that they join into the text again."""
+    start = 0
+    for end in _END.finditer(text):
+        if _ends_sentence(text, end, wiki):
+            yield text[start : end.end()]
+            start = end.end()
+    yield text[start:]
+
+
 def first_sentences(text: str, limit: int, wiki: Wiki) -> str:
     """As many whole sentences as fit the limit, and at least one."""
     if len(text) <= limit:
         return text
-    for end in reversed(list(_END.finditer(text, 0, limit + 1))):
-        if end.end() <= limit and _ends_sentence(text, end, wiki):
-            return text[: end.end()]
-    later = (end.end() for end in _END.finditer(text, limit - 1) if _ends_sentence(text, end, wiki))
-    return text[: next(later, None)]
+    length = 0
+    for sentence in sentences(text, wiki):
+        if length and length + len(sentence) > limit:
+            break
+        length += len(sentence)
+    return text[:length]
 
 
 def _ends_sentence(text: str, end: re.Match[str], wiki: Wiki) -> bool:
@@ -26,7 +38,7 @@ def _ends_sentence(text: str, end: re.Match[str], wiki: Wiki) -> bool:
     near = text[max(stop - _LONGEST_BRACKET, 0) : stop]
     if any(near.rfind(opener) > near.rfind(closer) for opener, closer in ("()", "（）", "「」", "『』")):
         return False
-    if not end[0].isascii():
+    if not end[0][0].isascii():
         return True
     following = text[stop + 1 : stop + 2]
     if following.islower() and following < "\u10a0":  # Georgian begins no sentence with a capital
