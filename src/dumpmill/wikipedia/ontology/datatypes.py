@@ -38,7 +38,9 @@ def number_term(number: float, datatype: str) -> str | None:
     if datatype not in _WHOLE:
         return double(number, XSD[datatype[4:]])
     whole = round(number)
-    return f'"{whole}"^^{XSD[datatype[4:]]}' if abs(whole - number) < 1e-6 and _WHOLE[datatype](whole) else None
+    # 7361.68 can be rounded. 123.456 may be a hundred thousand with another language's separator.
+    fits = abs(whole - number) < 1e-6 or (abs(number) >= 100 and round(number, 2) == number)
+    return f'"{whole}"^^{XSD[datatype[4:]]}' if fits and _WHOLE[datatype](whole) else None
 
 
 def constant(value: str, datatype: str, unit_name: str | None) -> str | None:

@@ -53,7 +53,7 @@ class IntermediateNodeMapping(NamedTuple):
     property: Property
     mappings: tuple["ValueMapping", ...]
     parameters: frozenset[str]
-    """What its property mappings read."""
+    """Those that call for the node."""
 
 
 ValueMapping = (

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import TypeVar
@@ -125,7 +126,7 @@ class _Page:
         self._depth += 1
         built = tuple(self.each(text, builders, only=True))
         self._depth -= 1
-        return built
+        return _with_own_parameters(built)
 
     def _simple(self, arguments: Arguments, number: str = "") -> PropertyMapping:
         target = self._property(arguments, "ontologyProperty")
@@ -208,6 +209,19 @@ class _Page:
         if target.datatype not in DATES:
             raise _Broken(f"{target.name} takes no date")
         return target
+
+
+def _with_own_parameters(mappings: tuple[ValueMapping, ...]) -> tuple[ValueMapping, ...]:
+    """A parameter that serves a whole row of nodes, as `type` does for eleven recordings, calls for none of them."""
+    nodes = [mapping for mapping in mappings if isinstance(mapping, kinds.IntermediateNodeMapping)]
+    uses = Counter(parameter for node in nodes for parameter in node.parameters)
+    shared = {parameter for parameter, count in uses.items() if count > 2}
+    return tuple(
+        mapping._replace(parameters=mapping.parameters - shared or mapping.parameters)
+        if isinstance(mapping, kinds.IntermediateNodeMapping)
+        else mapping
+        for mapping in mappings
+    )
 
 
 def _look_up(known: dict[str, T], name: str, what: str) -> T:

@@ -187,19 +187,25 @@ class Statements:
 
     def _nodes(self, subject: str, mapping: kinds.IntermediateNodeMapping, source: Source) -> None:
         """One node for several parameters, and one for each item of a single parameter."""
-        present = [name for name in mapping.parameters if name in source.arguments]
-        offset = min((source.offsets[name] for name in present if name in source.offsets), default=source.start)
-        sources = [source] if present else []
-        if len(present) == 1 and len(listed := items(expand(source.arguments[present[0]], self._wiki), False)) > 1:
-            sources = [Source(source.name, {present[0]: item}, offset) for item in listed]
-        facts = self._facts
-        for part in sources:
-            node = facts.new_node(subject, mapping.node_class.name)
+        arguments, facts = source.arguments, self._facts
+        if not (present := arguments.keys() & mapping.parameters):
+            return
+        # As in DBpedia, blank parameters use up a number, so that filling them in renames no other node.
+        node: str | None = facts.new_node(subject, mapping.node_class.name)
+        if not (filled := [name for name in present if arguments[name]]):
+            return
+        offset = min(source.offsets.get(name, source.start) for name in filled)
+        parts = [source]
+        if len(present) == 1 and len(listed := items(expand(arguments[filled[0]], self._wiki), False)) > 1:
+            parts = [Source(source.name, {filled[0]: item}, offset) for item in listed]
+        for part in parts:
+            node = node or facts.new_node(subject, mapping.node_class.name)
             before = sum(map(len, facts.statements))
             self.add(node, mapping.node_class, mapping.mappings, part)
             if sum(map(len, facts.statements)) > before:
                 facts.objects.append((subject, mapping.property.iri, node, offset))
                 facts.add_type(node, mapping.node_class, offset)
+                node = None
 
 
 def _date_term(dates: list[Date], target: Property, datatype: str) -> str | None:

@@ -72,6 +72,12 @@ class CoordinateReader:
     def read_axes(self, latitude: str, longitude: str) -> Point | None:
         return self._point((_fields(latitude), _fields(longitude)))
 
+    def read_angle(self, text: str) -> float | None:
+        """A latitude or a longitude that ends in its hemisphere, as `66/11/0/E` and `52°31′N` do."""
+        fields = _fields(text)
+        axis = next((axis for axis in (self._latitude, self._longitude) if fields[-1] in axis.signs), None)
+        return axis.angle(fields) if axis else None
+
     def _point(self, halves: tuple[list[str], list[str]] | None) -> Point | None:
         if not halves:
             return None

@@ -12,6 +12,7 @@ _DAY = r"[012]?\d|3[01]|(?![0-9])\d\d?"
 _PATTERN_WORD = re.compile(r"'([^']+)'|([^\W\dA-Za-z]+)")
 _FIELD = re.compile(r"\(\?P<(\w+)>")
 _WORD_AFTER = re.compile(r" ?[^\W\d]|[.,]\d| \d{3}| ?%")
+_NEGATIVE_YEAR = re.compile(r"-[1-9]\d{0,2}|−[1-9]\d{0,3}")  # `-1950` is the end of a period
 _LATEST_YEAR = 2999
 
 
@@ -71,6 +72,10 @@ class DateReader:
         """Every date in order; none if the text offers a choice, or says "before" or "after"."""
         return [found.date for found in self._find(text.lower())]
 
+    def before_date(self, text: str) -> str:
+        """`632 as of` from `632 as of 31 January 2021`."""
+        return text[: next((found.start for found in self._find(text.lower()) if found.date.month), None)]
+
     def period(self, text: str) -> Period | None:
         """From the first date to the last. A single date is both, unless the text leaves one end open."""
         text = text.lower()
@@ -87,6 +92,8 @@ class DateReader:
         return Period(None if self._until.search(text) else first.date, first.date)
 
     def _find(self, text: str) -> list[_Found]:
+        if _NEGATIVE_YEAR.fullmatch(text):
+            return [_Found(Date(-int(text[1:])), 0, len(text), True)]
         if (match := self._date.fullmatch(text)) is not None:
             return [found for found in self._read(match) if found.date.exists]
         if self._unsure.search(text):

@@ -8,6 +8,7 @@ _BREAK = r"<(?:/?[bB][rR]|hr|/?li|/?p|/?div)\b[^<>]*+>"
 # A link is matched so that what it holds is passed over.
 _LINE_END = re.compile(rf"\[\[{LABEL}\]\]|({_BREAK}|\n)[\s*#:;]*+")
 _ITEM_END = re.compile(rf"\[\[{LABEL}\]\]|({_BREAK}|\n(?=\s*+[*#]))[\s*#:;]*+")
+_EMPTY_EMPHASIS = re.compile(r"(?<!')(?:'{4}|'{6})(?!')")
 _BRACKET = re.compile(r"\[\[[^\[\]]*+\]\]|//[^\s\[\]<]++|[()（）]")
 
 
@@ -26,17 +27,22 @@ def items(wikitext: str, by_line: bool = True) -> list[str]:
     return [stripped for item in found if (stripped := item.strip())]
 
 
-def without_remarks(wikitext: str) -> str:
-    """Drops what stands in round brackets, except in links and addresses. An unclosed remark runs to the end."""
-    if "(" not in wikitext and "（" not in wikitext:
+def without_remarks(wikitext: str, wide: bool = True) -> str:
+    """Drops what stands in round brackets, except in links and addresses. An unclosed remark runs to the end.
+
+    `wide` takes the brackets of Chinese and Japanese too.
+    """
+    if "(" not in wikitext and not (wide and "（" in wikitext):
         return wikitext
     kept, start, depth = [], 0, 0
+    opening, closing = ("(（", ")）") if wide else "()"
     for match in _BRACKET.finditer(wikitext):
-        if match[0] in "(（":
+        if match[0] in opening:
             if not depth:
                 kept.append(wikitext[start : match.start()])
             depth += 1
-        elif depth and match[0] in ")）":
+        elif depth and match[0] in closing:
             depth -= 1
             start = match.end()
-    return ("".join(kept) + ("" if depth else wikitext[start:])).strip()
+    rest = "".join(kept) + ("" if depth else wikitext[start:])
+    return (_EMPTY_EMPHASIS.sub("", rest) if "''''" in rest else rest).strip()

@@ -17,6 +17,7 @@ _GROUPED = re.compile(r"(?!0)\d{1,3}(?:[.,]\d{3})+|\d\d?(?:,\d\d)+,\d{3}")
 _FRACTIONS = {"½": 0.5, "¼": 0.25, "¾": 0.75, "⅓": 1 / 3, "⅔": 2 / 3, "⅛": 0.125}
 _YEAR = re.compile(r"1\d{3}|20\d\d")
 _MAX_DIGITS = 30
+_MAX_WORDS_BEFORE = 3  # after more, a number is part of a sentence
 
 
 class NumberReader:
@@ -53,7 +54,7 @@ class NumberReader:
                 return None
         if len(matches) != 1 or not matches[0]["digits"] or self.range_end.match(text, matches[0].end()):
             return None
-        return self.value(matches[0])
+        return None if text.count(" ", 0, matches[0].start()) > _MAX_WORDS_BEFORE else self.value(matches[0])
 
     def value(self, match: re.Match[str]) -> float | None:
         sign, digits, fraction, above, power, scale = match.group(

@@ -35,6 +35,10 @@ def point_of(latitude: Sequence[str], longitude: Sequence[str], wiki: Wiki) -> P
     return _reader(wiki).read_axes(north, east)
 
 
+def angle_in(text: str, wiki: Wiki) -> float | None:
+    return _reader(wiki).read_angle(text)
+
+
 def point_triples(subject: str, point: Point, offset: int) -> Iterator[tuple[str, str, str, int]]:
     yield subject, RDF.type, GEO.SpatialThing, offset
     yield subject, GEO.lat, f'"{point.latitude}"^^{XSD.float}', offset

@@ -13,6 +13,7 @@ from dumpmill.wikipedia.values.patterns import DASH, SPACED, any_of
 from dumpmill.wikipedia.values.units import CURRENCY, Unit, units
 
 _CLOCK = re.compile(r"(?<![\d:+−-])(?:(\d{1,3}):)?(\d{1,3}):([0-5]\d(?:\.\d+)?)(?![\d:])")
+_SHORT_MINUTES = re.compile(r"(?<=\d) ?[m'′](?![^\W\d])")
 _COUNTS = (1, 2, 5, 1.5)  # enough to meet each plural form
 _SMALLER = {"metre": "centimetre", "foot": "inch", "hour": "minute", "minute": "second", "stone": "pound"}
 _SHORT_SCALES = {"k": 1e3, "K": 1e3, "m": 1e6, "M": 1e6, "mn": 1e6, "b": 1e9, "B": 1e9, "bn": 1e9}
@@ -58,8 +59,10 @@ class QuantityReader:
 
     def find(self, text: str, dimension: str, default: Unit | None = None) -> Quantity | None:
         """The first quantity of a dimension, unless it is one end of a range. A number alone has the default unit."""
-        if dimension == "Time" and (clock := self.clock(text, default)):
-            return clock
+        if dimension == "Time":
+            if clock := self.clock(text, default):
+                return clock
+            text = _SHORT_MINUTES.sub(" min ", text).replace("  ", " ").rstrip()
         position = 0
         while match := self._amount.search(text, position):
             quantity, position = self._read(match)

@@ -3,6 +3,7 @@
 Each method takes wikitext without comments and references, and gives what it is sure of, in the order of the text.
 """
 
+import re
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
@@ -21,6 +22,7 @@ from dumpmill.wikipedia.wiki import Wiki
 MAX_TYPED_LENGTH = 400
 """A longer item is prose, and no number or date is sought in it."""
 
+_FIGURE = re.compile(r"[A-Z]{0,3}\W{0,3}\d")
 _EDGES = f" {UNKNOWN}"
 
 
@@ -45,13 +47,16 @@ class Values:
         return [text for text in texts if UNKNOWN not in text and any(map(str.isalnum, text))]
 
     def numbers(self, wikitext: str) -> list[float]:
-        numbers = map(self.number_reader.find, self._figures(wikitext))
+        texts = _without_details(self._figures(wikitext))
+        numbers = (
+            self.number_reader.find(self.date_reader.before_date(text) if " " in text else text) for text in texts
+        )
         return [number for number in numbers if number is not None]
 
     def quantities(self, wikitext: str, dimension: str, default: Unit | None = None) -> list[Quantity]:
         """A dimension such as `Length`, `Time` or `Currency`. A line that repeats another in other units is dropped."""
         found: list[Quantity] = []
-        for text in self._figures(wikitext):
+        for text in _without_details(self._figures(wikitext)):
             quantity = self.quantity_reader.find(text, dimension, default)
             if quantity and not (found and _is_same(quantity, found[-1])):
                 found.append(quantity)
@@ -95,6 +100,15 @@ class Values:
         bare = without_remarks(expand(wikitext, self._wiki))
         texts = (plain_text(item, self._wiki).strip(_EDGES) for item in items(bare))
         return [text for text in texts if len(text) <= MAX_TYPED_LENGTH]
+
+
+def _without_details(texts: list[str]) -> list[str]:
+    """Below a figure, `North: 41 km²` is a share of it and `+0.7%` its change."""
+    first = next((index for index, text in enumerate(texts[:-1]) if _FIGURE.search(text)), len(texts))
+    details = texts[first + 1 :]
+    return texts[: first + 1] + [
+        text for text in details if _FIGURE.match(text) and ("%" in text) == ("%" in texts[first])
+    ]
 
 
 def _is_same(one: Quantity, other: Quantity) -> bool:
