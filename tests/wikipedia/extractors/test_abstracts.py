@@ -41,6 +41,7 @@ def abstract(text, language="en"):
         ("O may be:\n* a [[port]]\n* a ship\nOr not.", "O may be: a port; a ship. Or not."),
         ("{{Index}}\n* [[A]]\n== B ==\nc", ""),
         ("O ([https://o.example]) is<ref>a</ref> , or was .", "O is, or was."),
+        ('<div style="float:right"><div>A</div> quay</div>\n<div>O is.</div>', "O is."),
         ("== A ==\nb", ""),
     ],
 )

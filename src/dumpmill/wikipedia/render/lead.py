@@ -23,7 +23,11 @@ def _template(depth: int) -> str:
 _PREAMBLE = re.compile(rf"(?:\s*+(?:{_template(4)}[ \t]*+|<!--(?s:.*?)-->)++(?=\n(?![a-z(,])))*+")
 _HEADING = re.compile(r"\n=[^\n]*=[ \t]*+(?:<!--[^\n]*+)?$", re.M)
 _PAGE_NAME = re.compile(r"\{\{(?:FULL|BASE)?PAGENAME\}\}")
-_TABLE_EDGE = re.compile(rf"\n[ \t:{MARK}{UNKNOWN}]*+(?:(\{{\|)|\|\}})|</table>")
+_INDENT = rf"[ \t:{MARK}{UNKNOWN}]*+"
+_TABLE_EDGE = re.compile(rf"(?P<start>\n{_INDENT}\{{\|)|(?P<end>\n{_INDENT}\|\}}|</table>)")
+_BOX_EDGE = re.compile(
+    r"<div\b(?P<start>(?=[^<>]*?(?:float|thumb|infobox|hatnote|dablink|noprint|align=\W?right)))?|(?P<end></div>)"
+)
 _HATNOTE = re.compile(r"\n:++\s*+(?:''(?!')|<(?:small|i|div|span)\b)[^\n]*+")
 _LOOSE_MARK = re.compile(rf"{MARK}(?<=[ (（\[,;、，]{MARK}){MARK}*+(?= ?[,;.)\]、，。）](?!\w(?<![\u3000-\uffff])))")
 _MISSING_WORD = re.compile(rf"{UNKNOWN}(?:(?<=\w {UNKNOWN})|(?<=[$£€]{UNKNOWN})) \w")
@@ -50,7 +54,9 @@ def lead_text(source: str, title: str, wiki: Wiki) -> str:
         text = _HEADING.split(_expanded(source[start:], title, wiki), 1)[0]
     text = "\n" + text
     if "{|" in text:
-        text = _without_tables(text)
+        text = _without_blocks(text, _TABLE_EDGE)
+    if "<div" in text:
+        text = _without_blocks(text, _BOX_EDGE)
     if "\n:" in text:
         text = _HATNOTE.sub("", text)
     if "//" in text:
@@ -82,14 +88,17 @@ def _without_broken_sentences(text: str, wiki: Wiki) -> str:
     return first + "".join(other for other in others if not _MISSING_WORD.search(_BRACKETS.sub("()", other)))
 
 
-def _without_tables(text: str) -> str:
+def _without_blocks(text: str, edges: re.Pattern[str]) -> str:
+    """Leaves out each block from a `start` to its `end`. Inside one, every edge but an `end` opens a nested block."""
     kept: list[str] = []
     depth = position = 0
-    for edge in _TABLE_EDGE.finditer(text):
-        if not depth:
+    for edge in edges.finditer(text):
+        if depth:
+            depth += -1 if edge["end"] else 1
+            position = edge.end()
+        elif edge["start"] is not None:
             kept.append(text[position : edge.start()])
-        depth = depth + 1 if edge[1] else max(depth - 1, 0)
-        position = edge.end()
+            depth = 1
     return "\n".join(kept if depth else [*kept, text[position:]])
 
 

@@ -93,7 +93,7 @@ def _locale(language: str, tag: str) -> Locale:
                 eras = [[*words, cldr.eras[width][era]] for era, words in enumerate(eras)]
     facts |= own
     spellings.update(own.get("other_months", {}).items())
-    formats = {key: facts[key] for key in ("date", "month", "day_first") if key in facts and names}
+    formats: dict[str, str] = {key: facts[key] for key in ("date", "month", "day_first") if key in facts and names}
     return Locale(
         cldr=cldr,
         months=_unambiguous({(name.lower().rstrip("."), number) for name, number in spellings}),
@@ -123,19 +123,15 @@ def _unambiguous(spellings: set[tuple[str, int]]) -> dict[str, int]:
     return {name: number for name, number in months.items() if name not in doubtful}
 
 
-def _fields(pattern: str) -> list[tuple[str, Any]]:
-    return list(tokenize_pattern(pattern))
-
-
 def _order(pattern: str) -> str:
-    letters = (value[0].lower().replace("l", "m") for kind, value in _fields(pattern) if kind == "field")
+    letters = (value[0].lower().replace("l", "m") for kind, value in tokenize_pattern(pattern) if kind == "field")
     return "".join(letter for letter in letters if letter in "dmy")
 
 
 @cache
 def _python_format(pattern: str) -> str:
     pieces = []
-    for kind, value in _fields(pattern):
+    for kind, value in tokenize_pattern(pattern):
         if kind != "field":
             pieces.append(value)
         elif value[0] in "ML":
