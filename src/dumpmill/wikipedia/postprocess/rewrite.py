@@ -10,7 +10,6 @@ import pyarrow.parquet as pq
 
 from dumpmill import columns, storage
 from dumpmill.engine import Step
-from dumpmill.wikipedia.order import Order
 from dumpmill.wikipedia.wiki import Wiki
 
 if TYPE_CHECKING:
@@ -24,11 +23,11 @@ Table = Any
 @dataclass
 class Context:
     step: Step
-    order: Order
     wiki: Wiki
-    tables: Mapping[str, Sequence[str]]
+    page_props: str | None = None
+    ontology: "Ontology | None" = None
+    tables: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """The files of each staged dataset, one for each shard."""
-    ontology: "Ontology | None"
     _made: dict[object, Any] = field(default_factory=dict)
 
     def once(self, make: Callable[..., T], *arguments: str) -> T:

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from dumpmill.engine import Step, read_manifests
+from dumpmill.engine import Record, Step, read_manifests
 from dumpmill.wikipedia import ledger
 from dumpmill.wikipedia.catalogue import DATASETS
 from dumpmill.wikipedia.catalogue.model import POSTPROCESS, Dataset
@@ -32,11 +32,22 @@ def postprocess(
     sources = {name for dataset in datasets for name in dataset.sources}
     by_extractor = {name: read_manifests(paths).folder for name, paths in extracted.items()}
     folders = {name: by_extractor[DATASETS[name].extractor.name] for name in sources}
-    tables = {name: [_staged(folder, shard, name) for shard in pages.shards] for name, folder in folders.items()}
     wiki = Wiki(describe_site(order.code, pages.header, order.siteinfo))
-    context = Context(step, order, wiki, tables, load_ontology(ontology) if ontology else None)
+    context = Context(step, wiki, order.page_props, load_ontology(ontology) if ontology else None)
+    step.finish(derive(context, datasets, order.formats, folders, pages.shards))
+
+
+def derive(
+    context: Context,
+    datasets: Sequence[Dataset],
+    formats: Sequence[str],
+    folders: Mapping[str, str],
+    shards: Sequence[StoreShard],
+) -> list[Record]:
+    """Write the datasets' parts. `folders` says where each of their sources is staged."""
+    context.tables = {name: [_staged(folder, shard, name) for shard in shards] for name, folder in folders.items()}
     rewrites = {dataset: load(dataset)(context, dataset) for dataset in datasets}
-    step.finish(step.run(partial(_rewrite_shard, rewrites, folders, order.formats), pages.shards))
+    return context.step.run(partial(_rewrite_shard, rewrites, folders, formats), shards)
 
 
 def _staged(folder: str, shard: StoreShard, dataset: str) -> str:

@@ -17,11 +17,11 @@ _ITEMS = f"""
 
 
 def wikidata_links(context: Context, dataset: Dataset) -> Rewrite:
-    if context.order.page_props is None:
+    if context.page_props is None:
         log.warning("%s is empty, because wikipedia.page_props has no file for this language", dataset.name)
         return partial(_link, Lookup([]))
     items = f"{context.step.folder}/items.parquet"
-    write_items(context.order.page_props, items)
+    write_items(context.page_props, items)
     tables = {"pages": context.tables["page-ids"], "items": [items]}
     return partial(_link, Lookup(context.step.sql("items", _ITEMS, tables)))
 
