@@ -1,14 +1,16 @@
-"""Wikipedia dumps to the `core` datasets as nt.gz, in whole `snakemake` runs."""
+"""Wikipedia dumps to the `core` datasets and to `all`, as nt.gz, in whole `snakemake` runs."""
 
 import math
 import os
 import shutil
+import sys
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from benchmarks.harness import Bench, BenchmarkError, Figure, Usage, ratio
+from benchmarks.harness import DEMO, Bench, BenchmarkError, Figure, Usage, ratio
+from benchmarks.inputs import link_graph
 from benchmarks.inputs.wikipedia import samples, write_dump
 
 OPTIONS = {
@@ -22,11 +24,12 @@ class Dump:
     path: Path
     language: str
     shard_mb: float | None = None
+    section: dict[str, str] = field(default_factory=lambda: {"datasets": "core"})
 
     def config(self, engine: str = "local") -> dict[str, Any]:
         wanted = {"languages": [self.language], "dumps": {self.language: str(self.path)}}
         shards = {"shard_mb": self.shard_mb} if self.shard_mb else {}
-        return {"engine": engine, "wikipedia": wanted | {"datasets": "core", "formats": ["nt.gz"]}} | shards
+        return {"engine": engine, "wikipedia": wanted | self.section | {"formats": ["nt.gz"]}} | shards
 
 
 def figures(bench: Bench) -> Iterator[Figure]:
@@ -58,6 +61,39 @@ def figures(bench: Bench) -> Iterator[Figure]:
         "Spark's CPU against local, start-up aside", ratio(_on_spark(bench, large, idle), work.cpu), at_most=1.3
     )
     yield from _waiting_times(bench)
+    yield from _all_datasets(bench, idle)
+    yield from _large_graph(bench)
+
+
+def _all_datasets(bench: Bench, idle: Dump) -> Iterator[Figure]:
+    folder = bench.corpus / "dbpedia" if bench.corpus else DEMO
+    section = {"datasets": "all", "ontology": str(folder / "ontology.xml"), "mappings": str(folder / "mappings")}
+    large = _large_dump(bench) if "dump" in bench.given else _generate(bench, "en", bench.size(500, 20))
+    yardstick, whole = bench.yardstick("bzip2", large.path), _run(bench, replace(large, section=section))
+    yield Figure(f"All datasets: CPU against bzip2 -dc, {large.path.name}", whole.cpu / yardstick.cpu, at_most=6)
+    yield Figure("All datasets: peak memory of the largest process", whole.peak_mb, "MB", at_most=1500)
+
+    start_up = _run(bench, replace(idle, section=section))
+    costs = {
+        language: _run(bench, replace(_generate(bench, language, bench.size(100, 20)), section=section)).beyond(
+            start_up
+        )
+        for language in ("en", "de", "ja")
+        if language in _samples(bench)
+    }
+    for language in sorted(costs.keys() - {"en"}):
+        cost = ratio(costs[language].cpu, costs["en"].cpu)
+        yield Figure(f"All datasets: CPU per MB of {language} against en, start-up aside", cost, at_most=1.5)
+
+
+def _large_graph(bench: Bench) -> Iterator[Figure]:
+    millions = bench.size(50, 5)
+    with bench.scratch() as folder:
+        link_graph.stage(folder, millions * 1_000_000)
+        command = [sys.executable, "-m", link_graph.__name__, folder]
+        usage = bench.run(f"post-processing {millions} million links", command, Path(__file__).parent.parent)
+    title = f"Peak memory to resolve {millions // link_graph.LINKS_PER_REDIRECT} million redirects in {millions} million links"
+    yield Figure(title, usage.peak_mb, "MB", at_most=4000)
 
 
 def _on_spark(bench: Bench, large: Dump, idle: Dump) -> float:
@@ -76,7 +112,7 @@ def _waiting_times(bench: Bench) -> Iterator[Figure]:
 
 
 def _run(bench: Bench, dump: Dump, engine: str = "local", cores: int = 2, repeats: int = 1) -> Usage:
-    title = f"{dump.path.name}, {engine}, --cores {cores}"
+    title = f"{dump.path.name}, {dump.section['datasets']}, {engine}, --cores {cores}"
     return bench.workflow(title, dump.config(engine), cores=cores, repeats=repeats)
 
 
