@@ -131,8 +131,8 @@ def _order(pattern: str) -> str:
 @cache
 def _python_format(pattern: str) -> str:
     pieces = []
-    for kind, value in tokenize_pattern(pattern):
-        if kind != "field":
+    for _, value in tokenize_pattern(pattern):
+        if isinstance(value, str):
             pieces.append(value)
         elif value[0] in "ML":
             pieces.append("{M}" if value[1] < len("MMM") else "{name}" if value[0] == "M" else "{lone_name}")
