@@ -92,7 +92,8 @@ def _large_graph(bench: Bench) -> Iterator[Figure]:
         link_graph.stage(folder, millions * 1_000_000)
         command = [sys.executable, "-m", link_graph.__name__, folder]
         usage = bench.run(f"post-processing {millions} million links", command, Path(__file__).parent.parent)
-    title = f"Peak memory to resolve {millions // link_graph.LINKS_PER_REDIRECT} million redirects in {millions} million links"
+    redirects = millions // link_graph.LINKS_PER_REDIRECT
+    title = f"Peak memory to resolve {redirects} million redirects in {millions} million links"
     yield Figure(title, usage.peak_mb, "MB", at_most=4000)
 
 

@@ -1,4 +1,4 @@
-"""Writes what is generated from the configuration's schema. Run it after changing an option."""
+"""Writes what is generated from the configuration's schema and the catalogue. Run it after changing either."""
 
 import json
 from pathlib import Path
@@ -7,6 +7,7 @@ from pydantic.fields import FieldInfo
 
 from dumpmill.config import Config, keys
 from dumpmill.config.section import Section
+from dumpmill.wikipedia.catalogue import DATASETS, select
 
 ROOT = Path(__file__).parent.parent
 MARK = "<!-- docs/generate.py writes the rest of this page. -->\n"
@@ -35,12 +36,17 @@ def tables() -> str:
     return text
 
 
+def extractor_classes() -> str:
+    names = sorted({name for dataset in DATASETS.values() for name in dataset.classes})
+    rows = (f"| `{name}` | {', '.join(f'`{dataset.name}`' for dataset in select((name,)))} |\n" for name in names)
+    return "\n| Class | Datasets |\n|---|---|\n" + "".join(rows)
+
+
 def generated() -> dict[Path, str]:
-    page = ROOT / "docs/configuration.md"
-    return {
-        page: page.read_text("utf-8").partition(MARK)[0] + MARK + tables(),
-        ROOT / "config/schema.json": json.dumps(Config.model_json_schema(), indent=1, ensure_ascii=False) + "\n",
-    }
+    ends = {ROOT / "docs/configuration.md": tables(), ROOT / "docs/moving-from-dbpedia.md": extractor_classes()}
+    pages = {page: page.read_text("utf-8").partition(MARK)[0] + MARK + end for page, end in ends.items()}
+    schema = json.dumps(Config.model_json_schema(), indent=1, ensure_ascii=False)
+    return pages | {ROOT / "config/schema.json": f"{schema}\n"}
 
 
 if __name__ == "__main__":

@@ -5,6 +5,8 @@ import pytest
 from projects import Project
 from reference import Samples
 
+from dumpmill.wikipedia.catalogue import DATASETS
+
 pytestmark = pytest.mark.xdist_group("wikipedia-reference")
 
 
@@ -16,6 +18,11 @@ def samples(corpus, tmp_path_factory):
     for batch in itertools.zip_longest(*by_language):
         chosen = {path.name.split("-")[0]: path for path in batch if path}
         section = {"languages": list(chosen), "dumps": {code: str(path) for code, path in chosen.items()}}
+        section |= {
+            "datasets": "all",
+            "ontology": f"{corpus}/dbpedia/ontology.xml",
+            "mappings": f"{corpus}/dbpedia/mappings",
+        }
         project = Project(tmp_path_factory.mktemp("samples"), wikipedia=section)
         project.run()
         folders |= {path.name.split(".")[0]: project.results / "wikipedia" / code for code, path in chosen.items()}
@@ -45,6 +52,30 @@ def test_floors(samples, dataset, least_recall, least_precision):
     recall, precision = samples.score(dataset)
     assert recall >= least_recall
     assert precision >= least_precision
+
+
+@pytest.mark.parametrize(
+    ("dataset", "least_recall"),
+    [
+        ("instance-types", 99),
+        ("page-length", 99),
+        ("redirects-transitive", 99),
+        ("disambiguations", 99),
+        ("anchor-text", 99),
+        ("images", 97),
+        ("mappingbased-objects", 97),
+        ("mappingbased-literals", 93),
+        ("infobox-properties", 93),
+        ("citation-data", 93),
+        ("citation-links", 93),
+    ],
+)
+def test_recall(samples, dataset, least_recall):
+    assert samples.score(dataset)[0] >= least_recall
+
+
+def test_every_file_passes_a_strict_parser(samples):
+    assert all(samples.ours(dataset) or "disjoint" in dataset or "wikidata" in dataset for dataset in DATASETS)
 
 
 def test_interlanguage_links(samples):

@@ -74,7 +74,7 @@ def test_external_links(text, addresses):
     [
         ("{{a|{{b|{{c}}}}}} {{template:b}}", "AB", "BC"),
         ("{{#if:{{a}}|{{b|{{c}}}}}} {{DEFAULTSORT:d}} {{{1|{{e}}}}} {{:F}}", "ABE", "C"),
-        ("{{nowrap|{{a}}}} {{lang|de|{{b}}}} {{c|{{hlist|{{d}}}}}}", "AC", "D"),
+        ("{{nowrap|{{a}}}} {{lang|de|{{b}}}} {{lang-de|e}} {{c|{{hlist|{{d}}}}}}", "AC", "D"),
         ("{{a <!-- b -->\n|c}}<ref>{{d}}</ref> {{e{{f}}}}", "AF", ""),
     ],
 )

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import cache, lru_cache
 from typing import NamedTuple
 
+from dumpmill.wikipedia import sites
 from dumpmill.wikipedia.article import Article, Triple, view
 from dumpmill.wikipedia.wiki import Wiki
 from dumpmill.wikipedia.wikitext.templates import MAX_DEPTH, Template
@@ -55,7 +56,8 @@ def _classifier(wiki: Wiki) -> Callable[[str], tuple[str, str | None]]:
         name = wiki.template_name(head)
         if name is None:
             return "", "wrapper"
-        family = f"{name.written.partition('-')[0]}-*" if "-" in name.written else ""
+        stem, _, code = name.written.partition("-")
+        family = f"{stem}-*" if sites.resolve(code) else ""
         return name.resource, kinds.get(name.written) or kinds.get(name.target) or kinds.get(family)
 
     return classify
