@@ -1,9 +1,13 @@
+import random
 from hashlib import sha256
 
 import pytest
 
+from dumpmill.rdf.terms import literal
+from dumpmill.wikipedia.article import Article
 from dumpmill.wikipedia.catalogue import DATASETS
 from dumpmill.wikipedia.extract import load
+from dumpmill.wikipedia.render import plain_text
 from wikis import article, objects, triples
 
 DATE = "^^<http://www.w3.org/2001/XMLSchema#date>"
@@ -72,6 +76,14 @@ def test_a_quad_names_the_line_of_the_reference():
 )
 def test_values(argument, terms):
     assert objects("citation-data", f"{{{{citation|url=http://a.example|{argument}}}}}") == terms
+
+
+def test_text_is_what_the_renderer_makes_of_it():
+    chance, blank = random.Random(8), article("")
+    for _ in range(500):
+        value = "a" + "".join(chance.choices(" b:;*#_'\"\\&é–語\xa0\xad\u200e\u3000\t", k=6)) + "z"
+        page = Article(blank.page._replace(text=f"{{{{citation|title={value}}}}}"), blank.wiki)
+        assert load(DATASETS["citation-data"])(page)[0][2] == literal(plain_text(value, blank.wiki))
 
 
 def test_properties_and_classes():

@@ -33,8 +33,9 @@ _WORD = re.compile(r"[^\s_:-]++")
 _MARKUP = re.compile(r"[{}\[\]<>/\x01-\x03\x7f]")
 _LINE_BREAK = re.compile(r"<br\s*+/?>", re.IGNORECASE)
 # Most values are a name or a number, with nothing to render, to escape or to link to.
-_NEEDS_WORK = re.compile(
-    r"[^ !#-%(-.0-9=?-Z^`-z|~\xa1-\xac\xae-\u167f\u1e00-\u1fff\u2010-\u2027\u3001-\ud7ff]|^[*#;]|  "
+_PLAIN = re.compile(
+    r"(?![*#:;])(?:[ !#-%(-.0-;=?-Z^`-z|~\xa1-\xac\xae-\u167f\u1e00-\u1fff\u2010-\u2027\u3001-\ud7ff]++"
+    r"|/(?!/)|'(?!')|_(?!_))*+"
 )
 
 
@@ -52,21 +53,23 @@ def citation_links(article: Article) -> list[Triple]:
 def citation_data(article: Article) -> list[Triple]:
     triples: list[Triple] = []
     reader = _reader(article.wiki)
+    parameter, is_plain = reader.parameter, _PLAIN.fullmatch
     for iri, template, offset in _citations(article):
+        own_address = iri[1:-1]
         if kind := reader.kind(template.head):
             triples.append((iri, RDF.type, kind, offset))
         for name, value in template.arguments.items():
-            if value:
-                predicate, is_date = reader.parameter(name)
-                if not predicate:
-                    continue
-                if is_date and (date := reader.date(value)):
-                    triples.append((iri, predicate, date, offset))
-                elif _NEEDS_WORK.search(value):
-                    if f"<{value}>" != iri:
-                        triples += [(iri, predicate, term, offset) for term in reader.terms(value) if term != iri]
-                else:
-                    triples.append((iri, predicate, f'"{value}"', offset))
+            if not value:
+                continue
+            predicate, is_date = parameter(name)
+            if not predicate:
+                continue
+            if is_date and (date := reader.date(value)):
+                triples.append((iri, predicate, date, offset))
+            elif is_plain(value) and "  " not in value:
+                triples.append((iri, predicate, f'"{value}"', offset))
+            elif value != own_address:
+                triples += [(iri, predicate, term, offset) for term in reader.terms(value) if term != iri]
     return triples
 
 
