@@ -27,8 +27,9 @@ _IDENTIFIERS = {
     "isbn": ("http://books.google.com/books?vid=ISBN", r"(?:ISBN ?|\(\()?((?:[0-9][ -]?){8,12}[0-9X])"),
     "oclc": ("https://www.worldcat.org/oclc/", r"([0-9]++)"),
 }
-_NAMED_BY = [(name, base, re.compile(form, re.IGNORECASE | re.ASCII)) for name, (base, form) in _IDENTIFIERS.items()]
+_FORMS = {name: re.compile(form, re.IGNORECASE | re.ASCII) for name, (_, form) in _IDENTIFIERS.items()}
 _ADDRESS = re.compile(r"(?:(?ai:https?|ftps?):)?//[^\s/{<][^\s{<]*+")
+_SHORTEST_DATE = len("2020-5-3")
 _WORD = re.compile(r"[^\s_:-]++")
 _MARKUP = re.compile(r"[{}\[\]<>/\x01-\x03\x7f]")
 _LINE_BREAK = re.compile(r"<br\s*+/?>", re.IGNORECASE)
@@ -83,7 +84,11 @@ class _Reader:
     def __init__(self, wiki: Wiki) -> None:
         self._wiki = wiki
         words = wiki.words("citations")
-        self._addresses: list[str] = words["addresses"]
+        self._naming = {
+            spelling: (rank, name)
+            for rank, name in enumerate([*_IDENTIFIERS, *words["addresses"]])
+            for spelling in (name, name.upper(), name.capitalize())
+        }
         self._dates = values_of(wiki).date_reader
         self._quotations: list[str] = words["quotations"]
         self._classes = {name.lower(): DBO[kind] for name, kind in words["classes"].items()}
@@ -93,26 +98,29 @@ class _Reader:
 
     def name(self, template: Template) -> str | None:
         """The work's IRI: from its best identifier, else its address, else a hash of all that is said of it."""
-        arguments = {name.lower(): value for name, value in template.arguments.items() if value}
-        if not arguments:
+        arguments = template.arguments
+        if not any(arguments.values()):
             return None
+        naming = [(self._naming[name], value) for name, value in arguments.items() if value and name in self._naming]
         if "1" in arguments and all(map(str.isdecimal, arguments)):
             called = self._called(template.head)[0]
             if called in self._quotations:
                 return None
             # As in {{Cite doi|…}} and {{BibISBN|…}}.
-            arguments |= {name: arguments["1"] for name in _IDENTIFIERS if called.lower().endswith(name)}
-        for name, base, form in _NAMED_BY:
-            if name in arguments and (match := form.match(plain_text(arguments[name], self._wiki))):
+            naming = [(self._naming[name], arguments["1"]) for name in _IDENTIFIERS if called.lower().endswith(name)]
+        for (_, name), value in sorted(naming):
+            if name not in _IDENTIFIERS:
+                if iri := self._address(value) or _first_address(value):
+                    return iri
+            elif match := _FORMS[name].match(plain_text(value, self._wiki)):
                 identifier = match[1].replace(" ", "")
-                return f"<{base}{escape_name(identifier.lower() if name == 'doi' else identifier)}>"
-        for name in self._addresses:
-            if name in arguments and (iri := self._address(arguments[name]) or _first_address(arguments[name])):
-                return iri
+                return f"<{_IDENTIFIERS[name][0]}{escape_name(identifier.lower() if name == 'doi' else identifier)}>"
         return self._hashed(template)
 
     def date(self, value: str) -> str | None:
-        dates = self._dates.exact(plain_text(value, self._wiki)) if len(value) <= MAX_TYPED_LENGTH else ()
+        if not _SHORTEST_DATE <= len(value) <= MAX_TYPED_LENGTH:
+            return None
+        dates = self._dates.exact(plain_text(value, self._wiki))
         return dates[0].term("xsd:date") if len(dates) == 1 else None
 
     def terms(self, value: str) -> list[str]:
