@@ -25,7 +25,7 @@ from dumpmill.compression.chunks import PADDING, TRUNCATED, Chunk, Damage
 
 STREAM_START = re.compile(rb"BZh[1-9]")
 
-_TILE_BYTES = 1 << 20
+TILE_BYTES = 1 << 20
 _TILES_KEPT = 5
 _ENDS_TRIED = 4
 _TRAILER_BITS = MAGIC_BITS + CRC_BITS
@@ -142,15 +142,15 @@ class Bzip2File:
         return any(self._bits(bit, MAGIC_BITS) == END_MAGIC for bit in bits)
 
     def _is_padding(self, start: int) -> bool:
-        starts = range(start, self._size, _TILE_BYTES)
-        return not any(self._bytes(at, at + _TILE_BYTES).strip(PADDING) for at in starts)
+        starts = range(start, self._size, TILE_BYTES)
+        return not any(self._bytes(at, at + TILE_BYTES).strip(PADDING) for at in starts)
 
     def _bits(self, bit: int, count: int) -> int:
         return read_bits(self._bytes(bit // 8, (bit + count + 7) // 8), bit % 8, count)
 
     def _bytes(self, start: int, end: int) -> bytes:
         return b"".join(
-            self._tile(base)[0][max(start - base, 0) : min(end - base, _TILE_BYTES)] for base in self._bases(start, end)
+            self._tile(base)[0][max(start - base, 0) : min(end - base, TILE_BYTES)] for base in self._bases(start, end)
         )
 
     def _magics(self, start_bit: int, end_bit: int) -> Iterator[int]:
@@ -158,7 +158,7 @@ class Bzip2File:
             yield from (bit for bit in self._tile(base)[1] if start_bit <= bit < end_bit)
 
     def _bases(self, start: int, end: int) -> range:
-        return range(start - start % _TILE_BYTES, min(end, self._size), _TILE_BYTES)
+        return range(start - start % TILE_BYTES, min(end, self._size), TILE_BYTES)
 
     def _tile(self, base: int) -> tuple[bytes, list[int]]:
         """A stretch of the file, and the magics that start in it."""
@@ -166,8 +166,8 @@ class Bzip2File:
             if len(self._tiles) == _TILES_KEPT:
                 del self._tiles[next(iter(self._tiles))]
             self._file.seek(base)
-            data = self._file.read(_TILE_BYTES + MAGIC_BITS // 8)
-            magics = [8 * base + bit for bit in find_magics(data) if bit < 8 * _TILE_BYTES]
+            data = self._file.read(TILE_BYTES + MAGIC_BITS // 8)
+            magics = [8 * base + bit for bit in find_magics(data) if bit < 8 * TILE_BYTES]
             self._tiles[base] = data, magics
         return self._tiles[base]
 

@@ -1,6 +1,6 @@
 """Any input as spans of bytes. Together a file's spans decode every byte once, however it is cut."""
 
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import IO, Any, Literal
@@ -28,6 +28,10 @@ class Source:
     location: str
     size: int
     compression: Literal["plain", "gzip", "bzip2"]
+    arriving: Callable[[], IO[bytes]] | None = None  # opens a file that is still being downloaded
+
+    def open(self) -> IO[bytes]:
+        return self.arriving() if self.arriving else storage.open_read(self.location)
 
 
 @dataclass(frozen=True)
@@ -68,8 +72,8 @@ def cut(source: Source, decoded_bytes: int) -> list[Span]:
         return [whole(source)]
     count = max(1, min(-(-expected_bytes(whole(source)) // max(decoded_bytes, 1)), source.size))
     starts = [source.size * index // count for index in range(count)]
-    if source.compression == "bzip2" and count > 1 and source.size // count < _SMALL_SPAN_BYTES:
-        with storage.open_read(source.location) as file:
+    if source.compression == "bzip2" and count > 1 and source.size // count < _SMALL_SPAN_BYTES and not source.arriving:
+        with source.open() as file:
             blocks = bzip2.Bzip2File(file, source.size)
             later = pairwise([*starts[1:], source.size])
             starts = [0, *(start for start, end in later if blocks.may_start_block(start, end))]
@@ -90,7 +94,7 @@ class SpanReader:
         self._bytes = self._crc = 0
 
     def chunks(self) -> Generator[Chunk | Damage]:
-        with storage.open_read(self._span.source.location) as file:
+        with self._span.source.open() as file:
             for chunk in self._decode(file):
                 if isinstance(chunk, Chunk) and chunk.inside:
                     self._bytes += len(chunk.data)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from isal.isal_zlib import crc32
 
-from dumpmill.download.transfer import Pieces
+from dumpmill.download.pieces import Pieces
 
 EARLIER = "an earlier run"
 

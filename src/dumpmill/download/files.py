@@ -13,7 +13,8 @@ from dumpmill import storage
 from dumpmill.download.checksums import Checksum
 from dumpmill.download.draft import EARLIER, Draft
 from dumpmill.download.mirrors import Copies, Mirror
-from dumpmill.download.transfer import Pieces, Transfer, Unavailable, unavailable
+from dumpmill.download.pieces import Pieces
+from dumpmill.download.transfer import Transfer, Unavailable, unavailable
 from dumpmill.engine.progress import Progress, megabytes
 from dumpmill.errors import DumpmillError
 from dumpmill.web.client import Connection
@@ -109,7 +110,7 @@ def _fill(draft: Draft, copies: Copies, trusted: set[str], checksum: Checksum | 
     """Fetch the pieces that no trusted sender vouches for, and tell whether the file is then right."""
     pieces = draft.pieces
     wanted = {index for index in range(pieces.count) if not draft.witnesses.get(index, set()) & trusted}
-    progress = Progress(sum(pieces.start(index + 1) - pieces.start(index) for index in wanted))
+    progress = Progress(sum(map(pieces.bytes_in, wanted)))
 
     def keep(index: int, data: bytes, url: str) -> None:
         draft.keep(index, data, url)

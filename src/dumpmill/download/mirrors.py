@@ -3,6 +3,7 @@
 import logging
 import threading
 from collections.abc import Mapping
+from typing import Any
 
 from dumpmill.web.failures import Changed, Missing, NetworkError
 
@@ -15,8 +16,14 @@ class Mirror:
         self.contact = contact
         self.slots = threading.Semaphore(connections)
         """A connection that hangs still counts when the next file begins."""
+        self.honours_range = False
+        """As far as is known."""
         self.fault: NetworkError | None = None
         """Why it was dropped."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy is for another process, where no slot is taken."""
+        return Mirror, (self.connections, self.contact), {"fault": self.fault}
 
     def report(self, error: NetworkError) -> None:
         """A mirror that lacks one file may well have the next."""

@@ -9,37 +9,22 @@ from math import inf
 from typing import Self
 
 from dumpmill.download.mirrors import Copies, Mirror
+from dumpmill.download.pieces import Pieces
 from dumpmill.errors import DumpmillError
 from dumpmill.web.client import Connection
-from dumpmill.web.failures import NetworkError
+from dumpmill.web.failures import Missing, NetworkError
 
 _REQUEST_SECONDS = 2  # long enough to hide the round trip
 _GRACE_SECONDS = 0.3  # before another mirror takes over a piece
+_OWN_GRACE_SECONDS = 3  # before another connection to the same mirror does
 _TICK_SECONDS = 0.05
-
-
-@dataclass(frozen=True)
-class Pieces:
-    """How a file is cut."""
-
-    size: int
-
-    @property
-    def length(self) -> int:
-        return min(max(self.size >> 8, 1 << 15), 1 << 21)
-
-    @property
-    def count(self) -> int:
-        return -(-self.size // self.length)
-
-    def start(self, index: int) -> int:
-        return min(index * self.length, self.size)
 
 
 @dataclass(eq=False)
 class _Worker:
     mirror: Mirror
     connection: Connection
+    first: bool  # the others wait until the mirror is known to honour Range, lest each get the whole file
     heard: float = 0  # when it last asked or finished a piece
     piece_seconds: float = 0
     retired: bool = False
@@ -60,15 +45,16 @@ class Transfer:
         self._failures = {url: mirror.fault for url, mirror in copies.items() if mirror.fault}
         self._fatal: Exception | None = None
         self._workers = [
-            _Worker(mirror, Connection(url, pieces.size, mirror.contact))
+            _Worker(mirror, Connection(url, pieces.size, mirror.contact), first=turn == 0)
             for turn in range(max(mirror.connections for mirror in copies.values()))
             for url, mirror in copies.items()
             if turn < mirror.connections and not mirror.fault
         ]
 
     def __enter__(self) -> Self:
-        for worker in self._workers:
-            threading.Thread(target=self._work, args=[worker], daemon=True).start()
+        self._threads = [threading.Thread(target=self._work, args=[worker], daemon=True) for worker in self._workers]
+        for thread in self._threads:
+            thread.start()
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -77,6 +63,9 @@ class Transfer:
             self._changed.notify_all()
         for worker in self._workers:
             worker.connection.abort()
+        deadline = time.monotonic() + _TICK_SECONDS  # one that waits for a silent server cannot be woken
+        for thread in self._threads:
+            thread.join(max(deadline - time.monotonic(), 0))
 
     def arrivals(self) -> Iterator[int]:
         """Again and again, the first piece that is still missing; last, the number of pieces."""
@@ -101,21 +90,26 @@ class Transfer:
                 while run := self._claim(worker):
                     self._fetch(worker, run)
         except NetworkError as error:
-            with self._changed:
-                if self._missing and worker.connection.url not in self._failures:
-                    self._failures[worker.connection.url] = error
-                    if any(other.mirror is not worker.mirror for other in self._workers):
-                        worker.mirror.report(error)
+            self._retire(worker, error)
         except Exception as error:
             self._fatal = error
+
+    def _retire(self, worker: _Worker, error: NetworkError) -> None:
+        """A mirror is given up with its last connection, since it may merely allow fewer than it was given."""
         with self._changed:
-            worker.retired = True
+            siblings = [other for other in self._workers if other.mirror is worker.mirror]
+            for other in siblings:
+                other.retired |= other is worker or not worker.mirror.honours_range
+            if self._missing and all(other.retired for other in siblings):
+                self._failures[worker.connection.url] = error
+                if len(siblings) < len(self._workers):
+                    worker.mirror.report(error)
             self._changed.notify_all()
 
     def _claim(self, worker: _Worker) -> range | None:
         with self._changed:
             while self._missing and not worker.retired:
-                if run := self._next_run(worker):
+                if (worker.first or worker.mirror.honours_range) and (run := self._next_run(worker)):
                     self._missing.update(dict.fromkeys(run, worker))
                     worker.heard = time.monotonic()
                     return run
@@ -141,32 +135,23 @@ class Transfer:
     def _is_free(self, owner: _Worker | None, worker: _Worker) -> bool:
         if owner is None or owner.retired or owner is worker:
             return True
-        overdue = time.monotonic() - owner.heard > _GRACE_SECONDS + 2 * worker.piece_seconds
-        return overdue and owner.mirror is not worker.mirror
+        grace = _OWN_GRACE_SECONDS if owner.mirror is worker.mirror else _GRACE_SECONDS
+        return time.monotonic() - owner.heard > grace + 2 * worker.piece_seconds
 
     def _fetch(self, worker: _Worker, run: range) -> None:
         pieces, connection = self._pieces, worker.connection
         buffer, started, count = bytearray(), time.monotonic(), 0
         with closing(connection.chunks(pieces.start(run.start), pieces.start(run.stop))) as chunks:
             for offset, data in chunks:
-                if connection.ignores_range and not self._is_sole(worker):
-                    return
+                worker.mirror.honours_range = not connection.ignores_range
                 index = (offset - len(buffer)) // pieces.length
                 buffer += data
-                while 0 < (length := pieces.start(index + 1) - pieces.start(index)) <= len(buffer):
+                while 0 < (length := pieces.bytes_in(index)) <= len(buffer):
                     count += 1
                     worker.piece_seconds = (time.monotonic() - started) / count
                     self._deliver(worker, index, bytes(buffer[:length]))
                     del buffer[:length]
                     index += 1
-
-    def _is_sole(self, worker: _Worker) -> bool:
-        """A server that ignores Range sends the whole file, and once is enough."""
-        with self._changed:
-            if not worker.retired:
-                for other in self._workers:
-                    other.retired |= other is not worker and other.mirror is worker.mirror
-            return not worker.retired
 
     def _deliver(self, worker: _Worker, index: int, data: bytes) -> None:
         with self._changed:
@@ -182,7 +167,12 @@ class Transfer:
 class Unavailable(DumpmillError):
     """No mirror delivers a file."""
 
+    missing = False
+    """All of them answer, but have no such file."""
+
 
 def unavailable(failures: Collection[NetworkError]) -> Unavailable:
     causes = "; ".join(str(failure).removesuffix(".") for failure in failures)
-    return Unavailable(f"Cannot download {causes}." if len(failures) == 1 else f"No mirror delivers: {causes}.")
+    error = Unavailable(f"Cannot download {causes}." if len(failures) == 1 else f"No mirror delivers: {causes}.")
+    error.missing = all(isinstance(failure, Missing) for failure in failures)
+    return error

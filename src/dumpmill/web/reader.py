@@ -1,50 +1,14 @@
 """A URL as a seekable file."""
 
-import io
 from collections import deque
 from collections.abc import Generator
-from typing import Any
 
 from dumpmill.web.client import Connection
+from dumpmill.web.seekable import SeekableReader
 
 _FIRST_REQUEST_BYTES = 1 << 18
 _SKIP_BYTES = 1 << 18  # cheaper to read past than to ask anew
 _RECENT_BYTES = 1 << 21
-
-
-class SeekableReader(io.RawIOBase):
-    """A file of which subclasses give the size, and the bytes at any one place."""
-
-    _position = 0
-
-    def size(self) -> int:
-        raise NotImplementedError
-
-    def bytes_at(self, position: int) -> memoryview:
-        """At least one byte, unless the file has ended."""
-        raise NotImplementedError
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def tell(self) -> int:
-        return self._position
-
-    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        position = offset + (self.size() if whence == io.SEEK_END else self._position if whence else 0)
-        if position < 0:
-            raise OSError("cannot seek to before the start of the file")
-        self._position = position
-        return position
-
-    def readinto(self, buffer: Any) -> int:
-        data = self.bytes_at(self._position)[: len(buffer)]
-        buffer[: len(data)] = data
-        self._position += len(data)
-        return len(data)
 
 
 class UrlReader(SeekableReader):

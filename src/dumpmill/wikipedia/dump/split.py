@@ -1,6 +1,7 @@
 """The split step: from a language's dump files to its page store."""
 
 import logging
+import re
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import asdict, dataclass
@@ -10,9 +11,10 @@ from typing import Any
 
 from dumpmill.compression import spans
 from dumpmill.compression.chunks import Damage
-from dumpmill.engine import Step
+from dumpmill.engine import Record, Step
 from dumpmill.errors import BadInput, DumpmillError
 from dumpmill.wikipedia.dump.cutting import Cutter
+from dumpmill.wikipedia.dump.header import Header
 from dumpmill.wikipedia.dump.markup import as_utf8
 from dumpmill.wikipedia.dump.opening import Dump, open_dump
 from dumpmill.wikipedia.dump.parsing import Wiki, drop_old_revisions, parse_run
@@ -23,10 +25,11 @@ from dumpmill.wikipedia.site import Site, describe_site
 log = logging.getLogger(__name__)
 
 _RUN_BYTES = 256_000  # parsed at once; the tree should stay in the processor's cache
+_DATED_NAME = re.compile(r"wik[a-z]+-(\d{4}-?\d\d-?\d\d)-(?:pages-(?:articles|meta-current|meta-history)|p\d)[^/]*$")
 
 
 @dataclass(frozen=True)
-class _Task:
+class Task:
     name: str
     size: int
     file: int  # its index among the readable dumps
@@ -38,21 +41,46 @@ class _Task:
 def split_dump(step: Step, code: str, dumps: Sequence[str], siteinfo: str | None) -> None:
     """Write the pages of a language's dump files, given in order, to the store that `open_store` reads."""
     settings = step.settings
+    _refuse_two_months(dumps)
     opened, unreadable = _open_dumps(dumps, settings.skip_errors)
     site = _site_of(code, opened, siteinfo)
-    tasks = [task for file, dump in enumerate(opened) for task in _tasks(file, dump, settings.shard_bytes)]
-    run_bytes = min(_RUN_BYTES, settings.shard_bytes)
-    records = step.run(partial(_split_span, site, run_bytes, settings.skip_errors), tasks)
-    header = opened[0].header
+    tasks = [
+        task
+        for file, dump in enumerate(opened)
+        for task in tasks_of(file, dump.source, dump.encoding, settings.shard_bytes)
+    ]
+    records = run_tasks(step, site, tasks)
+    finish_split(step, opened[0].header, [dump.source for dump in opened], records, unreadable)
+
+
+def run_tasks(step: Step, site: Site, tasks: Sequence[Task]) -> list[Record]:
+    run_bytes = min(_RUN_BYTES, step.settings.shard_bytes)
+    return step.run(partial(_split_span, site, run_bytes, step.settings.skip_errors), tasks)
+
+
+def finish_split(
+    step: Step,
+    header: Header,
+    sources: Sequence[spans.Source],
+    records: Sequence[Record],
+    unreadable: Sequence[BadInput] = (),
+) -> None:
     summary = {
         "header": asdict(header) | {"case_sensitive": sorted(header.case_sensitive)},
-        "files": [{"name": dump.source.name, "size": dump.source.size} for dump in opened],
+        "files": [{"name": source.name, "size": source.size} for source in sources],
         "unreadable": [error.row for error in unreadable],
-        "skip_errors": settings.skip_errors,
+        "skip_errors": step.settings.skip_errors,
     }
     if step.plan.slices == 1 and (errors := list_errors(records, summary)):
         log.warning("Skipped what could not be read; rows for errors.tsv: %d", len(errors))
     step.finish(records, **summary)
+
+
+def _refuse_two_months(names: Sequence[str]) -> None:
+    """A glob easily takes in last month's files, whose deleted pages would come back."""
+    dated = {match[1].replace("-", ""): name for name in names if (match := _DATED_NAME.search(name))}
+    if len(dated) > 1:
+        raise DumpmillError(f"{dated[min(dated)]} and {dated[max(dated)]} are dumps of different dates; give only one.")
 
 
 def _open_dumps(names: Sequence[str], skip_errors: bool) -> tuple[list[Dump], list[BadInput]]:
@@ -82,17 +110,17 @@ def _site_of(code: str, dumps: Sequence[Dump], siteinfo: str | None) -> Site:
     return site
 
 
-def _tasks(file: int, dump: Dump, shard_bytes: int) -> list[_Task]:
-    pieces = spans.cut(dump.source, shard_bytes) if dump.encoding == "utf-8" else [spans.whole(dump.source)]
+def tasks_of(file: int, source: spans.Source, encoding: str, shard_bytes: int) -> list[Task]:
+    pieces = spans.cut(source, shard_bytes) if encoding == "utf-8" else [spans.whole(source)]
     # What one task has to read alone still becomes several shards for the later steps.
     part_bytes = shard_bytes if len(pieces) == 1 else inf
     return [
-        _Task(f"{file:04}-{number:05}", spans.expected_bytes(span), file, span, dump.encoding, part_bytes)
+        Task(f"{file:04}-{number:05}", spans.expected_bytes(span), file, span, encoding, part_bytes)
         for number, span in enumerate(pieces)
     ]
 
 
-def _split_span(wiki: Wiki, run_bytes: int, skip_errors: bool, task: _Task, prefix: str) -> dict[str, Any]:
+def _split_span(wiki: Wiki, run_bytes: int, skip_errors: bool, task: Task, prefix: str) -> dict[str, Any]:
     errors = []
 
     def report(offset: int, what: str, cause: str) -> None:

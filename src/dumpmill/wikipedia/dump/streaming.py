@@ -1,0 +1,141 @@
+"""The split step, on a dump as it arrives. A file's shards count only once its checksum has passed."""
+
+import logging
+import pickle
+import shutil
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+from itertools import accumulate
+from pathlib import Path
+
+from dumpmill import storage
+from dumpmill.compression import spans
+from dumpmill.compression.bzip2 import TILE_BYTES
+from dumpmill.download.pieces import Pieces
+from dumpmill.download.placing import place
+from dumpmill.download.published import Published
+from dumpmill.download.site import DumpSite
+from dumpmill.download.spool import Spool
+from dumpmill.download.stream import Feed, WrongBytes, feeding
+from dumpmill.engine import Record, Step
+from dumpmill.errors import BadInput
+from dumpmill.wikipedia.dump.header import Header
+from dumpmill.wikipedia.dump.opening import open_dump
+from dumpmill.wikipedia.dump.split import Task, finish_split, run_tasks, tasks_of
+from dumpmill.wikipedia.site import describe_site
+
+log = logging.getLogger(__name__)
+
+
+def split_stream(step: Step, code: str, site: DumpSite, files: Sequence[Published], siteinfo: str | None) -> None:
+    """Like `split_dump`, for the bzip2 parts of one published dump, and in a single slice."""
+    stream = _Stream(step, site, files)
+    while True:
+        try:
+            header, records = stream.split(code, siteinfo)
+            break
+        except (WrongBytes, BadInput) as error:
+            if not stream.is_unchecked(error.args[0]):
+                raise
+            stream.replace_with_copy(error.args[0])
+    finish_split(step, header, stream.sources(), records)
+    storage.remove(stream.copies_folder)
+
+
+class _Stream:
+    def __init__(self, step: Step, site: DumpSite, files: Sequence[Published]) -> None:
+        self.copies_folder = f"{step.folder}/copies"
+        self._step = step
+        self._site = site
+        self._copied: set[str] = set()
+        self._journals = step.manifest.parent / "journals" / step.plan.key
+        for other in set(self._journals.parent.glob("*")) - {self._journals}:
+            shutil.rmtree(other)
+        self._journals.mkdir(parents=True, exist_ok=True)
+        starts = accumulate((file.size for file in files), initial=0)
+        self._feeds = [
+            Feed(file, Spool(f"{step.folder}/spool", start, Pieces(file.size)), self._journals / f"{number}.pieces")
+            for number, (file, start) in enumerate(zip(files, starts, strict=False))
+        ]
+        self._discard([feed for feed in self._feeds if not feed.journal.exists()])
+
+    def sources(self) -> list[spans.Source]:
+        return [
+            spans.Source(name, f"{self.copies_folder}/{name}", feed.file.size, "bzip2", arriving)
+            for feed in self._feeds
+            for name in [feed.file.name]
+            for arriving in [None if name in self._copied else feed.spool.open]
+        ]
+
+    def split(self, code: str, siteinfo: str | None) -> tuple[Header, list[Record]]:
+        step, tasks = self._step, self._tasks()
+        finished = _finished(step.folder)
+        unfinished = {task.file for task in tasks if task.name not in finished}
+        feeds = [
+            feed
+            for number, feed in enumerate(self._feeds)
+            if feed.file.name not in self._copied and (number in unfinished or not feed.passed.exists())
+        ]
+        # The bzip2 reader takes whole tiles.
+        starts = {
+            task.name: self._feeds[task.file].spool.start + max(task.span.start - TILE_BYTES, 0) for task in tasks
+        }
+        end = sum(feed.file.size for feed in self._feeds)
+        ahead = (step.settings.threads + 1) * max(task.span.end - task.span.start for task in tasks)
+        with feeding(self._site, feeds, partial(_needed_from, step.folder, starts, end), ahead):
+            header = self._header()
+            records = run_tasks(step, describe_site(code, header, siteinfo), tasks)
+        return header, records
+
+    def is_unchecked(self, name: str) -> bool:
+        return name not in self._copied and any(feed.file.name == name for feed in self._feeds)
+
+    def replace_with_copy(self, name: str) -> None:
+        """Only a copy can be mended piece by piece, which also finds the mirror that is at fault."""
+        log.warning("%s did not arrive intact, so a copy is downloaded, checked, split and then deleted", name)
+        suspect = next(feed for feed in self._feeds if feed.file.name == name)
+        self._discard([feed for feed in self._feeds if feed is suspect or not feed.passed.exists()])
+        place(self._site, suspect.file, f"{self.copies_folder}/{name}", self._journals)
+        self._copied.add(name)
+        suspect.journal.touch()
+        suspect.passed.touch()
+
+    def _tasks(self) -> list[Task]:
+        shard_bytes = self._step.settings.shard_bytes
+        sources = enumerate(self.sources())
+        return [task for number, source in sources for task in tasks_of(number, source, "utf-8", shard_bytes)]
+
+    def _header(self) -> Header:
+        """Kept, because a rerun may skip the first file."""
+        with suppress(FileNotFoundError):
+            kept: Header = pickle.loads(self._header_path.read_bytes())
+            return kept
+        header = open_dump(self.sources()[0]).header
+        with storage.publish(self._header_path) as draft:
+            draft.write_bytes(pickle.dumps(header))
+        return header
+
+    @property
+    def _header_path(self) -> Path:
+        return self._journals / "header.pickle"
+
+    def _discard(self, feeds: list[Feed]) -> None:
+        if self._feeds[0] in feeds:
+            feeds = self._feeds  # every shard depends on the header
+            self._header_path.unlink(missing_ok=True)
+        finished = _finished(self._step.folder)
+        for task in self._tasks():
+            if task.name in finished and self._feeds[task.file] in feeds:
+                storage.remove(f"{self._step.folder}/records/{task.name}.json")
+        for feed in feeds:
+            feed.passed.unlink(missing_ok=True)
+            feed.journal.unlink(missing_ok=True)
+
+
+def _finished(folder: str) -> set[str]:
+    return {name.removesuffix(".json") for name in storage.names_in(f"{folder}/records")}
+
+
+def _needed_from(folder: str, starts: dict[str, int], end: int) -> int:
+    return min((starts[name] for name in starts.keys() - _finished(folder)), default=end)
