@@ -251,6 +251,8 @@ def _word_groups(text: str) -> tuple[tuple[str, ...], ...]:
 def _unit(name: str, target: Property) -> str | None:
     """A dimension in the unit's place says no more than the property's range does."""
     wanted, unit = dimension_of(target.datatype or ""), unit_named(name)
+    if wanted and name and not unit and name.lower() != wanted.lower() and not dimension_of(name):
+        raise _Broken(f"there is no unit '{name}'")
     if wanted and unit and unit.dimension != wanted:
         raise _Broken(f"{name} is no unit of {wanted}, the range of {target.name}")
     return unit.name if unit else None

@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from dumpmill.rdf.vocabulary import RDF
+from dumpmill.rdf.vocabulary import DBO, RDF
 from dumpmill.wikipedia.article import Article
 from dumpmill.wikipedia.ontology.facts import Facts
 from dumpmill.wikipedia.ontology.kinds import Condition, Mappings, TableMapping, TemplateMapping
@@ -106,8 +106,12 @@ class _Page:
 
     def _describes_page(self, name: str, kind: Class, template: Template) -> bool:
         """The first mapped template does. A later one does if its class fits and it is no infobox of something else."""
-        current = self._class
-        if current is None or kind.iri == THING:
+        current, text = self._class, template.text
+        if kind.iri == THING:
+            return True
+        if DBO.Work in kind.related and text.startswith(("*", "#"), text.rfind("\n", 0, template.start) + 1):
+            return False  # an entry of a bibliography
+        if current is None:
             return True
         if kind.iri not in current.related and current.iri not in kind.related:
             return False

@@ -23,6 +23,7 @@ from dumpmill.wikipedia.wikitext.templates import Template
 
 _WEB_PROPERTIES = (FOAF.homepage, FOAF.page)
 _AN_END = re.compile(r"^end|End(?:Date|Year)|^(?:closing|dissolution|extinction|completion)")
+_SEARCHED_LENGTH = 20_000  # of a page's values; each unlinked name in them costs a search of the whole page
 _A_MOMENT = re.compile("birth|death")
 
 
@@ -38,6 +39,7 @@ class Statements:
     def __init__(self, article: Article, facts: Facts) -> None:
         self._article, self._wiki, self._facts = article, article.wiki, facts
         self._values = values_of(article.wiki)
+        self._searches_left = _SEARCHED_LENGTH
 
     def add(self, subject: str, kind: Class, mappings: Sequence[ValueMapping], source: Source) -> None:
         arguments, readings = source.arguments, self._facts.readings
@@ -101,7 +103,8 @@ class Statements:
             return [address(prefix + text.replace(" ", "_") + suffix) for text in values.texts(value)]
         if mapping.transform == "external" or mapping.property.iri in _WEB_PROPERTIES:
             return [address(url) for url in values.addresses(value)]
-        resources = values.resources(value, self._article.text)
+        self._searches_left -= len(value)
+        resources = values.resources(value, self._article.text if self._searches_left > 0 else "")
         return resources or ([address(url) for url in values.addresses(value)] if "//" in value else [])
 
     def _literals(self, mapping: PropertyMapping, datatype: str, value: str) -> Sequence[str | None]:

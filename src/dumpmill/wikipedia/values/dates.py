@@ -30,7 +30,8 @@ class _Found(NamedTuple):
 
 class DateReader:
     def __init__(self, locale: Locale, words: Mapping[str, Any]) -> None:
-        self._months = {name: n for n, names in enumerate(words["months"], 1) for name in names} | dict(locale.months)
+        self._months = {name: index % 12 + 1 for index, names in enumerate(words["months"]) for name in names}
+        self._months |= {form: n for name, n in locale.months.items() for form in (name, name.replace("’", "'"))}
         self._order = words.get("numeric_order", locale.date_order)
         self._reigns: dict[str, int] = words["reigns"]
         self._before = {_era_key(word) for word in (*locale.before_era, *words["before_era"])}
@@ -109,8 +110,10 @@ class DateReader:
         return [one for one in found if one.date.exists and self._is_sure(one, text)]
 
     def _is_sure(self, found: _Found, text: str) -> bool:
-        """Whether a number that stands without month or era is a year."""
+        """Whether what was read as a year is one."""
         year, month, _ = found.date
+        if 0 < year < 100 and not found.has_era and text[found.start - 1 : found.start].isalpha():
+            return False  # a year of some reign that is not listed
         if month or found.has_era:
             return True
         if year > _LATEST_YEAR or re.match(r"[.,]\d|['’]?s\b|er\b|代|\?\?", text[found.end : found.end + 3]):

@@ -64,10 +64,11 @@ class LinkReader:
                 if taken < 0 and page:
                     found += self._linked_elsewhere(wikitext[start : token.start()], page)
                 start, taken = token.end(), -1
-            elif kind and (taken < 0 or wikitext[taken : token.start()] == " "):
-                if not _LABEL_END.match(wikitext, token.end()) and (resource := self._article(token)):
-                    found.append(resource)
-                    taken = token.end()
+                continue
+            counts = kind and (taken < 0 or wikitext[taken : token.start()] == " ")
+            if counts and not _LABEL_END.match(wikitext, token.end()) and (resource := self._article(token)):
+                found.append(resource)
+                taken = token.end()
         if taken < 0 and page:
             found += self._linked_elsewhere(wikitext[start:], page)
         return found

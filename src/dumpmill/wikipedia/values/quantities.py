@@ -46,7 +46,7 @@ class QuantityReader:
         self._starts: dict[str, list[str]] = {}
         for spelling in sorted(self._units, key=len, reverse=True):
             self._starts.setdefault(spelling[:2], []).append(spelling)
-        self._goes_on = re.compile(rf"[{SPACED}²³/·⋅]|\d(?![\d ]*+(?:[^\W\d]|[\"″']|$))|[23](?!\d)")
+        self._goes_on = re.compile(rf"[{SPACED}²³/·⋅]|\d(?![\d ]*+(?:[^\W\d]|[\"″']|$))|[23](?!\d)|(?<= in) [\dA-Z]")
         self._next_part = re.compile(r"\.?,? ?(?=\d)")
         self._short_scale = re.compile(rf" ?({any_of(_SHORT_SCALES)})")
         self._range_start = re.compile(rf"\d\D{{0,8}}? ?{DASH} ?$|\d ?[/×x] ?$")

@@ -31,6 +31,7 @@ class Values:
         self._wiki = wiki
         self._locale = locale = locale_of(wiki.site)
         self._words: Mapping[str, Any] = wiki.words("values")
+        self._joiners = frozenset(self._words["joiners"])
         self.number_reader = NumberReader(locale, self._words)
         self.date_reader = DateReader(locale, self._words)
         self.quantity_reader = QuantityReader(locale, wiki.words("units"), self.number_reader)
@@ -43,7 +44,15 @@ class Values:
 
     def texts(self, wikitext: str) -> list[str]:
         """The items of a list. One with a hole, where a template in its middle cannot be rendered, is left out."""
-        texts = (plain_text(item, self._wiki).strip(_EDGES) for item in items(expand(wikitext, self._wiki)))
+        texts: list[str] = []
+        for item in items(expand(wikitext, self._wiki)):
+            text = plain_text(item, self._wiki).strip(_EDGES)
+            if texts and len(texts[-1]) < MAX_TYPED_LENGTH and text:
+                if texts[-1].rpartition(" ")[2] in self._joiners:  # Independence from / the Union
+                    text = f"{texts.pop()} {text}"
+                elif text.partition(" ")[0] in self._joiners or text[0] == "(":  # Member / for Lincoln
+                    text = f"{texts[-1]} {text}"
+            texts.append(text)
         return [text for text in texts if UNKNOWN not in text and any(map(str.isalnum, text))]
 
     def numbers(self, wikitext: str) -> list[float]:

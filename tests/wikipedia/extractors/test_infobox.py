@@ -1,0 +1,83 @@
+import random
+import re
+
+import pytest
+from pyoxigraph import RdfFormat, parse
+
+from dumpmill.wikipedia.article import Article
+from dumpmill.wikipedia.extractors.infobox import definition, infobox_properties
+from lexical import assert_valid, muddled_value
+from wikis import article, tangled, triples
+
+
+def terms(value, name="a", language="en"):
+    found = triples("infobox-properties", f"{{{{Box|{name}={value}|blank=}}}}", language=language)
+    return [re.sub(r"http://(?:www\.w3\.org/.*#|(?:\w+\.)?dbpedia\.org/\w+/)", "", term) for _, _, term in found]
+
+
+@pytest.mark.parametrize(
+    ("value", "expected"),
+    [
+        ("1,453 (2011)", ['"1453"^^<integer>']),
+        ("−3.5", ['"-3.5"^^<double>']),
+        ("23rd", ['"23"^^<integer>']),
+        ("300px", ['"300"^^<integer>']),
+        ("00152", ['"00152"@en']),
+        ("0-452-28424-4", ['"0-452-28424-4"@en']),
+        ("1533-2928", ['"1533-2928"@en']),
+        ("1958–86", ['"1958"^^<integer>', '"1986"^^<integer>']),
+        ("{{birth date|1950|3|4}}", ['"1950-03-04"^^<date>']),
+        ("July 24, 1969, 16:50 UTC", ['"1969-07-24"^^<date>']),
+        ("4 May", ['"--05-04"^^<gMonthDay>']),
+        ("June 2013", ['"June 2013"@en']),
+        ("$3.6 trillion", ['"3600000000000.0"^^<usDollar>']),
+        ("90 minutes", ['"5400.0"^^<second>']),
+        ("5 m", ['"5.0"^^<metre>']),
+        ("4:30", ['"4:30"@en']),
+        ("66/30/0/W", ['"-66.5"^^<double>']),
+        ("[[Ana]] <small>(acting)</small><br>[[Bo]], [[Cy]]", ["<Ana>", "<Bo>", "<Cy>"]),
+        ("[[File:Flag.svg|20px]]&nbsp;[[Keel]]", ["<Keel>"]),
+        ("Mayor of [[Keel]]", ['"Mayor of Keel"@en']),
+        ("Birds ''(Aves)''", ['"Birds"@en']),
+        ("Flag (1897).svg", ['"Flag (1897).svg"@en']),
+        ("#ddd", ['"#ddd"@en']),
+        ("[https://keel.example/a?b Keel]", ["<https://keel.example/a?b>"]),
+        ("{{unheard of}}", []),
+    ],
+)
+def test_a_value_is_typed_by_its_looks(value, expected):
+    assert terms(value) == expected
+
+
+def test_the_language_and_the_parameter_decide_what_is_in_doubt():
+    assert terms("16.814", language="de") == ['"16814"^^<integer>']
+    assert terms("4:30", name="length2") == ['"270.0"^^<second>']
+
+
+@pytest.mark.parametrize("call", ["{{Cite web|a=1|b=2}}", "{{Box|a=1}}", "{{Box|x|y|a=1|b=2}}", "{{#if:|a=1|b=2}}"])
+def test_what_is_no_infobox(call):
+    assert triples("infobox-properties", call) == []
+
+
+def test_predicates_and_their_definitions():
+    page = article("{{Box\n|Birth_date2=x\n|image=y\n|äußere höhe?=z}}")
+    found = infobox_properties(page)
+    assert [(predicate, page.text[offset]) for _, predicate, _, offset in found] == [
+        ("<http://dbpedia.org/property/birthDate>", "x"),
+        ("<http://dbpedia.org/property/äußereHöhe%3F>", "z"),
+    ]
+    assert [list(definition(page.wiki, triple[1]))[1][2] for triple in found] == [
+        '"birth date"@en',
+        '"äußere höhe?"@en',
+    ]
+
+
+@pytest.mark.parametrize("language", ["en", "de", "ja", "tr", "cr"])
+def test_any_value_gives_valid_rdf(language):
+    chance, blank, found = random.Random(5), article("", language=language), []
+    for _ in range(2000):
+        text = f"{{{{Box|length={muddled_value(chance)}|{tangled(chance, 4)}={muddled_value(chance)}|c=}}}}"
+        for triple in infobox_properties(Article(blank.page._replace(text=text), blank.wiki)):
+            found += triple[:3], *definition(blank.wiki, triple[1])
+    assert len(found) > 2000
+    assert_valid(parse("".join(" ".join(triple) + " .\n" for triple in found), RdfFormat.N_TRIPLES))

@@ -1,0 +1,101 @@
+import pytest
+
+from dumpmill.errors import DumpmillError
+from dumpmill.rdf.vocabulary import DBO, FOAF, OWL
+from dumpmill.wikipedia.ontology.mapping_files import read_mappings
+from dumpmill.wikipedia.ontology.reading import read_ontology
+from dumpmill.wikipedia.site import wikipedia_site
+from mapped import export, mappings, ontology, property_mapping, template_mapping
+
+
+def test_a_class_is_related_to_its_ancestors_and_their_equivalents():
+    assert set(ontology().related(DBO.Sailor)) == {
+        *(DBO.Sailor, DBO.Person, DBO.Agent, OWL.Thing),
+        *("<http://schema.org/Person>", "<http://www.wikidata.org/entity/Q5>"),
+    }
+
+
+def test_disjointness_holds_both_ways_and_for_subclasses():
+    assert ontology().disjoint(DBO.Sailor) == {DBO.Place}
+    assert ontology().disjoint(DBO.Place) == {DBO.Agent}
+
+
+def test_properties_lose_the_capital_of_their_titles():
+    place = ontology().properties[DBO.birthPlace]
+    assert (place.domain, place.range, place.datatype) == (DBO.Person, DBO.Place, None)
+    assert ontology().properties[FOAF.name].datatype == "rdf:langString"
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (None, "cannot read the ontology: No such file"),
+        ("", "the XML is damaged"),
+        ("<mediawiki>\n<page>", "the XML is damaged: .*line 2"),
+        ("<html/>", "root element on line 1 is <html>"),
+        (export({"Mapping en:Ship": "{{TemplateMapping}}"}), "this is not the ontology"),
+    ],
+)
+def test_a_bad_file_gets_one_sentence(tmp_path, content, cause):
+    path = tmp_path / "ontology.xml"
+    if content is not None:
+        path.write_text(content)
+    with pytest.raises(DumpmillError, match=f"ontology.xml: .*{cause}"):
+        read_ontology(str(path))
+
+
+def test_the_ontology_is_no_mapping_file(tmp_path):
+    (path := tmp_path / "Mapping_en.xml").write_text(export({"OntologyClass:Ship": "{{Class}}"}))
+    with pytest.raises(DumpmillError, match="this is no mapping file"):
+        read_mappings(str(path), ontology(), wikipedia_site("en"))
+
+
+@pytest.mark.parametrize(("encoding", "start"), [("utf-8-sig", ""), ("utf-16", ""), ("utf-8", "\r\n")])
+def test_a_file_as_an_editor_saves_it(tmp_path, encoding, start):
+    text = export({"Mapping en:Ship": template_mapping("Ship\r\n", property_mapping("größe\r\n", "height"))})
+    (path := tmp_path / "Mapping_en.xml").write_bytes((start + text).encode(encoding))
+    found = read_mappings(str(path), ontology(), wikipedia_site("en"))
+    assert found == mappings({"Ship": template_mapping("Ship", property_mapping("größe", "height"))})
+
+
+@pytest.mark.parametrize(
+    ("broken", "cause"),
+    [
+        (property_mapping("a", "tonnage"), "the ontology has no property 'tonnage'"),
+        (property_mapping("a", "height", "| unit = litre"), "litre is no unit of Length"),
+        (property_mapping("a", "height", "| unit = cubit"), "there is no unit 'cubit'"),
+        (property_mapping("a", "crew", "| factor = many"), "its factor 'many' is no number"),
+        (property_mapping("a", "crew", "| select = third"), "its select is 'third', not first or last"),
+        (property_mapping("a", "foaf:name", "| language = langue_1"), "'langue_1' is no language"),
+        (property_mapping("a", "launch"), "values of xsd:dateTime"),
+        ("{{ConstantMapping | ontologyProperty = crew | value = few}}", "'few' is no value of crew"),
+        ("{{GeocoordinatesMapping | latitude = a}}", "neither coordinates nor both"),
+        ("{{GuessMapping}}", "there is no such kind of mapping"),
+    ],
+)
+def test_a_broken_mapping_is_named_and_the_others_stay(broken, cause):
+    found = mappings({"Infobox ship": template_mapping("Ship", broken, property_mapping("crew", "crew"))})
+    (problem,) = found.problems
+    assert "on the page Mapping en:Infobox ship, the " in problem
+    assert cause in problem
+    assert [mapping.parameter for mapping in found.templates["Infobox ship"][0].mapping.mappings] == ["crew"]
+
+
+def test_a_broken_page_does_not_stop_the_next():
+    found = mappings({"A": template_mapping("Raft"), "B": "{{TemplateMapping | x", "C": template_mapping("Ship")})
+    assert list(found.templates) == ["C"]
+    assert [problem.rpartition("because ")[2] for problem in found.problems] == [
+        "the ontology has no class 'Raft'.",
+        "its braces do not close.",
+    ]
+
+
+def test_every_real_mapping_file_loads(corpus):
+    real = read_ontology(str(corpus / "dbpedia/ontology.xml"))
+    files = sorted((corpus / "dbpedia/mappings").glob("Mapping_*.xml"))
+    assert len(files) == 51
+    for file in files:
+        found = read_mappings(str(file), real, wikipedia_site(file.stem.removeprefix("Mapping_")))
+        written = file.read_text().count("mapToClass") and file.read_text().count("<page>")
+        assert len(found.templates) >= 0.6 * written, file.name
+        assert all("\n" not in problem for problem in found.problems)

@@ -1,0 +1,208 @@
+import random
+from functools import cache
+
+import pytest
+
+from dumpmill.wikipedia.site import wikipedia_site
+from dumpmill.wikipedia.values.calendar import Date
+from dumpmill.wikipedia.values.locale import locale_of
+from dumpmill.wikipedia.values.reader import Values
+from dumpmill.wikipedia.wiki import Wiki
+
+LANGUAGES = "ar bg ca cs de el en es eu fi fr ga hi hu ja ko lt lv nl pl pt ru tr uk vi zh"
+
+
+@cache
+def values(language):
+    return Values(Wiki(wikipedia_site(language)))
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "expected"),
+    [
+        ("de", "16.814", [16814]),
+        ("en", "16.814", [16.814]),
+        ("en", "16,814", [16814]),
+        ("de", "16,814", [16.814]),
+        ("fr", "16.814", []),
+        ("fr", "16 814,5", [16814.5]),
+        ("de", "11.5", [11.5]),
+        ("de", "0.125", [0.125]),
+        ("de", "1.234.567,8", [1234567.8]),
+        ("de", "1'234", [1234]),
+        ("en", "3,5", []),
+        ("en", "1.2.3", []),
+        ("hi", "12,34,567", [1234567]),
+        ("ar", "١٢٫٥", [12.5]),
+        ("cr", "16,814", []),
+        ("cr", "16.814", []),
+        ("ltg", "66,9", [66.9]),
+        ("en", "1.2 billion", [1.2e9]),
+        ("de", "1,2 Billionen", [1.2e12]),
+        ("de", "ca. 3 Mio.", [3e6]),
+        ("ru", "4,5 млн", [4.5e6]),
+        ("ja", "1億2000万", [1.2e8]),
+        ("ja", "約5万8679人", [58679]),
+        ("en", "5.9×10<sup>3</sup>", [5900]),
+        ("en", "2½", [2.5]),
+        ("en", "10–20", []),
+        ("en", "10 to 20", []),
+        ("en", "10 or 20", []),
+        ("en", "A4", []),
+        ("en", "512 in 2011", [512]),
+        ("en", "2011: 512", [512]),
+        ("en", "632 as of 31 January 2021", [632]),
+        ("en", "Compulsory service for all for 24 months", []),
+        ("en", "900<br>North: 400<br>+0.7%", [900]),
+    ],
+)
+def test_numbers(language, text, expected):
+    assert values(language).numbers(text) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "expected"),
+    [
+        ("en", "March 4th, 1950", (1950, 3, 4)),
+        ("en", "the 4th of Sept. 1950", (1950, 9, 4)),
+        ("en", "[[4 March]] [[1950]] in [[Keel]]", (1950, 3, 4)),
+        ("en", "1950-03-04", (1950, 3, 4)),
+        ("en", "25/3/1950", (1950, 3, 25)),
+        ("en", "4/3/1950", None),
+        ("de", "4.3.1950", (1950, 3, 4)),
+        ("en", "March 1950", (1950, 3, 0)),
+        ("en", "15 March 44 BC", (-44, 3, 15)),
+        ("en", "AD 79", (79, 0, 0)),
+        ("en", "384–322 BCE", (-384, 0, 0)),
+        ("en", "3–5 May 1950", (1950, 5, 3)),
+        ("en", "28 December – 5 January 1950", (1949, 12, 28)),
+        ("en", "29 February 1900", None),
+        ("en", "1950 or 1951", None),
+        ("en", "4/5 May 1950", None),
+        ("en", "before 1950", None),
+        ("en", "1950s", None),
+        ("en", "5th century BC", None),
+        ("en", "3 months", None),
+        ("en", "300 years", None),
+        ("de", "10. Juni 323 v. Chr.", (-323, 6, 10)),
+        ("de", "um 330", (330, 0, 0)),
+        ("de", "-330", (-330, 0, 0)),
+        ("fr", "1er août 63 av. J.-C.", (-63, 8, 1)),
+        ("es", "4 de marzo de 1950", (1950, 3, 4)),
+        ("ca", "4 d'abril de 1950", (1950, 4, 4)),
+        ("ru", "4 марта 1950 года", (1950, 3, 4)),
+        ("hu", "1950. március 4.", (1950, 3, 4)),
+        ("lv", "1950. gada 4. martā", (1950, 3, 4)),
+        ("ja", "[[1945年]]（昭和20年）[[8月15日]]", (1945, 8, 15)),
+        ("ja", "昭和20年8月15日", (1945, 8, 15)),
+        ("ja", "紀元前399年", (-399, 0, 0)),
+        ("zh", "光绪20年8月15日", None),
+        ("ko", "1950년 3월 4일", (1950, 3, 4)),
+    ],
+)
+def test_dates(language, text, expected):
+    assert values(language).dates(text) == ([Date(*expected)] if expected else [])
+
+
+@pytest.mark.parametrize("language", LANGUAGES.split())
+def test_what_the_language_writes_is_read_back(language):
+    locale, chance = locale_of(wikipedia_site(language)), random.Random(1)
+    for _ in range(50):
+        date = Date(chance.randrange(100, 2100), chance.randrange(1, 13), chance.randrange(1, 29))
+        assert values(language).dates(locale.format_date(*date)) == [date]
+        number = chance.randrange(10 ** chance.randrange(1, 10)) / chance.choice([1, 1000])
+        assert values(language).numbers(locale.format_number(f"{number:.3f}".removesuffix(".000"))) == [number]
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "start", "end"),
+    [
+        ("en", "1958–86", 1958, 1986),
+        ("en", "1998–02", 1998, 2002),
+        ("en", "1992-1997, 2003-2014", 1992, 2014),
+        ("en", "1980–1997<br>2004–present", 1980, None),
+        ("en", "1950", 1950, 1950),
+        ("en", "from 1950 to 1960", 1950, 1960),
+        ("en", "until 1950", None, 1950),
+        ("de", "seit 1950", 1950, None),
+        ("de", "336–323 v. Chr.", -336, -323),
+        ("ja", "1950年 -", 1950, None),
+    ],
+)
+def test_periods(language, text, start, end):
+    assert [date and date.year for date in values(language).period(text)] == [start, end]
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "dimension", "expected"),
+    [
+        ("en", "5'10\"", "Length", [1.778]),
+        ("en", "1.76 m / 5 ft 9 in", "Length", [1.76]),
+        ("en", "1.76 m<br>5 ft 9 in", "Length", [1.76]),
+        ("en", "5–7 km", "Length", []),
+        ("en", "5 m – 7 m", "Length", []),
+        ("en", "5 km<sup>2</sup>", "Length", []),
+        ("en", "5 km/h", "Length", []),
+        ("en", "512 in 2011", "Length", []),
+        ("en", "2 km2", "Area", [2e6]),
+        ("en", "12 st 2 lb", "Mass", [77110.7]),
+        ("en", "−40 °F", "Temperature", [233.15]),
+        ("ru", "3,5 километра", "Length", [3500]),
+        ("de", "45 Einw./km²", "PopulationDensity", [45]),
+        ("de", "120 Min.", "Time", [7200]),
+        ("de", "37m39s", "Time", [2259]),
+        ("en", "1 hour, 30 minutes", "Time", [5400]),
+        ("en", "1:02:03", "Time", [3723]),
+        ("en", "3:45", "Time", [225]),
+        ("ja", "1時間30分", "Time", [5400]),
+    ],
+)
+def test_quantities(language, text, dimension, expected):
+    found = values(language).quantities(text, dimension)
+    assert [unit.to_standard(amount) for amount, unit in found] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "expected"),
+    [
+        ("en", "€110M", [(1.1e8, "euro")]),
+        ("en", "−US$2 million", [(-2e6, "usDollar")]),
+        ("en", "$5 million CAD", [(5e6, "canadianDollar")]),
+        ("en", "[[Swiss franc|CHF]] 1,200", [(1200, "swissFranc")]),
+        ("en", "$10–15 million", []),
+        ("en", "¥500", []),
+        ("de", "2,5 Mrd. Euro", [(2.5e9, "euro")]),
+        ("fr", "3 millions d'euros", [(3e6, "euro")]),
+        ("ja", "1兆2000億円", [(1.2e12, "japaneseYen")]),
+    ],
+)
+def test_money(language, text, expected):
+    assert [(amount, unit.name) for amount, unit in values(language).quantities(text, "Currency")] == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("[[Keel, Mast|Keel]], [[Bow]] and [[Stern]]", ["Keel,_Mast", "Bow", "Stern"]),
+        ("[[Mayor]] of [[Keel]]", ["Mayor"]),
+        ("Ana Bo ([[Chairman]] and [[CEO]])", []),
+        ("[[Keel]] (now [[Bow]])", ["Keel", "Bow"]),
+        ("[[Guitar]]: [[Ana]]", ["Ana"]),
+        ("[[File:Flag.svg|20px]] [[Keel]], [[1903]], [[4 May]]", ["Keel"]),
+        ("[[Incumbent]]", []),
+        ("The harbour, Nowhere", ["Keel_Harbour"]),
+    ],
+)
+def test_resources(text, expected):
+    found = values("en").resources(text, page="See [[Keel Harbour|the harbour]].")
+    assert found == [f"<http://dbpedia.org/resource/{name}>" for name in expected]
+
+
+def test_a_text_with_a_hole_is_left_out():
+    text = "* Rope{{unheard of|1}}\n* Made of {{unheard of|2}} and tar\n* —"
+    assert values("en").texts(text) == ["Rope"]
+
+
+def test_a_phrase_may_run_over_a_line_break():
+    text = "Freedom from<br>the Crown<br>Member<br>for [[Keel]]"
+    assert values("en").texts(text) == ["Freedom from the Crown", "Member", "Member for Keel"]
