@@ -1,6 +1,7 @@
 """Small wikis for tests."""
 
 import random
+from functools import cache
 from xml.sax.saxutils import escape, quoteattr
 
 from dumpmill.wikipedia.article import Article
@@ -11,10 +12,15 @@ from dumpmill.wikipedia.site import wikipedia_site
 from dumpmill.wikipedia.wiki import Wiki
 
 
+@cache
+def shared_wiki(language):
+    return Wiki(wikipedia_site(language))
+
+
 def article(text, title="Orvale", language="en", redirect=None, template_redirects=None):
     site = wikipedia_site(language)
     page = Page(7, site.namespace_of(title), title, redirect, 70, "2026-01-01T00:00:00Z", text)
-    return Article(page, Wiki(site, template_redirects))
+    return Article(page, Wiki(site, template_redirects) if template_redirects else shared_wiki(language))
 
 
 def triples(dataset, text, **about):

@@ -10,7 +10,7 @@ from dumpmill.rdf.terms import escape_name
 from dumpmill.wikipedia.dump.page import Page
 from dumpmill.wikipedia.titles import Title
 from dumpmill.wikipedia.wiki import Wiki
-from dumpmill.wikipedia.wikitext.hidden import hide
+from dumpmill.wikipedia.wikitext.hidden import Cut, hide
 from dumpmill.wikipedia.wikitext.links import LINK
 from dumpmill.wikipedia.wikitext.templates import Template, parse_templates
 
@@ -86,9 +86,13 @@ class Article:
         return self.page.title.partition(":")[2] if self.page.namespace else self.page.title
 
     @view
+    def cut(self) -> Cut:
+        return hide.cut(self.page.text)
+
+    @view
     def text(self) -> str:
         """The wikitext without comments, references and whatever else hides its content."""
-        return hide(self.page.text)
+        return "".join(self.cut.visible) if "<" in self.page.text else self.page.text
 
     @view
     def templates(self) -> list[Template]:
@@ -123,7 +127,7 @@ class Article:
 
     @view
     def _source_offset(self) -> Callable[[int], int]:
-        return hide.source_offsets(self.page.text)
+        return self.cut.source_offsets()
 
     @view
     def _line_starts(self) -> list[int]:

@@ -30,7 +30,7 @@ def test_offsets_lead_back_to_the_source():
         source = tangled(chance) + "§" + tangled(chance)
         visible = hide(source)
         if "§" in visible and "<nowiki>" not in source:
-            assert hide.source_offsets(source)(visible.index("§")) == source.index("§")
+            assert hide.cut(source).source_offsets()(visible.index("§")) == source.index("§")
 
 
 def test_an_entity_needs_its_semicolon():

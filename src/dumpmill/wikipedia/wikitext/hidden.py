@@ -3,10 +3,11 @@
 import html
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from html.entities import html5
-from itertools import accumulate
+from itertools import accumulate, islice
+from typing import NamedTuple
 
 MARK = "\x7f"
 """Stands where a tag was. As in MediaWiki, it keeps the text on its two sides from joining into markup."""
@@ -21,6 +22,31 @@ _AS_ENTITIES = str.maketrans({letter: f"&#{ord(letter)};" for letter in "[]{}|<>
 _ENTITY = re.compile(r"&(?:#[0-9]{1,7}|#[xX][0-9A-Fa-f]{1,6}|[A-Za-z][A-Za-z0-9]{1,31});")
 
 
+class Cut(NamedTuple):
+    """A text, cut where something is hidden."""
+
+    visible: list[str]
+    """Kept pieces and replacements take turns."""
+    hidden: list[str]
+    """What each replacement stands for."""
+
+    def hidden_at(self) -> Iterator[tuple[str, int]]:
+        """Each hidden piece, with the offset of its replacement in the visible text."""
+        return zip(self.hidden, islice(accumulate(map(len, self.visible)), 0, None, 2), strict=False)
+
+    def source_offsets(self) -> Callable[[int], int]:
+        """A function from an offset in the visible text to that of the same place in the source."""
+        original = self.visible.copy()
+        original[1::2] = self.hidden
+        here, there = ([0, *accumulate(map(len, pieces))] for pieces in (self.visible, original))
+
+        def source_offset(offset: int) -> int:
+            piece = bisect_right(here, offset) - 1
+            return there[piece] + (0 if piece % 2 else offset - here[piece])
+
+        return source_offset
+
+
 class Hider:
     """Removes comments and `dropped` tags, and turns the markup inside `verbatim` tags into entities."""
 
@@ -29,23 +55,12 @@ class Hider:
         self._tags = self._verbatim.union(dropped)
 
     def __call__(self, source: str) -> str:
-        return "".join(self._cut(source, self._tags)[0]) if "<" in source else source
+        return "".join(self.cut(source).visible) if "<" in source else source
 
-    def source_offsets(self, source: str) -> Callable[[int], int]:
-        """A function from an offset in the visible text to that of the same place in the source."""
-        visible, hidden = self._cut(source, self._tags)
-        original = visible.copy()
-        original[1::2] = hidden
-        here, there = ([0, *accumulate(map(len, pieces))] for pieces in (visible, original))
+    def cut(self, source: str) -> Cut:
+        return self._cut(source, self._tags)
 
-        def source_offset(offset: int) -> int:
-            piece = bisect_right(here, offset) - 1
-            return there[piece] + (0 if piece % 2 else offset - here[piece])
-
-        return source_offset
-
-    def _cut(self, source: str, tags: frozenset[str]) -> tuple[list[str], list[str]]:
-        """The visible text, in which kept pieces and replacements take turns, and what each of the latter replaces."""
+    def _cut(self, source: str, tags: frozenset[str]) -> Cut:
         found = _hidden(tags).split(source)
         hidden, names, contents = found[1::5], found[2::5], found[3::5]
         visible = [""] * (2 * len(hidden) + 1)
@@ -59,7 +74,7 @@ class Hider:
             rest, more_hidden = self._cut(hidden.pop(), tags - {names[-1].lower()})
             visible[-3:] = [visible[-3] + rest[0], *rest[1:]]
             hidden += more_hidden
-        return visible, hidden
+        return Cut(visible, hidden)
 
 
 @lru_cache
