@@ -190,6 +190,7 @@ def test_money(language, text, expected):
         ("[[Guitar]]: [[Ana]]", ["Ana"]),
         ("[[File:Flag.svg|20px]] [[Keel]], [[1903]], [[4 May]]", ["Keel"]),
         ("[[Incumbent]]", []),
+        ("[[Keel]] or [[Bow]]", []),
         ("The harbour, Nowhere", ["Keel_Harbour"]),
     ],
 )

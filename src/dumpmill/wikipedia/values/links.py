@@ -30,6 +30,7 @@ class LinkReader:
             r"|<[^<>]*+>|&#?\w++;"
         )
         self._today = re.compile(rf"[(（](?:[^()（）]{{0,200}}?[,;] )?(?i:{any_of(words['today'])}):?")
+        self._choices = frozenset(words["or"])
         self._stand_ins = frozenset(words["stand_ins"])
 
     def title(self, link: re.Match[str]) -> Title | None:
@@ -53,6 +54,7 @@ class LinkReader:
 
         An entry without a link counts if the `page` links the same words elsewhere, since editors link a name once.
         Links in remarks say something about an entry, and count only after a word such as "now".
+        A value that offers a choice names nothing.
         """
         if "(" in wikitext or "（" in wikitext:
             wikitext = without_remarks(self._today.sub(",", wikitext))
@@ -61,6 +63,8 @@ class LinkReader:
         for token in self._token.finditer(wikitext):
             kind = token.lastgroup
             if kind == "separator":
+                if token[0].strip() in self._choices:
+                    return []
                 if taken < 0 and page:
                     found += self._linked_elsewhere(wikitext[start : token.start()], page)
                 start, taken = token.end(), -1
