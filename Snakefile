@@ -11,6 +11,8 @@ if not workflow.config_settings.configfiles:
 
 include: "rules/common.smk"
 include: "rules/functions/resources.smk"
+include: "rules/functions/batches.smk"
+include: "rules/functions/lifecycle.smk"
 include: "rules/wikipedia.smk"
 include: "rules/webarchives.smk"
 include: "rules/wikidata.smk"
@@ -25,5 +27,18 @@ rule all:
         rules.wikidata.input,
 
 
+group_small_languages()
+cancel_abandoned_jobs()
+
+
 onstart:
-    hold_results()
+    begin_run()
+
+
+onsuccess:
+    end_run()
+
+
+onerror:
+    end_run()
+    sys.exit(list_failures(log))

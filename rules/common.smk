@@ -1,3 +1,4 @@
+import os
 import re
 import shlex
 import sys
@@ -5,12 +6,15 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from dumpmill.config import validate
+from dumpmill.engine.stores import check_stores
 from dumpmill.errors import DumpmillError
-from dumpmill.storage import lock
 
 # Snakemake puts this path into shell commands unquoted, which fails where it holds a space.
 if Path(sys.executable).exists():
     sys.executable = shlex.quote(sys.executable)
+
+# For envs/dumpmill.post-deploy.sh, which Snakemake runs from a copy.
+os.environ["DUMPMILL_WORKFLOW"] = str(workflow.basedir)
 
 
 @contextmanager
@@ -30,16 +34,10 @@ def slice_names(count):
     return [f"{number}of{count}" for number in range(1, count + 1)]
 
 
-def hold_results():
-    """Keep a second run out. Snakemake's own lock would outlive a kill, and this one does not."""
-    try:
-        lock(Path(settings.state, "run.lock"), wait=False)
-    except BlockingIOError:
-        sys.exit(f"Another run is writing to {settings.results}; wait for it to end, or choose another results folder.")
-
-
 with plain_errors():
     settings = validate(config)
+    if workflow.is_main_process:
+        check_stores(settings.model_dump(exclude={"spark"}))
 
 
 pathvars:

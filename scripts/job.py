@@ -12,6 +12,8 @@ from typing import Any
 from dumpmill import storage
 from dumpmill.config import Config
 from dumpmill.engine import Settings, Step
+from dumpmill.engine.base import details
+from dumpmill.engine.outcomes import Failure, Note, SecretlessFormatter, cause_of
 from dumpmill.errors import DumpmillError
 
 log = logging.getLogger("dumpmill")
@@ -25,22 +27,25 @@ def running(job: Any) -> Iterator[Step]:
     """The rule has the params `step` and `settings`, one log, and a manifest as its first output if it writes one."""
     plan, config = job.params.step, job.params.settings
     log_path = Path(job.log[0])
-    _open_log(log_path, plan.title)
-    # The same job of a killed run may still be at work.
-    storage.lock(log_path.with_suffix(".lock"))
-    gc.freeze()
+    _open_log(log_path, plan.title, config.log_level)
+    note = Note(config.shared_folder, job.log[0])
     try:
+        note.begin(plan.title)
+        # The same job of a killed run may still be at work.
+        storage.lock(log_path.with_suffix(".lock"))
+        gc.freeze()
         slice_index = int(job.wildcards.get("slice", "1of1").partition("of")[0]) - 1
         step = Step(plan, _settings(job, config), Path(job.output[0]), slice_index)
         with closing(step.engine):
             yield step
-    except (DumpmillError, OSError) as error:
-        log.error("%s", error)
-        sys.exit(1)
     except Exception as error:
-        log.debug("what follows is a fault of dumpmill's", exc_info=True)
-        log.error("failed unexpectedly with %s; the details are in %s.", type(error).__name__, log_path)
+        cause = cause_of(error)
+        note.fail(Failure(plan.title, cause))
+        if not isinstance(error, DumpmillError):
+            details.error("the job ended with this exception", exc_info=True)
+        log.error("%s", cause)
         sys.exit(1)
+    note.succeed()
 
 
 def paths(files: Any) -> list[Path]:
@@ -48,28 +53,30 @@ def paths(files: Any) -> list[Path]:
 
 
 def _settings(job: Any, config: Config) -> Settings:
-    # A profile chooses the engine with a resource, because --config would replace its `config:`.
-    engine = job.resources.get("engine") or config.engine or ("spark" if config.spark.master else "local")
     return Settings(
         threads=job.threads,
         memory_mb=job.resources.mem_mb,
         shard_bytes=config.shard_bytes,
         skip_errors=config.on_error == "skip",
-        engine=engine,
+        engine=config.engine_under(job.resources.get("engine")),
         spark_master=config.spark.master,
         spark_scheduling=config.spark.scheduling,
         spark_conf=config.spark.conf,
+        spark_wait_minutes=config.spark.wait_minutes,
+        ship_environment=config.spark.ship_environment,
+        shared_folder=storage.absolute(config.shared_folder),
     )
 
 
-def _open_log(path: Path, title: str) -> None:
+def _open_log(path: Path, title: str, level: str) -> None:
     """Our own lines go to the console and the log; whatever else writes to standard error, only to the log."""
     console = logging.StreamHandler(os.fdopen(os.dup(2), "w", errors="backslashreplace"))
-    console.setFormatter(logging.Formatter(f"{title}: %(message)s"))
-    console.setLevel(logging.INFO)
+    console.setFormatter(SecretlessFormatter(f"{title}: %(message)s"))
+    console.addFilter(lambda record: record.name != details.name)
     os.dup2(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o666), 2)
     file = logging.StreamHandler(sys.stderr)
-    file.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
+    file.setFormatter(SecretlessFormatter("%(asctime)s %(levelname)s %(message)s"))
     log.handlers = [console, file]
-    log.setLevel(logging.DEBUG)
+    log.setLevel(level.upper())
     log.propagate = False
+    logging.raiseExceptions = False  # a log that a full disk cuts short is no reason for a traceback

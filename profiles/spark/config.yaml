@@ -1,5 +1,4 @@
 # Runs every job's shards and queries on Spark: on spark.master, or on the job's own cores without one.
 cores: all
-keep-going: true
 default-resources:
   engine: spark

@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, field_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from dumpmill import storage
 from dumpmill.config.download import Download
@@ -11,6 +11,10 @@ from dumpmill.config.section import Location, Section
 from dumpmill.config.webarchives import Webarchives
 from dumpmill.config.wikidata import Wikidata
 from dumpmill.config.wikipedia import Wikipedia
+from dumpmill.errors import DumpmillError
+
+# What follows the colon is no port. A key may hold slashes.
+_URL_WITH_KEY = re.compile(r"\b(s3a?|gc?s|(?:web)?hdfs)://[^\s/:@']+:(?!\d+/)[^\s@']+@")
 
 SparkValue = Annotated[str, BeforeValidator(lambda value: str(value).lower() if isinstance(value, bool) else value)]
 
@@ -23,6 +27,17 @@ class Spark(Section):
         "fair", description="`fair` gives each application a share of the cores; `fifo` gives each all of them in turn."
     )
     conf: dict[str, SparkValue] = Field({}, description="Spark properties, which win over dumpmill's own.")
+    ship_environment: bool = Field(
+        False, description="Send workers every Python library that they need. They always get dumpmill itself."
+    )
+    wait_minutes: float = Field(60, gt=0, description="How long a job waits while the master gives it no executor.")
+
+    @field_validator("master")
+    @classmethod
+    def _master(cls, master: str) -> str:
+        if not re.fullmatch(r"spark://[^,/]+:\d{1,5}(,[^,/]+:\d{1,5})*|yarn|k8s://.+|local(\[.+\])?", master):
+            raise ValueError("should be spark://host:port, yarn or k8s://…")
+        return master
 
 
 class Config(Section):
@@ -38,11 +53,24 @@ class Config(Section):
     on_error: Literal["fail", "skip"] = Field(
         "fail", description="`fail` stops at unreadable input; `skip` lists it in `errors.tsv` and goes on."
     )
+    log_level: Literal["debug", "info", "warning", "error"] = Field(
+        "info", description="The least that a job says, on the console and in its log."
+    )
     spark: Spark = Field(Spark(), description="How the Spark engine runs.")
     download: Download = Field(Download(), description="Where dumps come from.")
     wikipedia: Wikipedia | None = Field(None, description="Wikipedia dumps to DBpedia's datasets.")
     webarchives: Webarchives | None = Field(None, description="Web archives to MIME profiles.")
     wikidata: Wikidata | None = Field(None, description="The Wikidata dump to subsets, RDF and tables.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _no_keys_in_urls(cls, given: Any) -> Any:
+        """Locations reach logs and results. Unlike a ValueError, this refusal does not repeat the value."""
+        if found := _URL_WITH_KEY.search(repr(given)):
+            raise DumpmillError(
+                f"In the configuration, a URL of {found[1]}:// holds a key or password; give it in the environment."
+            )
+        return given
 
     @field_validator("results", "work")
     @classmethod
@@ -60,6 +88,15 @@ class Config(Section):
     def local_work(self) -> str:
         """Where manifests and logs go, since Snakemake can watch only local files."""
         return f"{self.state}/work" if storage.is_url(self.work) else self.work
+
+    @property
+    def shared_folder(self) -> str:
+        """Where the jobs of a run leave word for each other."""
+        return f"{self.local_work}/run"
+
+    def engine_under(self, profile: Literal["local", "spark"] | None) -> Literal["local", "spark"]:
+        """A profile chooses the engine with a resource, because --config would replace its `config:`."""
+        return profile or self.engine or ("spark" if self.spark.master else "local")
 
     @property
     def shard_bytes(self) -> int:

@@ -1,5 +1,6 @@
 """The two verbs that every back end has."""
 
+import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, Protocol, TypeVar
@@ -7,6 +8,9 @@ from typing import Literal, Protocol, TypeVar
 S = TypeVar("S")
 R = TypeVar("R")
 Tables = Mapping[str, Sequence[str]]
+
+details = logging.getLogger("dumpmill.details")
+"""For the job's log alone, and never the console."""
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,10 @@ class Settings:
     spark_master: str | None = None
     spark_scheduling: Literal["fair", "fifo"] = "fair"
     spark_conf: Mapping[str, str] = field(default_factory=dict)
+    spark_wait_minutes: float = 60
+    ship_environment: bool = False
+    shared_folder: str | None = None
+    """A local folder that all jobs of the run can see."""
 
 
 class Engine(Protocol):
@@ -40,6 +48,11 @@ class Engine(Protocol):
         """
 
     def close(self) -> None: ...
+
+
+def log_failure(index: int, error: BaseException) -> None:
+    where = next((f" ({note})" for note in getattr(error, "__notes__", ()) if note.startswith("shard ")), "")
+    details.error("task %d%s failed with %s: %s", index, where, type(error).__name__, error)
 
 
 def open_engine(settings: Settings, title: str = "dumpmill") -> Engine:

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from dumpmill import storage
-from dumpmill.engine.base import R, S, Settings, Tables
+from dumpmill.engine.base import R, S, Settings, Tables, log_failure
 from dumpmill.errors import DumpmillError
 
 # Forked workers inherit the job's imports and tables, but only Linux forks safely.
@@ -38,7 +38,11 @@ class LocalEngine:
             yield from self._in_pool(function, shards, done, workers, ahead)
             return
         for index, shard in enumerate(shards):
-            result = function(shard)
+            try:
+                result = function(shard)
+            except Exception as error:
+                log_failure(index, error)
+                raise
             if done:
                 done(index)
             yield result
@@ -51,8 +55,7 @@ class LocalEngine:
         try:
             for index, shard in enumerate(shards):
                 pending.append(pool.submit(_call, shard))
-                if done:
-                    pending[-1].add_done_callback(partial(_report, done, index))
+                pending[-1].add_done_callback(partial(_report, done, index))
                 if len(pending) > ahead:
                     yield pending.popleft().result()
             while pending:
@@ -96,9 +99,14 @@ def _unglobbed(file: str) -> str:
     return "".join(f"[{letter}]" if letter in "[*?" else letter for letter in file)
 
 
-def _report(done: Callable[[int], None], index: int, future: Future[Any]) -> None:
-    if not future.cancelled() and future.exception() is None:
-        done(index)
+def _report(done: Callable[[int], None] | None, index: int, future: Future[Any]) -> None:
+    if future.cancelled():
+        return
+    if (error := future.exception()) is None:
+        if done:
+            done(index)
+    elif not isinstance(error, BrokenProcessPool):  # which every waiting shard gets
+        log_failure(index, error)
 
 
 _function: Callable[[Any], Any]

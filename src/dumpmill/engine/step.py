@@ -102,7 +102,11 @@ def _run_shard(function: Callable[[S, str], dict[str, Any]], folder: str, shard:
     prefix = f"{folder}/{shard.name}"
     gc.set_threshold(100_000)  # shards make many objects and few cycles
     started, cpu_before = time.time(), time.process_time()
-    result = function(shard, prefix)
+    try:
+        result = function(shard, prefix)
+    except Exception as error:
+        error.add_note(f"shard {shard.name} on {socket.gethostname()}")
+        raise
     usage = {
         "host": socket.gethostname(),
         "process": os.getpid(),

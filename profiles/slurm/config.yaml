@@ -1,0 +1,14 @@
+# Sends each job to Slurm, where it runs its shards on its own cores.
+executor: slurm
+jobs: 100
+retries: 2  # each with more memory and time
+latency-wait: 60
+slurm-jobname-prefix: dumpmill
+slurm-status-command: squeue  # needs no accounting database; the plugin turns to sacct where squeue forgets too soon
+slurm-init-seconds-before-status-checks: 5
+seconds-between-status-checks: 5
+slurm-pass-command-as-script: true  # a batch of languages makes a long command
+default-resources:
+  # slurm_account: my-project
+  # slurm_partition: compute
+  engine: local

@@ -1,0 +1,68 @@
+from dumpmill.engine.outcomes import Failure, Note, forget_notes
+from dumpmill.storage import lock
+
+RUN_LOCK = Path(settings.state, "run.lock")
+# Holds the name of a run's Slurm jobs for as long as any of them may be in the queue.
+SLURM_RUN = Path(settings.state, "slurm-run")
+
+
+def cancel_abandoned_jobs():
+    """The jobs of a killed run would write and delete files under this one, so they end before it makes its plan."""
+    if workflow.is_main_process and not workflow.output_settings.dryrun and SLURM_RUN.exists() and slurm.is_installed():
+        try:
+            held = lock(RUN_LOCK, wait=False)
+        except BlockingIOError:
+            return  # their run is alive
+        with plain_errors():
+            if count := slurm.cancel(SLURM_RUN.read_text()):
+                logger.info(f"Cancelled {count} Slurm jobs of a killed run; the shards that they finished are kept.")
+        SLURM_RUN.unlink()
+        os.close(held)
+
+
+def begin_run():
+    on_slurm = workflow.executor_plugin.name == "slurm"
+    if on_slurm and not slurm.is_installed():
+        sys.exit(
+            "This profile sends jobs to Slurm, and there is no sbatch here; "
+            "run it on a login node, or use --cores all or --profile profiles/spark."
+        )
+    hold_results()
+    forget_notes(settings.shared_folder)
+    if on_slurm:
+        SLURM_RUN.write_text(workflow.scheduler._executor.run_uuid)
+        batch_small_languages()
+    if on_slurm or ENGINE == "spark":
+        shards = f"go to Spark at {settings.spark.master}" if ONLY_DRIVES else "run on each job's own cores"
+        engine = "" if ONLY_DRIVES else f", with the {'Spark' if ENGINE == 'spark' else 'local'} engine"
+        logger.info(f"Jobs {'go to Slurm' if on_slurm else 'run here'}, and their shards {shards}{engine}.")
+
+
+def hold_results():
+    """Keep a second run out. Snakemake's own lock would outlive a kill, and this one does not."""
+    try:
+        lock(RUN_LOCK, wait=False)
+    except BlockingIOError:
+        sys.exit(f"Another run is writing to {settings.results}; wait for it to end, or choose another results folder.")
+
+
+def end_run():
+    if workflow.executor_plugin.name == "slurm" and not workflow.scheduler.running:
+        SLURM_RUN.unlink(missing_ok=True)
+
+
+def list_failures(run_logs):
+    """The run's last lines."""
+    entries = sorted(entry for job in workflow.scheduler.failed for entry in failures_of(job, " ".join(run_logs)))
+    lines = [f"  {title}: {cause}\n    Log: {log}" for (title, cause), log in entries]
+    heading = f"{len(entries)} {'job' if len(entries) == 1 else 'jobs'} failed:" if entries else "The run was stopped."
+    advice = "Put that right and type" if entries else "Type"
+    return "\n".join(["", heading, *lines, f"{advice} the same command again; it repeats only what has not finished."])
+
+
+def failures_of(submitted, run_log):
+    jobs = list(submitted) if submitted.is_group() else [submitted]
+    notes = [(Note(settings.shared_folder, str(log)).read(), str(log)) for job in jobs for log in job.log[:1]]
+    title = " ".join([jobs[0].name, *jobs[0].wildcards[:1]])
+    unheard = Failure(title, "It was refused or stopped before it could say why; a full disk does that too.")
+    return [(failure, log) for failure, log in notes if failure] or [(unheard, run_log)]
