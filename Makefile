@@ -9,12 +9,13 @@ DEMO = demo/$(ENGINE)
 DEMO_FLAGS_local = --cores all
 DEMO_FLAGS_spark = --profile profiles/spark
 
-.PHONY: help install demo test lint bench constraints
+.PHONY: help install demo test test-cluster lint bench constraints
 
 help:
 	@echo 'make install      create .venv; PYTHON=path chooses the interpreter'
 	@echo 'make demo         run the workflow on a small sample; ENGINE=spark runs it on Spark; ARGS go to Snakemake'
 	@echo 'make test         run the tests; ARGS="-k name" goes to pytest'
+	@echo 'make test-cluster run the tests that start a real Spark cluster, Slurm and an S3 server'
 	@echo 'make lint         check style, the workflow and types'
 	@echo 'make bench        measure speed and memory; QUICK=1 on small inputs, ONLY=wikipedia for one subject,'
 	@echo '                  WITH="wikipedia.dump=FILE wikipedia.language=de" on your own input'
@@ -31,6 +32,10 @@ demo: install
 
 test: install
 	$(RUN) pytest --numprocesses logical --maxprocesses 8 --dist worksteal $(ARGS)
+
+test-cluster: install
+	@sh .ci/install-cluster
+	$(RUN) pytest tests/cluster $(ARGS)
 
 lint: install
 	$(RUN) ruff check .

@@ -10,6 +10,9 @@ from dumpmill.engine import Settings, Step, StepPlan
 from dumpmill.web import failures
 from mirrors import Mirror
 
+# Snakemake calls Slurm's commands where they are installed, and those would look for a real controller.
+os.environ["SLURM_CONF"] = os.devnull
+
 
 @pytest.fixture(scope="session", autouse=True)
 def loopback_only():

@@ -1,0 +1,115 @@
+"""Whole runs through `--profile cluster`, which have to equal a local run whatever happens on the way."""
+
+import bz2
+import os
+import signal
+from contextlib import contextmanager
+
+import pytest
+
+from dumpmill import storage
+from projects import CHECKOUT, Project
+from servers import wait_until
+from slurm_cluster import CORES, MEMORY_MB, NODES
+from wikis import dump_xml, towns
+
+PROFILE = ("--profile", "cluster", "--slurm-init-seconds-before-status-checks", "1")
+
+
+def three_languages(folder, slurm=None):
+    """English has several shards; the others have one each, and are small enough to share a submission."""
+    dumps = {"en": "en.xml.bz2", "de": "de.xml", "fr": "fr.xml"}
+    section = {"languages": list(dumps), "dumps": dumps, "datasets": ["labels"]}
+    project = Project(folder, shard_mb=0.1, wikipedia=section)
+    (folder / "en.xml.bz2").write_bytes(bz2.compress(dump_xml(towns(600)), 1))
+    for code in ("de", "fr"):
+        (folder / f"{code}.xml").write_bytes(dump_xml(towns(10), code))
+    if slurm:
+        (folder / "cluster").symlink_to(CHECKOUT / "cluster")
+        project.environment |= slurm.environment
+    return project
+
+
+@pytest.fixture(scope="module")
+def local(tmp_path_factory):
+    project = three_languages(tmp_path_factory.mktemp("local"))
+    project.run()
+    return project.files("wikipedia")
+
+
+@contextmanager
+def started(project, *arguments):
+    run = project.start(*arguments)
+    try:
+        yield run
+    finally:
+        if run.poll() is None:
+            os.killpg(run.pid, signal.SIGKILL)
+        run.wait()
+        print(output_of(project))
+
+
+def output_of(project):
+    return (project.folder / "output.txt").read_text()
+
+
+def test_slices_survive_a_cancellation_a_time_limit_and_a_killed_snakemake(tmp_path, slurm, local):
+    project = three_languages(tmp_path, slurm)
+    project.config["wikipedia"]["overrides"] = {"en": {"slices": 2}}
+    # A job waits for the lock beside its log, which keeps it running for as long as the test needs.
+    holds = [storage.lock(project.work / f"logs/wikipedia/en/split.{number}of2.lock") for number in (1, 2)]
+
+    def tries(piece):
+        return [job for job in slurm.jobs(tmp_path) if job["comment"] == f"rule_split_wildcards_en_{piece}"]
+
+    def running(piece, attempt):
+        return wait_until(lambda: [job for job in tries(piece)[attempt - 1 :] if job["state"] == "RUNNING"])[0]
+
+    with started(project, *PROFILE):
+        first, second = running("1of2", 1), running("2of2", 1)
+        wait_until(lambda: len(list(project.work.glob("logs/wikipedia/en/split.*.log"))) == 2)
+        slurm.ask("scancel", first["id"])
+        slurm.ask("scontrol", "update", f"JobId={second['id']}", "EndTime=now+1")
+        retry = running("1of2", 2)
+        wait_until(lambda: len(tries("2of2")) == 2)
+    assert [tries(piece)[0]["state"] for piece in ("1of2", "2of2")] == ["CANCELLED", "TIMEOUT"]
+    assert int(retry["memory"][:-1]) > int(first["memory"][:-1]) and (first["limit"], retry["limit"]) == (
+        "3:00",
+        "6:00",
+    )
+
+    with started(project, *PROFILE) as run:
+        wait_until(lambda: "Slurm jobs of a killed run" in output_of(project))
+        assert tries("1of2")[1]["state"] == "CANCELLED"
+        for hold in holds:
+            os.close(hold)
+        assert run.wait(600) == 0
+    assert "Jobs go to Slurm, and their shards run on each job's own cores" in output_of(project)
+    assert project.files("wikipedia") == local
+    jobs = slurm.jobs(tmp_path)
+    assert {job["node"] for job in jobs} >= set(NODES)
+    assert all(int(job["cores"]) <= CORES and int(job["memory"][:-1]) <= MEMORY_MB for job in jobs)
+    assert len([job for job in jobs if "small" in job["comment"] and job["state"] == "COMPLETED"]) == 1
+
+
+def test_spark_survives_a_killed_worker_and_a_bad_dump_stops_nobody_else(tmp_path, slurm, spark_cluster, local):
+    project = three_languages(tmp_path, slurm)
+    project.config["spark"] = {"conf": spark_cluster.config["conf"]}
+    project.config["wikipedia"]["languages"].append("it")
+    project.config["wikipedia"]["dumps"]["it"] = "it.xml"
+    (tmp_path / "it.xml").write_text("Not a dump.\n")
+    master = f"spark={{master: '{spark_cluster.url}'}}"
+    with started(project, *PROFILE, "--retries", "1", "--config", master) as run:
+        wait_until(lambda: any(project.work.glob("wikipedia/en/split/parts/*/records/*")) or run.poll() is not None)
+        spark_cluster.kill_worker()
+        assert run.wait(600) == 1
+    assert project.files("wikipedia") == local
+    assert f"Jobs go to Slurm, and their shards go to Spark at {spark_cluster.url}." in output_of(project)
+    for step in ("split", "extract_page"):
+        assert "started Spark application app-" in (project.work / f"logs/wikipedia/en/{step}.1of1.log").read_text()
+    heading, cause, log, advice = output_of(project).splitlines()[-4:]
+    assert heading == "1 job failed:" and cause.startswith(f"  split it: {tmp_path}/it.xml")
+    assert log == "    Log: work/logs/wikipedia/it/split.1of1.log" and "same command again" in advice
+    # All four went as one submission, and after its failure one by one, each with its own retry.
+    assert sorted(job["state"] for job in slurm.jobs(tmp_path)) == 3 * ["COMPLETED"] + 3 * ["FAILED"]
+    assert {job["cores"] for job in slurm.jobs(tmp_path)[1:]} == {"1"}

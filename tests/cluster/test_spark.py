@@ -1,0 +1,105 @@
+"""Drivers on real standalone clusters. Each is a process of its own, since a process can start Spark only one way."""
+
+import subprocess
+import sys
+import textwrap
+
+import pytest
+
+from servers import wait_until
+from spark_cluster import CONF, running_cluster
+
+PRELUDE = """
+import logging, os, sys, time
+from pathlib import Path
+from dumpmill.engine import Settings, open_engine
+from dumpmill.errors import DumpmillError
+logging.basicConfig(stream=sys.stdout, format="%(message)s")
+logging.getLogger("dumpmill.engine").setLevel("INFO")
+logging.getLogger("dumpmill.details").disabled = True
+engine = open_engine(Settings(engine="spark", **{settings!r}))
+try:
+{body}
+except DumpmillError as error:
+    print(error)
+finally:
+    engine.close()
+"""
+
+
+@pytest.fixture
+def drive(tmp_path):
+    drivers = []
+
+    def start(cluster, body, conf=None, **settings):
+        settings |= {"spark_master": cluster.url, "spark_conf": CONF | (conf or {}), "shared_folder": str(tmp_path)}
+        program = PRELUDE.format(settings=settings, body=textwrap.indent(textwrap.dedent(body), "    "))
+        drivers.append(subprocess.Popen([sys.executable, "-c", program], stdout=subprocess.PIPE, text=True))
+        return drivers[-1]
+
+    yield start
+    for driver in drivers:
+        driver.kill()
+        driver.wait()
+
+
+def said(driver):
+    output, _ = driver.communicate(timeout=300)
+    assert driver.returncode == 0
+    return output
+
+
+def endless(folder):
+    """A job that keeps both workers busy until the file `enough` appears."""
+    return f"""
+        def shard(number):
+            Path({str(folder)!r}, f"busy-{{number}}").touch()
+            while not Path({str(folder)!r}, "enough").exists():
+                time.sleep(0.1)
+            return number
+        print("large:", sum(engine.map(shard, range(6))))
+    """
+
+
+def test_a_small_job_behind_a_large_one_waits_under_fifo_and_not_under_fair(spark_cluster, drive, tmp_path):
+    large = drive(spark_cluster, endless(tmp_path))
+    wait_until(lambda: len(list(tmp_path.glob("busy-*"))) == 2)
+    small = "print('small:', list(engine.map(abs, [-1, -2])))"
+    # Longer than a job under `fair` has to wait.
+    in_turn = said(drive(spark_cluster, small, spark_scheduling="fifo", spark_wait_minutes=0.2))
+    assert f"{spark_cluster.url} gave this job no executor for 0.2 minutes" in in_turn
+    assert "small: [1, 2]" in said(drive(spark_cluster, small))
+    assert large.poll() is None
+    # The large job has its executors back, loses one in the middle of a task, and still ends well.
+    for path in tmp_path.glob("busy-*"):
+        path.unlink()
+    wait_until(lambda: any(tmp_path.glob("busy-*")))
+    spark_cluster.kill_worker()
+    (tmp_path / "enough").touch()
+    output = said(large)
+    assert "handing 1 of 2 executors to other jobs" in output and "large: 15" in output
+
+
+def test_the_oldest_spark_on_workers_that_have_nothing_of_ours(tmp_path, tools, drive, monkeypatch):
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "bare"], check=True)
+    conf = {"spark.pyspark.python": str(tmp_path / "bare/bin/python")}
+    body = f"""
+        import pyarrow, pyarrow.parquet
+        from dumpmill.engine.rows import read_rows
+
+        def shard(code):
+            import duckdb, dumpmill, lxml.etree
+            from dumpmill.wikipedia.site import wikipedia_site
+            file = {str(tmp_path)!r} + f"/{{code}}.parquet"
+            pyarrow.parquet.write_table(pyarrow.table({{"name": [wikipedia_site(code).namespaces[14]]}}), file)
+            assert "dumpmill-package" in dumpmill.__file__ and "dumpmill-libraries" in duckdb.__file__
+            return file
+
+        files = list(engine.map(shard, iter(["de", "fr"])))
+        result = engine.sql("SELECT name FROM names ORDER BY name", {{"names": files}}, {str(tmp_path / "result")!r})
+        print(sys.modules["pyspark"].__version__, list(read_rows(result)))
+    """
+    monkeypatch.setenv("SPARK_HOME", str(tools / "oldest-spark/pyspark"))
+    with running_cluster(tmp_path / "cluster") as cluster:
+        assert "A Spark worker lacks the Python library" in said(drive(cluster, body, conf))
+        assert "4.0.0 [('Catégorie',), ('Kategorie',)]" in said(drive(cluster, body, conf, ship_environment=True))

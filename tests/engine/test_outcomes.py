@@ -1,0 +1,20 @@
+import pytest
+
+from dumpmill.config import validate
+from dumpmill.engine.outcomes import cause_of
+from dumpmill.errors import DumpmillError
+
+
+@pytest.mark.parametrize(
+    "url", ["https://ann:hush@host/a", "https://host/a?X-Amz-Signature=hush&b=1", "http://host/a?delegation=hush"]
+)
+def test_a_cause_holds_no_secret(url):
+    cause = cause_of(OSError(f"cannot open {url} now"))
+    assert "hush" not in cause and "host/a" in cause
+
+
+def test_a_key_in_a_location_is_refused_without_being_repeated():
+    with pytest.raises(DumpmillError, match="holds a key or password") as refusal:
+        validate({"work": "s3://ann:hush/hush@bucket/work"})
+    assert "hush" not in str(refusal.value)
+    assert validate({"work": "webhdfs://namenode:9870/user/ann@site/work"})
