@@ -1,0 +1,135 @@
+"""The members of a gzip file: finding one from any byte offset, and decoding them past damage."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import IO, NamedTuple
+
+from isal import isal_zlib
+
+from dumpmill.compression.chunks import CHUNK_BYTES, PADDING, TRUNCATED
+
+MEMBER_START = b"\x1f\x8b\x08"
+
+_READ_BYTES = 1 << 18
+_FEED_BYTES = 1 << 14  # the decoder copies whatever it is fed beyond a member's end
+_GZIP = 31
+_PADDING = re.compile(b"[%s]*" % PADDING)
+# The top byte of a length under 16 MB, which ends the member before, and then a header whose every field is valid.
+_AFTER_A_MEMBER = re.compile(rb"\0\x1f\x8b\x08[\0-\x1f]....[\0\2\4][\0-\x13\xff]", re.DOTALL)
+
+Piece = tuple[int, int, bytes]
+"""The offset of a member, the offset that decoding had reached, and decoded bytes. A member's first piece has equal
+offsets. A member of less than `CHUNK_BYTES` is one piece, which is given only once its checksum has held."""
+
+Accept = Callable[[bytes], object]
+"""Whether a member whose content begins so can be one of the file's own, rather than gzip data stored inside one."""
+
+
+class Broken(NamedTuple):
+    member: int
+    offset: int
+    """No piece was given from beyond here."""
+    cause: str
+    remains: bytes = b""
+    """What was decoded from `offset` up to the end of the file."""
+
+
+def find_member(file: IO[bytes], start: int, end: int, accept: Accept = bool) -> int | None:
+    """The first member that begins in [start, end), confirmed by inflating its first piece.
+
+    Deflate stores incompressible data as it is, so a gzip file within a member passes too, unless `accept` refuses it.
+    A reader that can meet such data compares this offset with where the reader of the span before it stopped.
+    """
+    return next((offset for offset in _candidates(file, start, end) if _is_confirmed(file, offset, accept)), None)
+
+
+def read_pieces(file: IO[bytes], start: int = 0, accept: Accept = bool) -> Iterator[Piece | Broken]:
+    """Decode from the member at `start` to the end of the file. Each damaged member gives one `Broken`."""
+    resume: int | None = start
+    while resume is not None:
+        for piece in _decode(file, resume):
+            if isinstance(piece, Broken):
+                break
+            yield piece
+        else:
+            return
+        # A decoder that has lost its way can run on over the members that follow, even to the end of the file.
+        resume = _next_member(file, max(piece.member + 1, piece.offset - CHUNK_BYTES), accept)
+        if piece.cause == TRUNCATED:
+            if resume is not None:
+                piece = piece._replace(cause="the member is corrupt (it has no end)")
+            else:
+                yield piece.member, piece.offset, piece.remains
+        if piece.offset > piece.member and piece.cause != TRUNCATED:
+            piece = piece._replace(cause=f"{piece.cause}, and what it holds before this place may be altered too")
+        yield piece
+
+
+def _decode(file: IO[bytes], start: int) -> Iterator[Piece | Broken]:
+    """Decode up to the first damage."""
+    file.seek(start)
+    base, at, packed = start, 0, memoryview(b"")
+    member = offset = previous_end = start
+    decoder, parts, room = None, [], CHUNK_BYTES
+    while True:
+        if len(packed) - at < _FEED_BYTES and (more := file.read(_READ_BYTES)):
+            base, at, packed = base + at, 0, memoryview(b"".join((packed[at:], more)))
+        feed = packed[at : at + _FEED_BYTES]
+        if decoder is None:
+            if feed[:3] != MEMBER_START:
+                if not feed:
+                    return
+                if (padding := _PADDING.match(feed)) and padding.end():
+                    at += padding.end()
+                    continue
+                if not MEMBER_START.startswith(feed):
+                    yield Broken(previous_end, previous_end, "no member starts here")
+                    return
+            member = offset = base + at
+            decoder = isal_zlib.decompressobj(_GZIP)
+        try:
+            data = decoder.decompress(feed, room)
+        except isal_zlib.error as error:
+            yield Broken(member, offset, f"the member is corrupt ({error})")
+            return
+        parts.append(data)
+        if decoder.eof:
+            at += len(feed) - len(decoder.unused_data)
+            yield member, offset, b"".join(parts)
+            decoder, parts, room, previous_end = None, [], CHUNK_BYTES, base + at
+            continue
+        at += len(feed) - len(decoder.unconsumed_tail)
+        room -= len(data)
+        if not room:
+            yield member, offset, b"".join(parts)
+            parts, room, offset = [], CHUNK_BYTES, base + at
+        elif not feed and not data:
+            yield Broken(member, offset, TRUNCATED, b"".join(parts))
+            return
+
+
+def _candidates(file: IO[bytes], start: int, end: int | None = None) -> Iterator[int]:
+    while end is None or start < end:
+        file.seek(start)
+        data = file.read(_READ_BYTES + len(MEMBER_START) - 1)
+        for found in re.finditer(MEMBER_START, data):
+            if end is None or start + found.start() < end:
+                yield start + found.start()
+        if len(data) <= _READ_BYTES:
+            return
+        start += _READ_BYTES
+
+
+def _is_confirmed(file: IO[bytes], offset: int, accept: Accept) -> bool:
+    piece = next(_decode(file, offset))
+    data = piece.remains if isinstance(piece, Broken) else piece[2]
+    return bool(data and accept(data))
+
+
+def _next_member(file: IO[bytes], start: int, accept: Accept) -> int | None:
+    """Damaged members count too, where their surroundings vouch for them, so that each of a row is reported."""
+    for offset in _candidates(file, start):
+        file.seek(offset - 1)
+        if _AFTER_A_MEMBER.match(file.read(11)) or _is_confirmed(file, offset, accept):
+            return offset
+    return None

@@ -1,0 +1,1 @@
+"""Web archives to the MIME type of every record, and their distribution."""

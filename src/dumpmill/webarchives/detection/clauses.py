@@ -1,0 +1,135 @@
+"""The tests that magics are made of, each with the cues that let an index rule it out without running it."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple, Protocol
+
+import regex
+from stringzilla import find
+
+from dumpmill.webarchives.detection.values import translate_regex
+
+_REGEX_BYTES = 8192  # what an expression sees from each offset
+
+
+class Search(NamedTuple):
+    """A literal lies within `data[start:end]`. The empty one stands for no knowledge."""
+
+    literal: bytes
+    start: int
+    end: int
+    folded: bool = False
+    """In the data's lower case."""
+
+
+Cue = Search | Mapping[int, Collection[int]]
+"""A search, or the values that some bytes must have, by their offset."""
+
+
+class Clause(Protocol):
+    size: int
+    """Of magics with one priority, the larger is tried first."""
+
+    def holds(self, data: bytes) -> bool: ...
+
+    def cues(self) -> list[Cue]:
+        """Whenever the clause holds, so does one of these."""
+
+
+class Literal:
+    """Bytes, under a mask, at any offset from `start` to `end`. Tika pads the data with zeros for all but the first."""
+
+    def __init__(self, value: bytes, mask: bytes, folded: bool, start: int, end: int) -> None:
+        self.size = max(len(value), len(mask))
+        self._mask = mask.ljust(self.size, b"\xff")
+        self._value = bytes(byte & bits for byte, bits in zip(value.ljust(self.size, b"\0"), self._mask, strict=True))
+        self._folded, self._start, self._anchored = folded, start, start == end
+        self._stop = end + self.size
+        self._masked = None
+        if self._mask.strip(b"\xff"):
+            classes = (b"[%s]" % re.escape(bytes(self._allowed(index))) for index in range(self.size))
+            self._masked = re.compile(b"".join(each if each != b"[]" else b"(?!)" for each in classes))
+
+    def holds(self, data: bytes) -> bool:
+        if len(data) < self._start + self.size:
+            return False
+        window = data[self._start : self._stop].ljust(self._stop - self._start, b"\0")
+        if self._masked:
+            return bool(self._masked.search(window))
+        return find(window.lower() if self._folded else window, self._value) >= 0
+
+    def cues(self) -> list[Cue]:
+        if self._anchored:
+            return [{self._start + index: self._allowed(index) for index in range(self.size)}]
+        return [Search(b"" if self._masked else self._value.rstrip(b"\0"), self._start, self._stop, self._folded)]
+
+    def _allowed(self, index: int) -> list[int]:
+        value, bits = self._value[index], self._mask[index]
+        if bits == 0xFF and not self._folded:
+            return [value]
+        masked = bytes(byte & bits for byte in range(256))
+        return [byte for byte, seen in enumerate(masked.lower() if self._folded else masked) if seen == value]
+
+
+class Pattern:
+    """A regular expression that matches from any offset from `start` to `end`, on data that is padded with zeros."""
+
+    def __init__(self, source: bytes, start: int, end: int) -> None:
+        self.size = len(source)
+        translated, self._literal = translate_regex(source)
+        self._regex = regex.compile(translated)
+        self._start, self._range, self._stop = start, end - start, end + _REGEX_BYTES
+
+    def holds(self, data: bytes) -> bool:
+        window = data[self._start : self._stop].ljust(self._stop - self._start, b"\0")
+        if len(data) < self._start or (self._literal and find(window, self._literal) < 0):
+            return False
+        if not self._range:
+            return bool(self._regex.match(window))
+        at = 0
+        while (found := self._regex.search(window, at)) and (at := found.start()) <= self._range:
+            if self._regex.match(window, at, at + _REGEX_BYTES):
+                return True
+            at += 1
+        return False
+
+    def cues(self) -> list[Cue]:
+        if self._range:
+            return [Search(self._literal.rstrip(b"\0"), self._start, self._stop)]
+        return [{self._start: [byte for byte in range(256) if self._regex.match(bytes([byte]), partial=True)]}]
+
+
+class Both:
+    def __init__(self, first: Clause, second: Clause) -> None:
+        self.size = first.size + second.size
+        self._first, self._second = first, second
+
+    def holds(self, data: bytes) -> bool:
+        return self._first.holds(data) and self._second.holds(data)
+
+    def cues(self) -> list[Cue]:
+        return min(self._first.cues(), self._second.cues(), key=_searches)
+
+
+class AtLeast:
+    def __init__(self, count: int, clauses: Sequence[Clause]) -> None:
+        if not 0 < count <= len(clauses):
+            raise ValueError(f"minShouldMatch is {count}, with {len(clauses)} matches inside")
+        self.size = max(clause.size for clause in clauses)
+        self._count, self._clauses = count, clauses
+
+    def holds(self, data: bytes) -> bool:
+        missing = self._count
+        for clause in self._clauses:
+            if clause.holds(data) and not (missing := missing - 1):
+                return True
+        return False
+
+    def cues(self) -> list[Cue]:
+        # One of any n - count + 1 clauses has to hold, so the dearest others can be left out.
+        by_cost = sorted((clause.cues() for clause in self._clauses), key=_searches)
+        return [cue for cues in by_cost[: len(by_cost) - self._count + 1] for cue in cues]
+
+
+def _searches(cues: Sequence[Cue]) -> int:
+    return sum(isinstance(cue, Search) for cue in cues)

@@ -1,0 +1,96 @@
+"""Finds the first of a thousand magics that holds, while running hardly any of them.
+
+Each cue about bytes at fixed offsets is a bit. A table per offset tells which bits each value of that byte leaves
+standing, so a few dozen ANDs rule out nearly all. The cues that need a search are tried only as far as they outrank
+what that has found.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from functools import reduce
+from operator import and_, getitem, itemgetter
+
+from stringzilla import find
+
+from dumpmill.webarchives.detection.clauses import Search
+from dumpmill.webarchives.detection.registry import Magic
+
+_LEADING_BYTES = 6  # always looked at, since most magics differ there
+_NEAR_BYTES = 600  # tables beyond this are consulted only for data that reaches them
+_SEEN_BYTES = 1 << 16
+
+Bytes = Mapping[int, Collection[int]]
+
+
+class MagicIndex:
+    def __init__(self, magics: Sequence[Magic]) -> None:
+        self._magics = magics
+        fixed: list[tuple[int, Bytes]] = []
+        self._searches: list[tuple[int, bytes, int, int, bool]] = []
+        for rank, magic in enumerate(magics):
+            for cue in magic.clause.cues():
+                if isinstance(cue, Search):
+                    self._searches.append((rank, *cue))
+                elif min(cue, default=0) <= _SEEN_BYTES:
+                    fixed.append((rank, cue))
+        self._folded_bytes = max((end for _, _, _, end, folded in self._searches if folded), default=0)
+        self._ranks = [rank for rank, _ in fixed]
+        cues = [cue for _, cue in fixed]
+        offsets = _offsets(cues)
+        tables = _tables(cues, offsets)
+        near = [offset for offset in offsets if offset < _NEAR_BYTES]
+        self._near_bytes, self._near_tables = itemgetter(*near), tables[: len(near)]
+        self._far = list(zip(offsets[len(near) :], tables[len(near) :], strict=True))
+        # What is left standing by the zeros from each far offset on.
+        self._beyond = {
+            offset: reduce(and_, (table[0] for _, table in self._far[index:]))
+            for index, (offset, _) in enumerate(self._far)
+        }
+
+    def match(self, data: bytes) -> str | None:
+        magics, size = self._magics, len(data)
+        standing: int = reduce(and_, map(getitem, self._near_tables, self._near_bytes(data.ljust(_NEAR_BYTES, b"\0"))))
+        for offset, table in self._far:
+            if offset >= size:
+                standing &= self._beyond[offset]
+                break
+            standing &= table[data[offset]]
+        best = len(magics)
+        while standing:
+            lowest = standing & -standing
+            rank = self._ranks[lowest.bit_length() - 1]
+            if magics[rank].clause.holds(data):
+                best = rank
+                break
+            standing ^= lowest
+        lower = data[: self._folded_bytes].lower()
+        for rank, literal, start, end, folded in self._searches:
+            if rank >= best:
+                break
+            found = not literal or (start < size and find(lower if folded else data, literal, start, end) >= 0)
+            if found and magics[rank].clause.holds(data):
+                return magics[rank].mime
+        return magics[best].mime if best < len(magics) else None
+
+
+def _offsets(cues: Sequence[Bytes]) -> list[int]:
+    """Few offsets, such that each cue has a telling byte at one of them."""
+    chosen = set(range(_LEADING_BYTES))
+    waiting = [{offset for offset, values in cue.items() if len(values) < 128 and 0 not in values} for cue in cues]
+    waiting = [telling or set(cue) for telling, cue in zip(waiting, cues, strict=True)]
+    for telling in sorted(filter(None, waiting), key=max):
+        if not telling & chosen:
+            chosen.add(max(telling))
+    return sorted(chosen)
+
+
+def _tables(cues: Sequence[Bytes], offsets: Sequence[int]) -> list[list[int]]:
+    everything = (1 << len(cues)) - 1
+    concerned: dict[int, int] = defaultdict(int)
+    allowing = {offset: [0] * 256 for offset in offsets}
+    for bit, cue in enumerate(cues):
+        for offset in cue.keys() & allowing.keys():
+            concerned[offset] |= 1 << bit
+            for value in cue[offset]:
+                allowing[offset][value] |= 1 << bit
+    return [[everything ^ concerned[offset] | bits for bits in allowing[offset]] for offset in offsets]

@@ -1,0 +1,107 @@
+"""Telling zip files apart. As in Tika, the first entry that settles the matter wins, and else the names decide."""
+
+import re
+from collections.abc import Callable
+from typing import IO
+
+from dumpmill.webarchives.detection.registry import ZIP, normal_type
+from dumpmill.webarchives.detection.xml_root import root_element
+from dumpmill.webarchives.detection.zip_entries import entries
+
+_OOXML = "application/x-tika-ooxml"
+_APPLE = "application/vnd.apple."
+_MANIFEST = "META-INF/MANIFEST.MF"
+_IWORK_ROOTS = {
+    ("http://developer.apple.com/namespaces/keynote2", "presentation"): f"{_APPLE}keynote",
+    ("http://developer.apple.com/namespaces/ls", "document"): f"{_APPLE}numbers",
+    ("http://developer.apple.com/namespaces/sl", "document"): f"{_APPLE}pages",
+}
+_IWORK_18 = re.compile(r"\.(numbers|pages|key)/Metadata/BuildVersionHistory\.plist$")
+_KEYNOTE_13 = re.compile(r"Index/(?:Master)?Slide(?:-.*)?\.iwa")
+_IPA = re.compile(r"Payload/(?:.*(\.app/(?:_CodeSignature/(?:CodeResources)?|Info\.plist|PkgInfo)?))?")
+_IPA_PARTS = 6
+_OOXML_NAMES = re.compile(
+    r"word/document\.xml|_rels/\.rels|ppt/(?:presentation|slides/slide1)\.xml"
+    r"|xl/(?:workbook|sharedStrings|worksheets/sheet1)\.xml"
+)
+_OOXML_MAIN = re.compile(
+    rb"""ContentType\s*=\s*["'](application/vnd\.(?:
+        (?:openxmlformats-officedocument\.(?:wordprocessingml|spreadsheetml|presentationml)
+            |ms-(?:word|excel|powerpoint|visio))\.[\w.]+?(?=\.main(?:\+xml)?["'])
+        |openxmlformats-officedocument(?=\.themeManager\+xml)
+        |ms-package\.xps(?=-fixeddocumentsequence)
+    ))""",
+    re.VERBOSE,
+)
+_STAR_OFFICE = re.compile(
+    rb"""media-type=["']application/vnd\.sun\.(?:xml\.(writer|calc|draw|impress)|(star\.configuration-data))["']"""
+    rb"""|<(?=[^<>]*media-type=["']{2})[^<>]*full-path=["']/["']"""
+)
+
+
+def zip_type(file: IO[bytes]) -> str:
+    names: set[str] = set()
+    ipa: set[str | None] = set()
+    for name, read in entries(file):
+        names.add(name)
+        if part := _IPA.fullmatch(name):
+            ipa.add(part[1])
+        if mime := "application/x-itunes-ipa" if len(ipa) == _IPA_PARTS else _by_entry(name, read, names):
+            return mime
+    return _by_names(names)
+
+
+def _by_entry(name: str, read: Callable[[], bytes], seen: set[str]) -> str | None:
+    match name:
+        case "[Content_Types].xml":
+            return _office_open_xml(read())
+        case "mimetype":
+            return normal_type(read()[:1024].decode("latin-1"))
+        case "META-INF/manifest.xml":
+            return _star_office(read())
+        case "index.apxl" | "index.xml" | "presentation.apxl":
+            return _IWORK_ROOTS.get(root_element(read()) or ("", ""))
+        case "AndroidManifest.xml":
+            return "application/vnd.android.package-archive"
+        case "WEB-INF/" if _MANIFEST in seen:
+            return "application/x-tika-java-web-archive"
+        case "META-INF/application.xml" if _MANIFEST in seen:
+            return "application/x-tika-java-enterprise-archive"
+    if found := _IWORK_18.search(name):
+        return f"{_APPLE}{found[1].replace('key', 'keynote')}.18"
+    return f"{_APPLE}keynote.13" if _KEYNOTE_13.fullmatch(name) else None
+
+
+def _by_names(names: set[str]) -> str:
+    package = set()
+    if "datapackage.json" in names:
+        package = {name.partition("/")[0] for name in names if name.startswith(("archive/", "indexes/", "pages/"))}
+    if "archive" in package or len(package) == 2:
+        return "application/x-wacz"
+    if "Index/Document.iwa" in names:
+        return f"{_APPLE}unknown.13"
+    if "buildVersionHistory.plist" in names:
+        return f"{_APPLE}iwork"
+    if _MANIFEST in names:
+        return "application/java-archive"
+    if sum(name.lower().endswith(".kml") and "/" not in name and "\\" not in name for name in names) == 1:
+        return "application/vnd.google-earth.kmz"
+    if "datapackage.json" in names and not package:
+        return "application/x-vnd.datapackage+zip"
+    return _OOXML if sum(bool(_OOXML_NAMES.fullmatch(name)) for name in names) > 2 else ZIP
+
+
+def _office_open_xml(content_types: bytes) -> str:
+    """A document's type is that of its main part, less the ending."""
+    if not (main := _OOXML_MAIN.search(content_types.replace(b"\0", b""))):  # which makes UTF-16 readable too
+        return _OOXML
+    mime = main[1].decode().lower().replace("ms-package.xps", "ms-xpsdocument")
+    return re.sub(r"macroenabled(?:template)?$", "macroenabled.12", mime)
+
+
+def _star_office(manifest: bytes) -> str | None:
+    if not (found := _STAR_OFFICE.search(manifest)):
+        return None
+    if found[1]:
+        return f"application/vnd.sun.xml.{found[1].decode()}"
+    return f"application/vnd.openofficeorg.{'extension' if found[2] else 'autotext'}"

@@ -1,0 +1,163 @@
+"""Undoing HTTP's chunking and content codings in bounded memory. Headers lie, so each is undone only if it is there."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import chain
+from typing import Any
+
+import brotli
+import zstandard
+from isal import isal_zlib
+
+from dumpmill.compression.chunks import CHUNK_BYTES
+
+Decoder = Callable[[Iterable[bytes]], Iterator[bytes]]
+
+_MOST_CODINGS = 4
+_FEED_BYTES = 1 << 16
+_CAREFUL_FEED_BYTES = 256
+_PROOF_BYTES = 1024  # text does not pass for deflate or brotli for this long
+_ZSTD_WINDOW_BYTES = 1 << 27
+_CHUNK_LINE_BYTES = 1024
+_CHUNK_SIZE = re.compile(rb"(?:\r?\n)?([0-9a-fA-F]{1,15})[ \t]*(?:;[^\n]{0,900})?\r?\n")
+_CODING = re.compile(rb"gzip|deflate|\bbr\b|zstd")
+_ERRORS = (isal_zlib.error, brotli.error, zstandard.ZstdError, EOFError)
+
+
+def undo(transfer: bytes, content: bytes, head: bytes, rest: Iterable[bytes]) -> tuple[bytes, Iterator[bytes]]:
+    """A body and its two Encoding headers to the payload: all of it or at least `CHUNK_BYTES`, and then the rest."""
+    rest = iter(rest)
+    if b"chunked" in transfer and _is_chunked(head):
+        head, rest = _split(_dechunk(head, rest))
+    for coding in _CODING.findall(b"%s,%s" % (content, transfer))[: -_MOST_CODINGS - 1 : -1]:
+        if decoder := _decoder(coding, head):
+            head, rest = _decode(decoder, head, rest)
+    return head, rest
+
+
+def _decode(decoder: Decoder, head: bytes, rest: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
+    """Crawlers cut long bodies off, and what comes before a cut or a fault still shows the format."""
+    try:
+        decoded, more = _split(_up_to_damage(decoder(chain([head], rest)), EOFError))
+        return decoded, _up_to_damage(more)
+    except _ERRORS:
+        # A decoder's last output is lost with its error, so go again in small steps.
+        decoded, more = _split(_up_to_damage(decoder(_feeds([head], _CAREFUL_FEED_BYTES))))
+        return (decoded, more) if decoded else (head, rest)
+
+
+def _split(pieces: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
+    head = bytearray()
+    for piece in pieces:
+        head += piece
+        if len(head) >= CHUNK_BYTES:
+            break
+    return bytes(head), pieces
+
+
+def _is_chunked(head: bytes) -> bool:
+    """Content that was stored without its chunking may begin with a line that looks like a size."""
+    if not (line := _CHUNK_SIZE.match(head)):
+        return False
+    size = int(line[1], 16)
+    after = head[line.end() + size :][:_CHUNK_LINE_BYTES]
+    if not size:
+        return not after.strip() or b":" in after.partition(b"\n")[0]
+    if not after:
+        return line[0].endswith(b"\r\n")
+    return after[:1] in b"\r\n" and (len(after) < 8 or bool(_CHUNK_SIZE.match(after)))
+
+
+def _dechunk(data: bytes, rest: Iterator[bytes]) -> Iterator[bytes]:
+    at = 0
+    while True:
+        while len(data) - at < _CHUNK_LINE_BYTES and (more := next(rest, None)) is not None:
+            data, at = data[at:] + more, 0
+        if not (line := _CHUNK_SIZE.match(data, at)):
+            if len(data) - at > 8:  # the framing broke, but the content goes on
+                yield from chain([data[at:]], rest)
+            return
+        if not (size := int(line[1], 16)):
+            return
+        at = line.end()
+        while at + size > len(data):
+            yield data[at:]
+            if (more := next(rest, None)) is None:
+                return
+            data, at, size = more, 0, size - (len(data) - at)
+        yield data[at : at + size]
+        at += size
+
+
+def _decoder(coding: bytes, head: bytes) -> Decoder | None:
+    candidates: list[tuple[Decoder, bool]]  # with whether a signature vouches for it
+    if coding == b"br":
+        candidates = [(_unbrotli, False)]
+    elif coding == b"zstd":
+        candidates = [(_unzstd, True)] if head.startswith(b"\x28\xb5\x2f\xfd") else []
+    elif head.startswith(b"\x1f\x8b\x08"):
+        return partial(_inflate, 31)
+    elif coding == b"deflate":
+        candidates = [(partial(_inflate, 15), head[:1] == b"\x78"), (partial(_inflate, -15), False)]
+    else:
+        return None
+    return next((decoder for decoder, signed in candidates if _decodes(decoder, head, signed)), None)
+
+
+def _decodes(decoder: Decoder, head: bytes, signed: bool) -> bool:
+    decoded = 0
+    try:
+        for piece in decoder([head]):
+            decoded += len(piece)
+            if decoded >= (1 if signed else _FEED_BYTES):
+                return True
+    except EOFError:
+        return decoded > 0 and len(head) >= _PROOF_BYTES
+    except _ERRORS:
+        return False
+    return decoded > 0 or len(head) < 16
+
+
+def _up_to_damage(pieces: Iterator[bytes], errors: Any = _ERRORS) -> Iterator[bytes]:
+    try:
+        yield from pieces
+    except errors:
+        return
+
+
+def _feeds(pieces: Iterable[bytes], size: int = _FEED_BYTES) -> Iterator[bytes]:
+    return (piece[start : start + size] for piece in pieces for start in range(0, len(piece), size))
+
+
+def _inflate(window: int, pieces: Iterable[bytes]) -> Iterator[bytes]:
+    decoder = isal_zlib.decompressobj(window)
+    for feed in _feeds(pieces):
+        while True:
+            if decoder.eof:
+                if window != 31 or feed[:1] != b"\x1f":
+                    return
+                decoder = isal_zlib.decompressobj(window)
+            yield (data := decoder.decompress(feed, CHUNK_BYTES))
+            feed = decoder.unused_data if decoder.eof else decoder.unconsumed_tail
+            if not feed and (decoder.eof or len(data) < CHUNK_BYTES):
+                break
+    if not decoder.eof:
+        raise EOFError
+
+
+def _unbrotli(pieces: Iterable[bytes]) -> Iterator[bytes]:
+    decoder = brotli.Decompressor()
+    for feed in _feeds(pieces):
+        yield decoder.process(feed, output_buffer_limit=CHUNK_BYTES)
+        while not decoder.is_finished() and (data := decoder.process(b"", output_buffer_limit=CHUNK_BYTES)):
+            yield data
+        if decoder.is_finished():
+            return
+    raise EOFError
+
+
+def _unzstd(pieces: Iterable[bytes]) -> Iterator[bytes]:
+    # Its output cannot be limited, but four bytes of input make at most one block of 128 KiB.
+    decoder = zstandard.ZstdDecompressor(max_window_size=_ZSTD_WINDOW_BYTES).decompressobj(read_across_frames=True)
+    return (decoder.decompress(feed) for feed in _feeds(pieces, 512))

@@ -1,0 +1,57 @@
+"""From a record's block to a row: what its payload is said to be, what it is, and how long."""
+
+from collections.abc import Iterator
+from typing import Protocol
+
+from dumpmill.webarchives.reading.codings import undo
+from dumpmill.webarchives.reading.headers import PROFILED, Header, parse_http
+
+BOMB_BYTES = 1 << 30
+BOMB_RATIO = 1100  # a little more than deflate can reach
+BOMB = f"it decodes to over 1 GiB and {BOMB_RATIO:,} times its size, so its length is counted only that far"
+
+Row = tuple[int, bytes, bytes, int, bytes, str, int, bool]
+"""Offset, URL, date, status (0 for none), declared type, detected type, length, and whether it is a bomb."""
+
+
+class Detect(Protocol):
+    def __call__(self, payload: bytes, rest: Iterator[bytes] | None = None, /) -> str: ...
+
+
+def examine(
+    detect: Detect, offset: int, header: Header, data: bytes, start: int, end: int, rest: Iterator[bytes] | None
+) -> Row | bytes:
+    """A record that is not profiled gives its type."""
+    _, stored, kind, url, date, declared = header
+    if kind not in PROFILED:
+        return kind
+    status, transfer, content = 0, None, None
+    if kind == b"response" and (url[:4].lower() == b"http" or declared[:16].lower() == b"application/http"):
+        start, status, fields = parse_http(data, start, end)
+        if fields is not None:
+            field = fields.get_bytes
+            declared = field(b"Content-Type") or b""
+            transfer, content = field(b"Transfer-Encoding"), field(b"Content-Encoding")
+        elif declared[:16].lower() == b"application/http":
+            declared = b""
+    head = data[start:end]
+    if transfer or content:
+        head, rest = undo((transfer or b"").lower(), (content or b"").lower(), head, rest or ())
+    if rest is None:
+        return offset, url, date, status, declared, detect(head), len(head), False
+
+    length, limit = len(head), max(BOMB_BYTES, BOMB_RATIO * stored)
+
+    def counted(pieces: Iterator[bytes]) -> Iterator[bytes]:
+        nonlocal length
+        for piece in pieces:
+            length += len(piece)
+            if length > limit:
+                return
+            yield piece
+
+    rest = counted(rest)
+    detected = detect(head, rest)
+    for _ in rest:
+        pass
+    return offset, url, date, status, declared, detected, min(length, limit), length > limit

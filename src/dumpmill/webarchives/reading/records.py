@@ -1,0 +1,215 @@
+"""Finding an archive's records, from any byte offset and past any damage.
+
+FastWARC parses the headers. The framing is done here, because its iterator and warcio's can neither start in the middle
+of a file nor go on after damage.
+"""
+
+import re
+from collections.abc import Callable, Generator, Iterator
+from typing import IO, Generic, TypeVar
+
+from dumpmill.compression.chunks import CHUNK_BYTES, Damage
+from dumpmill.compression.gzip_members import MEMBER_START, Broken, find_member, read_pieces
+from dumpmill.webarchives.reading.headers import ARC, ARC_DESCRIPTION, GAP, HEADER_BYTES, WARC, Format, Header
+from dumpmill.webarchives.reading.runs import NOWHERE, Runs
+from dumpmill.webarchives.reading.volumes import NoArchive
+
+T = TypeVar("T")
+
+Examine = Callable[[int, Header, bytes, int, int, Iterator[bytes] | None], T]
+"""Takes a record's offset and header, and its block: `data`, `start`, `end`, and the rest if there is more."""
+
+HELD_BYTES = 4 * CHUNK_BYTES
+"""A longer block is streamed."""
+
+_SOUGHT_BYTES = 16 * CHUNK_BYTES  # how far into a file with a damaged start a record is looked for
+_SKIP_GAP = re.compile(GAP).match
+
+
+def identify(file: IO[bytes]) -> tuple[Format, bool]:
+    """An archive's format and whether it is gzipped, from its content alone."""
+    file.seek(0)
+    head = file.read(HEADER_BYTES)
+    if not head:
+        raise NoArchive("it is empty")
+    gzipped = head.startswith(MEMBER_START)
+    if gzipped:
+        piece = next(read_pieces(file))
+        head = piece.remains if isinstance(piece, Broken) else piece[2]
+    for form in (WARC, ARC):
+        if form.begins(head, 0):
+            return form, gzipped
+    for packed in (True,) if gzipped else (True, False):
+        for form in (WARC, ARC):
+            if first_record(file, form, packed, 1, _SOUGHT_BYTES) is not None:
+                return form, packed
+    if gzipped:
+        for form in (WARC, ARC):
+            # Its first record is damaged, or split among members, or lost with the only member.
+            if not head or form.search(head, 0, len(head)) >= 0 or b"WARC/".startswith(head[:5]):
+                return form, True
+    raise NoArchive(f"it is no ARC, WARC or WACZ file, but begins with {head[:20]!r}")
+
+
+def first_record(file: IO[bytes], form: Format, gzipped: bool, start: int, end: int) -> int | None:
+    """Where in [start, end) reading can seemingly begin. The place may lie in an archive that is a record's payload."""
+    if gzipped:
+        return find_member(file, start, end, lambda data: form.begins(data, 0))
+    for block in range(start - 1, end - 1, CHUNK_BYTES):
+        file.seek(block)
+        size = min(CHUNK_BYTES, end - 1 - block)
+        data = file.read(size + HEADER_BYTES)
+        if (found := form.search(data, 1, size + 1)) >= 0:
+            return block + found
+        if len(data) <= size:
+            break
+    return None
+
+
+class RecordReader(Generic[T]):
+    """Reads from a known record up to the first place at or after `end` where another reader can take over."""
+
+    def __init__(self, file: IO[bytes], form: Format, gzipped: bool, start: int, end: int, examine: Examine[T]) -> None:
+        self._runs = Runs(file, start, form, gzipped)
+        self._form, self._end, self._examine = form, end, examine
+        self.stopped_at: int | None = None
+        """None if the file ended first."""
+
+    def __iter__(self) -> Iterator[T | Damage]:
+        runs, form = self._runs, self._form
+        after_damage = False
+        while started := runs.start_run():
+            if started is not True:
+                after_damage = True
+                yield started
+                continue
+            if runs.begins and runs.offset >= self._end:
+                self.stopped_at = runs.offset
+                return
+            at = self._seek_record(0) if after_damage and not runs.begins else 0
+            after_damage = False
+            while True:
+                if not runs.ended and len(runs.data) - at < HEADER_BYTES:
+                    runs.advance(at, HEADER_BYTES)
+                    at = 0
+                data = runs.data
+                if (after_gap := _gap_end(data, at)) == len(data) and runs.ended:
+                    break
+                if after_gap > at and not runs.ended and len(data) - after_gap < HEADER_BYTES:
+                    at = after_gap
+                    continue
+                at = after_gap
+                offset = runs.offset_of(runs.base + at)
+                if not (header := form.parse(data, at)):
+                    at = yield from self._skip_junk(at)
+                    continue
+                if offset >= self._end and not runs.gzipped:
+                    self.stopped_at = offset
+                    return
+                end = header[0] + header[1]
+                if self._is_end(data, end) and end >= header[0] and runs.base + end <= runs.doubt:
+                    yield self._examine(offset, header, data, header[0], end, None)
+                    at = end
+                elif header[1] > HELD_BYTES:
+                    at = yield from self._stream_block(offset, header)
+                else:
+                    at = yield from self._settle_block(offset, header)
+
+    def _is_end(self, data: bytes, end: int) -> bool:
+        """Whether what follows a place shows that a block ends there."""
+        if end > len(data):
+            return False
+        if self._runs.ended and _gap_end(data, end) == len(data):
+            return True
+        terminator = self._form.terminator
+        return bool((terminator and data.startswith(terminator, end)) or self._form.begins(data, end))
+
+    def _settle_block(self, offset: int, header: Header) -> Generator[T | Damage, None, int]:
+        """Read a block that is not yet at hand or whose length is wrong, and return the index after it."""
+        runs, length = self._runs, header[1]
+        runs.advance(header[0] - 1, (HELD_BYTES if length < 0 else length) + HEADER_BYTES)
+        data, end, cause = runs.data, 1 + length, None
+        if length < 0 or not self._is_end(data, end):
+            end = len(data) if length < 0 else min(end, len(data))
+            if (inner := self._form.search(data, 1, end)) >= 0:
+                end, cause = 1 + len(data[1:inner].rstrip(b"\r\n")), "its length reaches into the next record"
+            elif length < 0:
+                end = 1 + len(data[1:end].rstrip(b"\r\n"))
+            elif end < 1 + length and not runs.ends_in_damage:
+                cause = _cut_short(end - 1, length)
+            if length < 0:
+                cause = "its length is unreadable"
+        if runs.base + end > runs.doubt or (runs.base + end == runs.doubt and end < 1 + length):
+            return len(data)
+        yield self._examine(offset, header, data, 1, end, None)
+        if header[2] == ARC_DESCRIPTION:  # writers disagree on what its length covers
+            return self._seek_record(end)
+        if cause:
+            yield Damage(offset, "the record", cause)
+        return end
+
+    def _stream_block(self, offset: int, header: Header) -> Generator[T | Damage, None, int]:
+        runs, length = self._runs, header[1]
+        runs.advance(header[0], CHUNK_BYTES)
+        start, end = runs.base, runs.base + length
+
+        def rest() -> Iterator[bytes]:
+            while runs.base + len(runs.data) < end and not runs.ended:
+                runs.advance(len(runs.data))
+                yield runs.data[: end - runs.base]
+
+        remaining = rest()
+        result = self._examine(offset, header, runs.data, 0, min(length, len(runs.data)), remaining)
+        for _ in remaining:
+            pass
+        runs.advance(min(end - runs.base, len(runs.data)), HEADER_BYTES)
+        reached = runs.base
+        if reached < end or not self._is_end(runs.data, 0):
+            if not runs.gzipped:
+                runs.rewind(start)
+                inner = self._seek_record(0, reached)
+                if runs.base + inner < reached:
+                    yield Damage(offset, "the record", "its length reaches into the next record")
+                    return inner
+                runs.rewind(reached)
+            elif reached == end:
+                # Read on first, for the member's checksum will tell whether the block is to blame.
+                at = yield from self._skip_junk(0)
+                if end <= runs.doubt:
+                    yield result
+                return at
+        if end <= runs.doubt:
+            yield result
+            if reached < end and not runs.ends_in_damage:
+                yield Damage(offset, "the record", _cut_short(reached - start, length))
+        return 0
+
+    def _skip_junk(self, at: int) -> Generator[Damage, None, int]:
+        runs = self._runs
+        start, sample = runs.base + at, runs.data[at : at + 20]
+        at = self._seek_record(at + 1)
+        # Damage that is about to be reported explains what comes just before it.
+        if at < len(runs.data) or not runs.ends_in_damage:
+            cause = f"{runs.base + at - start:,} bytes that begin with {sample!r} are no record"
+            yield Damage(runs.offset_of(start), "the record", cause)
+        return at
+
+    def _seek_record(self, at: int, limit: int = NOWHERE) -> int:
+        """The index in `data` of the run's next record, or else of its end or of a place past the limit."""
+        runs = self._runs
+        while True:
+            sure = len(runs.data) if runs.ended else max(at, len(runs.data) - HEADER_BYTES)
+            if (found := self._form.search(runs.data, at, sure)) >= 0:
+                return found
+            if runs.ended or runs.base + sure >= limit:
+                return sure
+            at = min(sure, 1)  # the line feed before a record is part of what shows it
+            runs.advance(sure - at, CHUNK_BYTES)
+
+
+def _gap_end(data: bytes, at: int) -> int:
+    return _SKIP_GAP(data, at).end()  # type: ignore[union-attr]  # it matches the empty string
+
+
+def _cut_short(present: int, length: int) -> str:
+    return f"it is cut short after {present:,} of {length:,} bytes"
