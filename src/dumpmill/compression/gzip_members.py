@@ -10,6 +10,8 @@ from dumpmill.compression.chunks import CHUNK_BYTES, PADDING, TRUNCATED
 
 MEMBER_START = b"\x1f\x8b\x08"
 
+GzipError: type[Exception] = isal_zlib.error  # type: ignore[assignment]  # the stubs take it for an instance
+
 _READ_BYTES = 1 << 18
 _FEED_BYTES = 1 << 14  # the decoder copies whatever it is fed beyond a member's end
 _GZIP = 31
@@ -89,7 +91,7 @@ def _decode(file: IO[bytes], start: int) -> Iterator[Piece | Broken]:
             decoder = isal_zlib.decompressobj(_GZIP)
         try:
             data = decoder.decompress(feed, room)
-        except isal_zlib.error as error:
+        except GzipError as error:
             yield Broken(member, offset, f"the member is corrupt ({error})")
             return
         parts.append(data)

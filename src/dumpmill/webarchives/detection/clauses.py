@@ -9,6 +9,7 @@ from stringzilla import find
 
 from dumpmill.webarchives.detection.values import translate_regex
 
+_FEW_OFFSETS = 32  # are cheaper as a cue each than as a search
 _REGEX_BYTES = 8192  # what an expression sees from each offset
 
 
@@ -43,7 +44,7 @@ class Literal:
         self.size = max(len(value), len(mask))
         self._mask = mask.ljust(self.size, b"\xff")
         self._value = bytes(byte & bits for byte, bits in zip(value.ljust(self.size, b"\0"), self._mask, strict=True))
-        self._folded, self._start, self._anchored = folded, start, start == end
+        self._folded, self._start, self._offsets = folded, start, range(start, end + 1)
         self._stop = end + self.size
         self._masked = None
         if self._mask.strip(b"\xff"):
@@ -56,11 +57,12 @@ class Literal:
         window = data[self._start : self._stop].ljust(self._stop - self._start, b"\0")
         if self._masked:
             return bool(self._masked.search(window))
-        return find(window.lower() if self._folded else window, self._value) >= 0
+        return bool(find(window.lower() if self._folded else window, self._value) >= 0)
 
     def cues(self) -> list[Cue]:
-        if self._anchored:
-            return [{self._start + index: self._allowed(index) for index in range(self.size)}]
+        if len(self._offsets) <= _FEW_OFFSETS:
+            allowed = [self._allowed(index) for index in range(self.size)]
+            return [dict(enumerate(allowed, offset)) for offset in self._offsets]
         return [Search(b"" if self._masked else self._value.rstrip(b"\0"), self._start, self._stop, self._folded)]
 
     def _allowed(self, index: int) -> list[int]:
@@ -121,7 +123,8 @@ class AtLeast:
     def holds(self, data: bytes) -> bool:
         missing = self._count
         for clause in self._clauses:
-            if clause.holds(data) and not (missing := missing - 1):
+            missing -= clause.holds(data)
+            if not missing:
                 return True
         return False
 

@@ -1,4 +1,4 @@
-"""What Tika's detectors beyond the registry see: inside zip, OLE2, Ogg and the like. Their answer outranks a magic's."""
+"""What Tika sees beyond its registry, inside zip, OLE2, Ogg and the like. Such an answer outranks a magic's."""
 
 import io
 import plistlib
@@ -11,6 +11,7 @@ from typing import IO
 
 from isal import isal_zlib
 
+from dumpmill.compression.gzip_members import GzipError
 from dumpmill.webarchives.detection.ole import ole_type
 from dumpmill.webarchives.detection.zips import zip_type
 
@@ -18,7 +19,7 @@ SPOOLED_BYTES = 128 << 20
 """How much of a payload is looked into."""
 
 _HELD_BYTES = 8 << 20
-_PLIST_BYTES = 4 << 20
+_PLIST_BYTES = 8 << 20
 _TAR_HEADER = re.compile(rb".{100}[0-7 \0]{48}([0-7 \0]{8})", re.DOTALL)
 _OGG_PAGE = struct.Struct("<4sxB20xB")
 _OGG_CODECS = {
@@ -88,7 +89,7 @@ def _is_tar(head: bytes) -> bool:
 
 
 def _gzip(head: bytes, rest: object) -> str:
-    with suppress(isal_zlib.error):
+    with suppress(GzipError):
         content = isal_zlib.decompressobj(31).decompress(head[:1024], 16)
         if content.startswith((b"WARC/", b"filedesc://")):
             return "application/warc+gz" if content.startswith(b"W") else "application/arc+gz"

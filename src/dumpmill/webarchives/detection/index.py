@@ -6,7 +6,7 @@ what that has found.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import reduce
 from operator import and_, getitem, itemgetter
 
@@ -18,6 +18,8 @@ from dumpmill.webarchives.detection.registry import Magic
 _LEADING_BYTES = 6  # always looked at, since most magics differ there
 _NEAR_BYTES = 600  # tables beyond this are consulted only for data that reaches them
 _SEEN_BYTES = 1 << 16
+
+_entry: Callable[[list[int], int], int] = getitem
 
 Bytes = Mapping[int, Collection[int]]
 
@@ -49,7 +51,8 @@ class MagicIndex:
 
     def match(self, data: bytes) -> str | None:
         magics, size = self._magics, len(data)
-        standing: int = reduce(and_, map(getitem, self._near_tables, self._near_bytes(data.ljust(_NEAR_BYTES, b"\0"))))
+        near = self._near_bytes(data.ljust(_NEAR_BYTES, b"\0"))
+        standing = reduce(and_, map(_entry, self._near_tables, near))
         for offset, table in self._far:
             if offset >= size:
                 standing &= self._beyond[offset]

@@ -3,6 +3,7 @@
 import hashlib
 import io
 import logging
+import os
 import subprocess
 import sys
 import tempfile
@@ -39,7 +40,7 @@ def read_source(location: str) -> Source:
 def pinned_release(folder: Path, origins: Sequence[str] = ("apache", "package-index")) -> Source:
     """Downloads it into the folder once, from the first origin that delivers."""
     target = folder / f"tika-mimetypes-{RELEASE}.xml"
-    with open(storage.lock(folder / ".registry.lock")):
+    with os.fdopen(storage.lock(folder / ".registry.lock")):
         failures = []
         for origin in origins:
             if target.exists() and _is_pinned(target.read_bytes()):

@@ -21,7 +21,7 @@ def decode_value(value: str, kind: str) -> bytes:
     is_hex = value.startswith("0x")
     if kind in _NUMBERS:
         size, order = _NUMBERS[kind]
-        return (int(value, 16 if is_hex else 8) % 256**size).to_bytes(size, order)
+        return (int(value, 16 if is_hex else 8) % (1 << 8 * size)).to_bytes(size, order)
     if kind == "byte":
         return value.removeprefix("0x").encode()
     if kind not in ("string", "stringignorecase", "regex", "unicodeLE", "unicodeBE"):

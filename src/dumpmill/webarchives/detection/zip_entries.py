@@ -11,10 +11,9 @@ from typing import IO
 
 from dumpmill.webarchives.reading.volumes import ZIP_ERRORS
 
-Entry = tuple[str, Callable[[], bytes]]
-"""A name, and what reads the start of the content."""
+Entry = tuple[str, Callable[[int], bytes]]
+"""A name, and what reads the first so many bytes of the content."""
 
-_CONTENT_BYTES = 1 << 20
 _DIRECTORY_BYTES = 8 << 20  # zipfile holds ten times as much in memory
 _MOST_ENTRIES = 100_000
 _STEP_BYTES = 1 << 14
@@ -24,7 +23,7 @@ _SIZE_FOLLOWS = 8
 
 def entries(file: IO[bytes]) -> Iterator[Entry]:
     try:
-        package = zipfile.ZipFile(_Modest(file))  # type: ignore[call-overload]
+        package = zipfile.ZipFile(_Modest(file))
     except (*ZIP_ERRORS, ValueError, OverflowError):
         yield from _walk(file)
         return
@@ -76,13 +75,13 @@ def _next_header(file: IO[bytes], offset: int) -> int:
         offset += _STEP_BYTES
 
 
-def _content(file: IO[bytes], offset: int) -> bytes:
+def _content(file: IO[bytes], offset: int, most: int) -> bytes:
     if not (header := _header(file, offset)):
         return b""
     _, flags, method, size = header
-    data = file.read(min(size, _CONTENT_BYTES) if size or not flags & _SIZE_FOLLOWS else _CONTENT_BYTES)
+    data = file.read(min(size, most) if size or not flags & _SIZE_FOLLOWS else most)
     if method == zipfile.ZIP_STORED:
         return data if size else data.partition(b"PK\7\x08")[0]
     with suppress(zlib.error):
-        return zlib.decompressobj(-15).decompress(data, _CONTENT_BYTES)
+        return zlib.decompressobj(-15).decompress(data, most)
     return b""

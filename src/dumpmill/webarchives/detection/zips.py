@@ -8,6 +8,7 @@ from dumpmill.webarchives.detection.registry import ZIP, normal_type
 from dumpmill.webarchives.detection.xml_root import root_element
 from dumpmill.webarchives.detection.zip_entries import entries
 
+_XML_BYTES = 1 << 20
 _OOXML = "application/x-tika-ooxml"
 _APPLE = "application/vnd.apple."
 _MANIFEST = "META-INF/MANIFEST.MF"
@@ -51,16 +52,16 @@ def zip_type(file: IO[bytes]) -> str:
     return _by_names(names)
 
 
-def _by_entry(name: str, read: Callable[[], bytes], seen: set[str]) -> str | None:
+def _by_entry(name: str, read: Callable[[int], bytes], seen: set[str]) -> str | None:
     match name:
         case "[Content_Types].xml":
-            return _office_open_xml(read())
+            return _office_open_xml(read(_XML_BYTES))
         case "mimetype":
-            return normal_type(read()[:1024].decode("latin-1"))
+            return normal_type(read(1024).decode("latin-1"))
         case "META-INF/manifest.xml":
-            return _star_office(read())
+            return _star_office(read(_XML_BYTES))
         case "index.apxl" | "index.xml" | "presentation.apxl":
-            return _IWORK_ROOTS.get(root_element(read()) or ("", ""))
+            return _IWORK_ROOTS.get(root_element(read(1 << 14)) or ("", ""))
         case "AndroidManifest.xml":
             return "application/vnd.android.package-archive"
         case "WEB-INF/" if _MANIFEST in seen:

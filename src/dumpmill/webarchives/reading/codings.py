@@ -11,6 +11,7 @@ import zstandard
 from isal import isal_zlib
 
 from dumpmill.compression.chunks import CHUNK_BYTES
+from dumpmill.compression.gzip_members import GzipError
 
 Decoder = Callable[[Iterable[bytes]], Iterator[bytes]]
 
@@ -22,7 +23,7 @@ _ZSTD_WINDOW_BYTES = 1 << 27
 _CHUNK_LINE_BYTES = 1024
 _CHUNK_SIZE = re.compile(rb"(?:\r?\n)?([0-9a-fA-F]{1,15})[ \t]*(?:;[^\n]{0,900})?\r?\n")
 _CODING = re.compile(rb"gzip|deflate|\bbr\b|zstd")
-_ERRORS = (isal_zlib.error, brotli.error, zstandard.ZstdError, EOFError)
+_ERRORS = (GzipError, brotli.error, zstandard.ZstdError, EOFError)
 
 
 def undo(transfer: bytes, content: bytes, head: bytes, rest: Iterable[bytes]) -> tuple[bytes, Iterator[bytes]]:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from io import BytesIO
 from typing import NamedTuple
 
-from fastwarc.warc import HeaderMap
+from fastwarc.warc import HeaderMap, WarcHeader
 
 HEADER_BYTES = 1 << 18
 """A longer header is damage."""
@@ -20,6 +20,9 @@ PROFILED = (b"response", b"resource")
 ARC_DESCRIPTION = b"filedesc"
 
 _FASTWARC_HEADER_BYTES = 16_000  # half its limit, for a header of bare line feeds grows
+# FastWARC looks these up eight times as fast as names.
+_TYPE, _URL, _DATE = WarcHeader.WARC_TYPE, WarcHeader.WARC_TARGET_URI, WarcHeader.WARC_DATE
+_LENGTH, _CONTENT_TYPE = WarcHeader.CONTENT_LENGTH, WarcHeader.CONTENT_TYPE
 _HEADER_END = re.compile(rb"\n\r?\n")
 _LINE_END = re.compile(rb"\r?\n")
 _WARC_START = re.compile(GAP + rb"WARC/\d\.\d+[ \t]*\r?\n", re.IGNORECASE)
@@ -48,15 +51,26 @@ class Format(NamedTuple):
         return -1
 
 
-def parse_http(data: bytes, start: int, end: int) -> tuple[int, int, HeaderMap | None]:
-    """Where a response's body starts, its status (0 if it has none), and its header fields."""
+def parse_http(data: bytes, start: int, end: int) -> tuple[int, int, bytes | None, bytes, bytes]:
+    """Where a response's body starts, its status, Content-Type, Transfer-Encoding and Content-Encoding.
+
+    A block with no HTTP header has the status 0 and the type None.
+    """
     line = _HTTP_START.match(data, start, end)
     assert line
     if not line[0].strip():
-        return line.end(), 0, None
+        return line.end(), 0, None, b"", b""
     blank = _HEADER_END.search(data, line.end(), min(end, start + HEADER_BYTES))
     body = blank.end() if blank else min(end, start + HEADER_BYTES)
-    return body, int(line[1] or 0), _fields(data[line.end() - 1 : body])
+    fields = _fields(data[line.end() - 1 : body])
+    transfer = content = b""
+    if b"-encoding" in b" ".join(fields.keys_bytes()).lower():
+        for name, value in fields.items_bytes():
+            if (name := name.lower()) == b"transfer-encoding":
+                transfer += b"," + value.lower()
+            elif name == b"content-encoding":
+                content += b"," + value.lower()
+    return body, int(line[1] or 0), fields.get_bytes(_CONTENT_TYPE) or b"", transfer, content
 
 
 def _fields(header: bytes) -> HeaderMap:
@@ -78,18 +92,18 @@ def _parse_warc(data: bytes, at: int) -> Header | None:
         return None
     block = blank.end()
     fields = _fields(data[at:block])
-    field, kinds = fields.get_bytes, fields.get_bytes_multiple(b"WARC-Type")
+    field, kinds = fields.get_bytes, fields.get_bytes_multiple(_TYPE)
     kind = kinds[0].strip().lower() if kinds else b""
     # A header that breaks off runs into that of the next record.
     if not kind or (len(kinds) > 1 and WARC.hint.search(data, at + 1, block)):
         return None
-    length = _length((field(b"Content-Length") or b"").strip())
+    length = _length((field(_LENGTH) or b"").strip())
     if kind not in PROFILED:
         return block, length, kind, b"", b"", b""
-    url = (field(b"WARC-Target-URI") or b"").strip()
+    url = (field(_URL) or b"").strip()
     if url[:1] == b"<" and url[-1:] == b">":
         url = url[1:-1]
-    return block, length, kind, url, (field(b"WARC-Date") or b"").strip(), field(b"Content-Type") or b""
+    return block, length, kind, url, (field(_DATE) or b"").strip(), field(_CONTENT_TYPE) or b""
 
 
 def _parse_arc(data: bytes, at: int) -> Header | None:

@@ -25,18 +25,16 @@ def examine(
     _, stored, kind, url, date, declared = header
     if kind not in PROFILED:
         return kind
-    status, transfer, content = 0, None, None
+    status, transfer, content = 0, b"", b""
     if kind == b"response" and (url[:4].lower() == b"http" or declared[:16].lower() == b"application/http"):
-        start, status, fields = parse_http(data, start, end)
-        if fields is not None:
-            field = fields.get_bytes
-            declared = field(b"Content-Type") or b""
-            transfer, content = field(b"Transfer-Encoding"), field(b"Content-Encoding")
+        start, status, served, transfer, content = parse_http(data, start, end)
+        if served is not None:
+            declared = served
         elif declared[:16].lower() == b"application/http":
             declared = b""
     head = data[start:end]
     if transfer or content:
-        head, rest = undo((transfer or b"").lower(), (content or b"").lower(), head, rest or ())
+        head, rest = undo(transfer, content, head, rest or ())
     if rest is None:
         return offset, url, date, status, declared, detect(head), len(head), False
 

@@ -23,6 +23,7 @@ HELD_BYTES = 4 * CHUNK_BYTES
 """A longer block is streamed."""
 
 _SOUGHT_BYTES = 16 * CHUNK_BYTES  # how far into a file with a damaged start a record is looked for
+_ENDINGS = (b"\r\n\r\n", b"\n")  # of a gzip member that holds one record
 _SKIP_GAP = re.compile(GAP).match
 
 
@@ -107,8 +108,11 @@ class RecordReader(Generic[T]):
                     self.stopped_at = offset
                     return
                 end = header[0] + header[1]
-                if self._is_end(data, end) and end >= header[0] and runs.base + end <= runs.doubt:
+                is_last = runs.ended and data[end : end + 5] in _ENDINGS
+                if (is_last or self._is_end(data, end)) and end >= header[0] and runs.base + end <= runs.doubt:
                     yield self._examine(offset, header, data, header[0], end, None)
+                    if is_last:
+                        break
                     at = end
                 elif header[1] > HELD_BYTES:
                     at = yield from self._stream_block(offset, header)

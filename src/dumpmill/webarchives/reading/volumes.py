@@ -12,6 +12,7 @@ from typing import IO, Any, NamedTuple, cast
 
 from dumpmill import storage
 from dumpmill.errors import DumpmillError
+from dumpmill.web.failures import shown
 
 ARCHIVE_NAME = re.compile(r"(?:^|/)(?!\._)[^/]*\.(?:w?arc(?:\.gz)?|wacz)$", re.IGNORECASE)
 """`._` begins the names of macOS's attribute files."""
@@ -111,11 +112,7 @@ def volumes(location: str, size: int) -> Iterator[Volume]:
 
 def public_name(name: str) -> str:
     """A URL loses its password and signature, which do not belong in results."""
-    if not storage.is_http(name):
-        return name
-    from dumpmill.web.client import shown
-
-    return shown(name)
+    return shown(name) if storage.is_http(name) else name
 
 
 def _entry(location: str, size: int, file: IO[bytes], package: Any, entry: zipfile.ZipInfo) -> Iterator[Volume]:

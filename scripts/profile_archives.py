@@ -1,0 +1,6 @@
+from dumpmill.webarchives.profile import profile
+from job import paths, running
+
+if __name__ == "__main__":
+    with running(snakemake) as step:
+        profile(step, snakemake.params.order, paths(snakemake.input))

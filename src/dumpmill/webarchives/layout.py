@@ -1,0 +1,110 @@
+"""The step that settles a collection's registry, files and shards."""
+
+import hashlib
+import json
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from dumpmill import fingerprint, storage
+from dumpmill.engine import Step, read_manifests
+from dumpmill.errors import DumpmillError
+from dumpmill.webarchives.detection.choice import Choice
+from dumpmill.webarchives.detection.registry import Registry, Source
+from dumpmill.webarchives.detection.server import TikaServer
+from dumpmill.webarchives.detection.sources import pinned_release, read_source
+from dumpmill.webarchives.listing import Listing
+from dumpmill.webarchives.order import Order
+from dumpmill.webarchives.reading.volumes import public_name
+from dumpmill.webarchives.shards import MISSING, File, Shard, share_out
+
+log = logging.getLogger(__name__)
+
+_SIZES_PER_TASK = 100
+
+
+@dataclass(frozen=True)
+class Layout:
+    shards: list[Shard]
+    choice: Choice
+    ignored: int
+    source: dict[str, Any]
+    """Says what the types were detected with."""
+
+
+def lay_out(step: Step, order: Order) -> None:
+    listing = Listing(order.locations, order.section.paths_base)
+    if not listing.files:
+        raise DumpmillError(
+            f"{', '.join(map(public_name, order.locations))}: there is no archive; from a folder, only files named "
+            "*.arc, *.warc, *.arc.gz, *.warc.gz and *.wacz are taken."
+        )
+    source, detector = _settle_detector(step, order)
+    earlier = _read_shards(step.folder)
+    files = _measured(step, listing.files, earlier)
+    shards = share_out(files, earlier, detector, step.settings.shard_bytes)
+    with storage.open_write(f"{step.folder}/shards.json") as file:
+        file.write(json.dumps([(shard.files, shard.detector, shard.span) for shard in shards]).encode())
+    log.info("files: %s; ignored for their extension: %s", f"{len(files):,}", f"{listing.ignored:,}")
+    step.finish(ignored=listing.ignored, source=source)
+
+
+def read_layout(order: Order, manifests: Sequence[Path]) -> Layout:
+    manifest = read_manifests(manifests)
+    source = manifest.summary["source"]
+    registries = tuple(
+        Source(each["name"], storage.read_bytes(f"{manifest.folder}/registry-{index}.xml"))
+        for index, each in enumerate(source.get("registries", ()))
+    )
+    choice = Choice(registries, order.section.containers, None if registries else order.section.tika_server)
+    if not (shards := _read_shards(manifest.folder)):
+        raise DumpmillError(f"{manifest.folder} has lost the list of shards; delete {manifests[0]} and run again.")
+    return Layout(shards, choice, manifest.summary["ignored"], source)
+
+
+def _settle_detector(step: Step, order: Order) -> tuple[dict[str, Any], str]:
+    """Its description for the results, and a key that changes with its answers."""
+    section = order.section
+    if section.detector == "tika-server":
+        server = {"server": public_name(section.tika_server), "version": TikaServer(section.tika_server).version()}
+        return {"detector": section.detector} | server, fingerprint.key(server)
+    main = read_source(section.registry) if section.registry else pinned_release(order.downloads, section.registry_from)
+    sources = [main, read_source(section.custom_registry)] if section.custom_registry else [main]
+    if not Registry(sources).magics:
+        raise DumpmillError(f"{main.name} is no registry to detect types with, for it has no magic.")
+    for index, source in enumerate(sources):
+        with storage.open_write(f"{step.folder}/registry-{index}.xml") as file:
+            file.write(source.content)
+    registries = [{"name": source.name, "sha256": hashlib.sha256(source.content).hexdigest()} for source in sources]
+    description = {"detector": section.detector, "containers": section.containers, "registries": registries}
+    return description, fingerprint.key([each["sha256"] for each in registries], section.containers)
+
+
+def _read_shards(folder: str) -> list[Shard]:
+    try:
+        shards = json.loads(storage.read_bytes(f"{folder}/shards.json"))
+    except (FileNotFoundError, ValueError):  # there was no run before, or it was killed while writing
+        return []
+    return [Shard(tuple(map(File._make, files)), detector, span and tuple(span)) for files, detector, span in shards]
+
+
+def _measured(step: Step, files: Sequence[File], earlier: Sequence[Shard]) -> list[File]:
+    """A URL is taken never to change, so its server is asked only once."""
+    sizes = {file.location: file.size for shard in earlier for file in shard.files if file.size != MISSING}
+    unknown = [file.location for file in files if file.size is None and file.location not in sizes]
+    tasks = [unknown[start : start + _SIZES_PER_TASK] for start in range(0, len(unknown), _SIZES_PER_TASK)]
+    for measured in step.engine.map(_sizes, tasks):
+        sizes |= measured
+    return [file._replace(size=sizes[file.location]) if file.size is None else file for file in files]
+
+
+def _sizes(urls: Sequence[str]) -> dict[str, int]:
+    sizes = {}
+    for url in urls:
+        try:
+            sizes[url] = storage.size(url)
+        except FileNotFoundError:
+            sizes[url] = MISSING
+    return sizes

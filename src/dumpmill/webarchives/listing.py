@@ -1,0 +1,109 @@
+"""The files of a collection: from its files, folders, globs, URLs and lists of paths."""
+
+import gzip
+import os
+import posixpath
+import stat
+import zlib
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from dumpmill import fingerprint, storage
+from dumpmill.errors import DumpmillError
+from dumpmill.webarchives.reading.volumes import ARCHIVE_NAME, public_name
+from dumpmill.webarchives.shards import MISSING, File
+
+
+class Listing:
+    """Unless `online`, a list that is a URL stays unread, so that a dry run needs no network."""
+
+    def __init__(self, locations: Sequence[str], paths_base: str | None = None, online: bool = True) -> None:
+        self._paths_base, self._online = paths_base, online
+        self._found: dict[str, File] = {}
+        self._others: set[str] = set()
+        self._folders: set[tuple[int, int]] = set()
+        self.unread: list[fingerprint.Stamp] = []
+        for location in locations:
+            for name in storage.expand(location):
+                self._add(name)
+        self.files = sorted(self._found.values())
+        self.ignored = len(self._others - self._found.keys())
+        """How many files of its folders have no archive's extension."""
+
+    def _add(self, name: str) -> None:
+        if not name.partition("?")[0].endswith((".paths.gz", ".paths")):
+            self._add_place(name)
+        elif storage.is_url(name) and not self._online:
+            self.unread.append(fingerprint.of_input(name))
+        else:
+            for entry in self._listed(name):
+                if storage.is_url(entry):
+                    self._keep(File(entry, entry, None, ""))
+                else:
+                    self._add_place(entry)
+
+    def _add_place(self, name: str) -> None:
+        if storage.is_http(name):
+            self._keep(File(name, name, None, ""))
+        elif storage.is_url(name):
+            self._add_remote(name)
+        else:
+            self._add_local(name, os.path.abspath(os.path.expanduser(name)))  # noqa: PTH100, PTH111
+
+    def _add_local(self, name: str, location: str) -> None:
+        """Paths stay strings here, which is several times as fast."""
+        try:
+            status = os.stat(location)  # noqa: PTH116
+        except (FileNotFoundError, NotADirectoryError):
+            self._keep(File(name, location, MISSING, ""))
+            return
+        if not stat.S_ISDIR(status.st_mode):
+            self._keep(File(name, location, status.st_size, str(status.st_mtime_ns)))
+        elif (status.st_dev, status.st_ino) not in self._folders:  # links can form a loop
+            self._folders.add((status.st_dev, status.st_ino))
+            for entry in sorted(os.scandir(location), key=lambda entry: entry.name):
+                if ARCHIVE_NAME.search(entry.name) or entry.is_dir():
+                    self._add_local(f"{name.rstrip('/')}/{entry.name}", entry.path)
+                else:
+                    self._others.add(entry.path)
+
+    def _add_remote(self, url: str) -> None:
+        system, path = storage.filesystem(url)
+        if not (found := system.find(path, detail=True)):
+            self._keep(File(url, url, MISSING, ""))
+        for inner, details in found.items():
+            name = system.unstrip_protocol(inner)
+            if inner == path or ARCHIVE_NAME.search(inner):
+                self._keep(File(name, name, details["size"], _version(details)))
+            else:
+                self._others.add(name)
+
+    def _keep(self, file: File) -> None:
+        self._found.setdefault(file.location, file)
+
+    def _listed(self, name: str) -> Iterator[str]:
+        try:
+            content = storage.read_bytes(name)
+            text = (gzip.decompress(content) if content.startswith(b"\x1f\x8b") else content).decode("utf-8-sig")
+        except (OSError, EOFError, zlib.error, UnicodeError) as error:
+            cause = getattr(error, "strerror", None) or error
+            raise DumpmillError(f"{public_name(name)}: cannot read the list of paths: {cause}.") from None
+        base = self._paths_base
+        for entry in filter(None, map(str.strip, text.splitlines())):
+            if storage.is_url(entry) or entry.startswith("/"):
+                yield entry
+            else:
+                base = base or _base_of(name, entry)
+                yield posixpath.join(base, entry)
+
+
+def _base_of(listed_in: str, entry: str) -> str:
+    """Common Crawl's lists lie two folders below the root that their entries start from."""
+    folder = posixpath.dirname(listed_in.partition("?")[0]) or "."
+    above, found, _ = f"{storage.absolute(folder)}/".rpartition(f"/{entry.partition('/')[0]}/")
+    beside = not storage.is_url(folder) and fingerprint.of_input(f"{folder}/{entry}")[1:]
+    return (above or "/") if found and not beside else folder
+
+
+def _version(details: dict[str, Any]) -> str:
+    return str(next((details[key] for key in ("ETag", "etag", "mtime", "updated", "created") if key in details), ""))

@@ -1,0 +1,151 @@
+"""What a shard writes: its records, their counts and its errors, each as Parquet and in bounded memory."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from contextlib import ExitStack
+from functools import lru_cache
+from typing import Any
+from urllib.parse import quote_from_bytes
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet
+
+from dumpmill import storage
+from dumpmill.columns import integers, optional_strings, strings
+from dumpmill.webarchives.reading.payloads import Row
+
+RECORDS, COUNTS, ERRORS = "records", "counts", "errors"
+
+_HELD_ROWS = 30_000
+_HELD_BYTES = 16 << 20
+_UNPRINTABLE = re.compile("[\0-\x1f\x7f\udc80-\udcff]")
+_PRINTABLE = bytes(range(0x20, 0x7F))
+_HOST = re.compile(rb"(?:dns:|[\w+.-]+://(?:[^/?#@]*+@)?)(\[[^]/]*\]|[^/?#:]*)|", re.IGNORECASE)
+
+
+def part_location(prefix: str, kind: str) -> str:
+    return f"{prefix}.{kind}.parquet"
+
+
+def as_text(raw: bytes | str) -> bytes:
+    """Valid UTF-8 on one line: control characters and stray bytes are percent-encoded."""
+    text = raw.decode(errors="surrogateescape") if isinstance(raw, bytes) else raw
+    return _UNPRINTABLE.sub(lambda found: quote_from_bytes(found[0].encode(errors="surrogateescape")), text).encode()
+
+
+def records_table(rows: Sequence[Row], places: Sequence[tuple[bytes, bytes | None]]) -> Any:
+    offsets, urls, dates, statuses, declared, detected, lengths, _ = zip(*rows, strict=True) if rows else [()] * 8
+    known = pa.py_buffer(np.packbits(np.array(statuses, bool), bitorder="little"))
+    columns = {
+        "file": strings([file for file, _ in places]),
+        "offset": integers(offsets),
+        "url": strings(_texts(urls)),
+        "date": strings(_texts(dates)),
+        "status": pa.Array.from_buffers(pa.int64(), len(rows), [known, integers(statuses).buffers()[1]]),
+        "declared": strings(list(map(_declared_type, declared))),
+        "detected": strings(list(map(str.encode, detected))),
+        "length": integers(lengths),
+        "entry": optional_strings([entry for _, entry in places]),
+    }
+    return _table(columns)
+
+
+class Parts:
+    def __init__(self, prefix: str, with_records: bool) -> None:
+        self._prefix, self._with_records = prefix, with_records
+        self._open = ExitStack()
+        self._writers: dict[str, Any] = {}
+        self._place: tuple[bytes, bytes | None] = b"", None
+        self._rows: list[Row] = []
+        self._places: list[tuple[bytes, bytes | None]] = []
+        self._errors: list[tuple[bytes, int, bytes, bytes]] = []
+        self._held_bytes = 0
+        self.counts = Counter[str]()
+
+    @property
+    def written(self) -> list[str]:
+        return sorted(self._writers)
+
+    def begin(self, file: str, entry: str | None) -> None:
+        self._place = as_text(file), None if entry is None else as_text(entry)
+
+    def add(self, row: Row) -> None:
+        self._rows.append(row)
+        self._places.append(self._place)
+        self._held_bytes += len(row[1]) + len(row[2]) + len(row[4])
+        if len(self._rows) >= _HELD_ROWS or self._held_bytes >= _HELD_BYTES:
+            self._flush()
+
+    def add_error(self, offset: int, what: str, cause: str) -> None:
+        file, entry = self._place
+        self._errors.append((file, offset, as_text(what) + (b" in " + entry if entry else b""), as_text(cause)))
+        self.counts["failures"] += 1
+        if len(self._errors) >= _HELD_ROWS:
+            self._flush()
+
+    def close(self) -> None:
+        with self._open:
+            self._flush()
+
+    def _flush(self) -> None:
+        rows, places, errors = self._rows, self._places, self._errors
+        self._rows, self._places, self._errors, self._held_bytes = [], [], [], 0
+        if rows:
+            self._write(COUNTS, _counts_table(rows))
+            if self._with_records:
+                self._write(RECORDS, records_table(rows, places))
+        if errors:
+            file, offset, what, cause = zip(*errors, strict=True)
+            columns = {"file": strings(file), "place": integers(offset), "what": strings(what), "cause": strings(cause)}
+            self._write(ERRORS, _table(columns))
+
+    def _write(self, kind: str, table: Any) -> None:
+        if kind not in self._writers:
+            location = part_location(self._prefix, kind)
+            storage.remove(location)  # the results may hold a link to an earlier one
+            file = self._open.enter_context(storage.open_write(location))
+            writer = pyarrow.parquet.ParquetWriter(file, table.schema, compression="zstd")
+            self._writers[kind] = self._open.enter_context(writer)
+        self._writers[kind].write_table(table)
+
+
+def _counts_table(rows: Sequence[Row]) -> Any:
+    """Records and bytes by detected type, overall and for each value of each breakdown."""
+    lengths: dict[tuple[Any, ...], list[int]] = defaultdict(list)
+    host = _HOST.match
+    for _, url, date, status, declared, detected, length, _ in rows:
+        lengths[date[:4], host(url)[1], status, declared, detected].append(length)  # type: ignore[index]
+    totals: dict[tuple[bytes, bytes, bytes], list[int]] = defaultdict(lambda: [0, 0])
+    for (year, name, status, declared, detected), each in lengths.items():
+        mime, size = detected.encode(), sum(each)
+        values = {
+            b"all": b"",
+            b"year": year if len(year) == 4 and year.isdigit() else b"",
+            b"host": as_text(name.lower().rstrip(b".")) if name else b"",
+            b"status": b"%d" % status if status else b"",
+            b"declared": _declared_type(declared),
+        }
+        for breakdown, value in values.items():
+            total = totals[breakdown, value, mime]
+            total[0] += len(each)
+            total[1] += size
+    columns = [*map(strings, zip(*totals, strict=True)), *map(integers, zip(*totals.values(), strict=True))]
+    return _table(dict(zip(("breakdown", "label", "mime", "records", "bytes"), columns, strict=True)))
+
+
+def _table(columns: dict[str, Any]) -> Any:
+    return pa.Table.from_arrays(list(columns.values()), list(columns))
+
+
+def _texts(values: Sequence[bytes]) -> Sequence[bytes]:
+    if not b"".join(values).translate(None, _PRINTABLE):
+        return values
+    return [as_text(value) if value.translate(None, _PRINTABLE) else value for value in values]
+
+
+@lru_cache(maxsize=128)
+def _declared_type(header: bytes) -> bytes:
+    """Without parameters, and in lower case."""
+    return as_text(header.partition(b";")[0].strip().lower())

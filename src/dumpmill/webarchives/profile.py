@@ -1,0 +1,111 @@
+"""The step that detects the type of each record, shard by shard."""
+
+from collections.abc import Collection, Sequence
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from dumpmill import storage
+from dumpmill.compression.chunks import Damage
+from dumpmill.engine import Record, Step
+from dumpmill.errors import BadInput
+from dumpmill.webarchives.detection.choice import Choice, build
+from dumpmill.webarchives.layout import read_layout
+from dumpmill.webarchives.order import Order
+from dumpmill.webarchives.parts import Parts, as_text
+from dumpmill.webarchives.reading.payloads import BOMB, Detect, examine
+from dumpmill.webarchives.reading.records import RecordReader, first_record, identify
+from dumpmill.webarchives.reading.volumes import ZIP_ERRORS, NoArchive, Volume, public_name, volumes
+from dumpmill.webarchives.shards import MISSING, File, Shard
+
+_FILE = "the file"
+
+
+def profile(step: Step, order: Order, listing: Sequence[Path]) -> None:
+    layout = read_layout(order, listing)
+    if step.slice_index == 0:
+        free_others(step, layout.shards)
+    step.finish(run_shards(step, order, layout.choice, layout.shards))
+
+
+def run_shards(step: Step, order: Order, choice: Choice, shards: Sequence[Shard]) -> list[Record]:
+    build(choice)  # once, for forked workers to inherit
+    return step.run(partial(_profile_shard, choice, order.section.records, step.settings.skip_errors), shards)
+
+
+def free_others(step: Step, shards: Collection[Shard]) -> None:
+    """Delete the profiles of files that have changed or left the collection."""
+    wanted = {shard.name for shard in shards} | {"records"}
+    for folder in (f"{step.folder}/records", step.folder):
+        for name in storage.names_in(folder):
+            if name.partition(".")[0] not in wanted:
+                storage.remove(f"{folder}/{name}")
+
+
+def _profile_shard(choice: Choice, with_records: bool, skip_errors: bool, shard: Shard, prefix: str) -> dict[str, Any]:
+    """Besides counts, a span tells where its reading began and ended, for the merge to check."""
+    detect, refused = build(choice), None
+    reach = shard.span
+    with closing(Parts(prefix, with_records)) as parts:
+        for file in shard.files:
+            start, end = shard.span or (0, file.size or 0)
+            name = public_name(file.name)
+            try:
+                reach = _profile_span(file, start, end, shard.exact, detect, parts)
+            except NoArchive as error:
+                reach = start, file.size or 0
+                if start == 0:
+                    refused = refused or [as_text(name).decode(), 0, _FILE, str(error)]
+                    if not skip_errors:
+                        raise BadInput(name, 0, _FILE, str(error)) from None
+                    parts.begin(name, None)
+                    parts.add_error(0, _FILE, str(error))
+    return {"counts": parts.counts, "parts": parts.written, "reach": reach, "refused": refused}
+
+
+def _profile_span(file: File, start: int, end: int, exact: bool, detect: Detect, parts: Parts) -> tuple[int, int]:
+    if file.size is None or file.size == MISSING:
+        raise NoArchive("there is no such file")
+    first, last = start, end
+    for volume in volumes(file.location, file.size):
+        if volume.start >= end > 0:
+            break
+        if volume.end <= start and volume.start < start:
+            continue
+        parts.begin(public_name(file.name), volume.entry)
+        began, stopped = _profile_volume(volume, start - volume.start, end - volume.start, exact, detect, parts)
+        if volume.start < start:
+            first = began
+        last = max(end, stopped)
+    return first, last
+
+
+def _profile_volume(volume: Volume, start: int, end: int, exact: bool, detect: Detect, parts: Parts) -> tuple[int, int]:
+    """Returns where in the whole file its reading began and stopped."""
+    if start > 0 and not volume.can_be_cut:
+        return volume.end, volume.end
+    try:
+        form, gzipped = identify(volume.file)
+        begin = max(start, 0) if exact or start <= 0 else first_record(volume.file, form, gzipped, start, end)
+        if begin is None:
+            nowhere = min(volume.start + end, volume.end)
+            return nowhere, nowhere
+        limit = end if volume.can_be_cut else 1 << 62
+        reader = RecordReader(volume.file, form, gzipped, begin, limit, partial(examine, detect))
+        for item in reader:
+            if isinstance(item, bytes):
+                parts.counts["revisits" if item == b"revisit" else "other_records"] += 1
+            elif isinstance(item, Damage):
+                parts.add_error(item.offset, item.what, item.cause)
+            else:
+                parts.add(item)
+                if item[-1]:
+                    parts.add_error(item[0], "the payload", BOMB)
+    except (NoArchive, *ZIP_ERRORS) as error:
+        if volume.entry is None:
+            raise
+        if start <= 0 or exact:
+            parts.add_error(0, "the archive", str(error))
+        return volume.end, volume.end
+    return volume.start + begin, volume.end if reader.stopped_at is None else volume.start + reader.stopped_at
