@@ -1,4 +1,5 @@
 include: "functions/wikipedia.smk"
+include: "functions/download.smk"
 
 
 wildcard_constraints:
@@ -7,11 +8,14 @@ wildcard_constraints:
 
 rule wikipedia:
     input:
+        DATE,
         [f"<results>/wikipedia/{code}/{name}" for code, plan in LANGUAGES.items() for name in plan.files],
 
 
 rule split:
     """Decompress and parse a dump once, into a Parquet page store."""
+    input:
+        for_language(dump_downloads),
     output:
         "<work>/wikipedia/{language}/split/{slice}.json",
     log:
@@ -20,13 +24,14 @@ rule split:
         "<benchmarks>/wikipedia/{language}/split.{slice}.tsv"
     conda:
         "../envs/dumpmill.yaml"
-    threads: threads_for(xml_size)
+    threads: threads_for(split_size)
     resources:
-        **resources_for(xml_size),
+        **resources_for(split_size),
+        mirror_connections=for_language(lambda plan: plan.connections if plan.inputs.streams else 0),
     params:
         fingerprint=for_language(lambda plan: plan.split.key),
-        step=for_language(lambda plan: plan.split),
-        order=for_language(lambda plan: plan.order),
+        step=as_arrived(lambda plan: plan.split),
+        order=as_arrived(lambda plan: plan.order),
         settings=settings,
     script:
         "../scripts/split.py"
@@ -49,8 +54,8 @@ rule redirects:
         **resources_for(xml_size, mb_per_second=1000),
     params:
         fingerprint=for_language(lambda plan: plan.redirects.key),
-        step=for_language(lambda plan: plan.redirects),
-        order=for_language(lambda plan: plan.order),
+        step=as_arrived(lambda plan: plan.redirects),
+        order=as_arrived(lambda plan: plan.order),
         settings=settings,
     script:
         "../scripts/redirects.py"
@@ -58,8 +63,10 @@ rule redirects:
 
 rule ontology:
     """Parse DBpedia's ontology once for all languages."""
+    input:
+        of_ontology(lambda plan: plan.inputs.ontology.copy.manifest if plan.inputs.ontology.copy else []),
     output:
-        "<work>/ontology/1of1.json",
+        f"{settings.state}/ontology/1of1.json",
     log:
         "<logs>/ontology.log",
     benchmark:
@@ -70,8 +77,9 @@ rule ontology:
     resources:
         **resources_for(lambda wildcards: 2e6, mb_per_thread=0),
     params:
-        fingerprint=lambda wildcards: plan_ontology(settings).key,
-        step=lambda wildcards: plan_ontology(settings),
+        fingerprint=of_ontology(lambda plan: plan_ontology(settings, plan.inputs.ontology).key),
+        step=of_ontology(lambda plan: plan_ontology(settings, plan.as_arrived().inputs.ontology)),
+        location=of_ontology(lambda plan: plan.inputs.ontology.location),
         settings=settings,
     script:
         "../scripts/ontology.py"
@@ -84,6 +92,7 @@ for extractor in EXTRACTORS:
         name:
             f"extract_{extractor.name}"
         input:
+            for_language(copy_manifests),
             unpack(extractor_inputs(extractor)),
         output:
             temp(f"<work>/wikipedia/{{language}}/extract_{extractor.name}/{{slice}}.json"),
@@ -98,8 +107,8 @@ for extractor in EXTRACTORS:
             **resources_for(xml_size),
         params:
             fingerprint=for_language(lambda plan, extractor=extractor: plan.extract(extractor).key),
-            step=for_language(lambda plan, extractor=extractor: plan.extract(extractor)),
-            order=for_language(lambda plan: plan.order),
+            step=as_arrived(lambda plan, extractor=extractor: plan.extract(extractor)),
+            order=as_arrived(lambda plan: plan.order),
             extractor=extractor,
             settings=settings,
         script:
@@ -109,6 +118,7 @@ for extractor in EXTRACTORS:
 rule postprocess:
     """Resolve redirects, check types and make whatever else needs the whole wiki."""
     input:
+        for_language(page_props_download),
         unpack(postprocess_inputs),
     output:
         temp("<work>/wikipedia/{language}/postprocess/1of1.json"),
@@ -118,13 +128,13 @@ rule postprocess:
         "<benchmarks>/wikipedia/{language}/postprocess.tsv"
     conda:
         "../envs/dumpmill.yaml"
-    threads: threads_for(for_language(lambda plan: plan.xml_bytes))
+    threads: threads_for(as_arrived(lambda plan: plan.xml_bytes))
     resources:
-        **resources_for(for_language(lambda plan: plan.xml_bytes)),
+        **resources_for(as_arrived(lambda plan: plan.xml_bytes)),
     params:
         fingerprint=for_language(lambda plan: plan.postprocess.key),
-        step=for_language(lambda plan: plan.postprocess),
-        order=for_language(lambda plan: plan.order),
+        step=as_arrived(lambda plan: plan.postprocess),
+        order=as_arrived(lambda plan: plan.order),
         settings=settings,
     script:
         "../scripts/postprocess.py"
@@ -155,8 +165,8 @@ for number, (files, codes) in enumerate(by_files(LANGUAGES).items(), 1):
             **resources_for(xml_size, mb_per_thread=0, mb_per_second=200),
         params:
             fingerprint=for_language(lambda plan: plan.merge.key),
-            step=for_language(lambda plan: plan.merge),
-            order=for_language(lambda plan: plan.order),
+            step=as_arrived(lambda plan: plan.merge),
+            order=as_arrived(lambda plan: plan.order),
             settings=settings,
         script:
             "../scripts/merge.py"

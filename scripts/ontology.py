@@ -3,4 +3,4 @@ from job import running
 
 if __name__ == "__main__":
     with running(snakemake) as step:
-        parse_ontology(step, snakemake.params.settings.wikipedia.ontology)
+        parse_ontology(step, snakemake.params.location)

@@ -3,5 +3,12 @@ from job import running
 
 if __name__ == "__main__":
     with running(snakemake) as step:
-        order = snakemake.params.order
-        split_dump(step, order.code, order.dumps, order.siteinfo)
+        order, download = snakemake.params.order, snakemake.params.settings.download
+        if order.listing and download.stream:
+            from dumpmill.download.site import DumpSite
+            from dumpmill.wikipedia.dump.streaming import split_stream
+
+            site = DumpSite(download, snakemake.resources.mirror_connections)
+            split_stream(step, order.code, site, order.listing.dumps, order.siteinfo)
+        else:
+            split_dump(step, order.code, order.dumps, order.siteinfo)

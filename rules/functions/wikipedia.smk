@@ -10,8 +10,14 @@ def for_language(pick):
     return lambda wildcards: pick(LANGUAGES[wildcards.language])
 
 
+def as_arrived(pick):
+    """The same for what depends on downloads. Snakemake asks for it again once the job's inputs are there."""
+    return for_language(lambda plan: pick(plan.as_arrived()))
+
+
 def manifests(step, plan):
-    return [f"<work>/wikipedia/{plan.code}/{step}/{name}.json" for name in slice_names(plan.slices)]
+    slices = plan.split_slices if step == "split" else plan.slices
+    return [f"<work>/wikipedia/{plan.code}/{step}/{name}.json" for name in slice_names(slices)]
 
 
 def extractor_inputs(extractor):
@@ -44,4 +50,10 @@ def merge_inputs(wildcards):
     )
 
 
-xml_size = for_language(lambda plan: plan.xml_bytes / plan.slices)
+def of_ontology(pick):
+    """All languages have the same ontology."""
+    return lambda wildcards: pick(next(plan for plan in LANGUAGES.values() if plan.mapped))
+
+
+xml_size = as_arrived(lambda plan: plan.xml_bytes / plan.slices)
+split_size = as_arrived(lambda plan: plan.xml_bytes / plan.split_slices)

@@ -3,10 +3,9 @@ import re
 
 import pytest
 
+from dumpmill.wikipedia.catalogue import DATASETS
 from projects import Project
 from reference import Samples
-
-from dumpmill.wikipedia.catalogue import DATASETS
 
 pytestmark = pytest.mark.xdist_group("wikipedia-reference")
 

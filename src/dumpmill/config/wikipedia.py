@@ -29,6 +29,8 @@ def _dump_date(value: Any) -> str:
     return f"{day:%Y%m%d}"
 
 
+_DBPEDIA = "https://raw.githubusercontent.com/dbpedia/extraction-framework/master"
+
 Language = Annotated[Name, BeforeValidator(_language)]
 ByLanguage = Annotated[dict[Name, T], BeforeValidator(_by_language)]
 DumpDate = Annotated[str, BeforeValidator(_dump_date)]
@@ -45,19 +47,24 @@ class Override(Section):
 
 class Wikipedia(Section):
     languages: Words[Language] = Field(
-        description="Wikipedia codes such as `en` or `zh-min-nan`. A wiki that is no Wikipedia goes under any name."
+        description="Wikipedia codes such as `en` or `zh-min-nan`, and the sets `top10`, `mappings`, `dbpedia` and "
+        "`all`. A wiki that is no Wikipedia goes under any name."
     )
     date: DumpDate = Field("latest", description="The dump to download: `latest`, or a date such as `20260101`.")
     dumps: ByLanguage[Locations] = Field(
-        {}, description="A path, URL, glob or list per language: XML, plain or compressed with bzip2 or gzip."
+        {},
+        description="In place of a download, a path, URL, glob or list per language: "
+        "XML, plain or compressed with bzip2 or gzip.",
     )
     siteinfo: ByLanguage[Location] = Field(
         {},
-        description="A saved siteinfo answer of the API per language, in format 1 or 2. Without one, "
-        "namespaces and redirect words come from the dump's header and from built-in data.",
+        description="A saved siteinfo answer of the API per language, in format 1 or 2. Without one, it is "
+        "downloaded with the dump, or else the dump's header and built-in data stand in for it.",
     )
     page_props: ByLanguage[Location] = Field(
-        {}, description="The `page_props` SQL dump per language, which `wikidata-links` is made from."
+        {},
+        description="The `page_props` SQL dump per language, which `wikidata-links` is made from. "
+        "Without one, it is downloaded with the dump.",
     )
     datasets: Words[str] = Field(
         ["core"], description="Names of datasets, of the sets `core` and `all`, and of DBpedia's extractor classes."
@@ -69,5 +76,10 @@ class Wikipedia(Section):
         ["nt.gz"], description="`nt`, `nq`, `ttl` or `tql`, each plain or with `.gz` or `.bz2`."
     )
     overrides: ByLanguage[Override] = Field({}, description="Settings that differ for one language.")
-    ontology: Location | None = Field(None, description="DBpedia's `ontology.xml`, which the mapped datasets need.")
-    mappings: Location | None = Field(None, description="The folder of DBpedia's `Mapping_<language>.xml` files.")
+    ontology: Location = Field(
+        f"{_DBPEDIA}/ontology.xml",
+        description="The path or URL of DBpedia's `ontology.xml`, which the mapped datasets need.",
+    )
+    mappings: Location = Field(
+        f"{_DBPEDIA}/mappings", description="The folder or URL of DBpedia's `Mapping_<language>.xml` files."
+    )

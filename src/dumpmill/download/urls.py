@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 from dumpmill import fingerprint
@@ -46,7 +47,9 @@ def copy_url(step: Step, copy: UrlCopy, contact: str | None) -> None:
                 raise
             path.unlink(missing_ok=True)
             download_copies({copy.witness: Mirror(contact=contact)}, _beside(path, copy.witness), None)
-        about = {"sha256": digest_of(path, "sha256"), "size": path.stat().st_size} if path.exists() else {}
+        about: dict[str, Any] = (
+            {"sha256": digest_of(path, "sha256"), "size": path.stat().st_size} if path.exists() else {}
+        )
     step.finish(**about)
 
 

@@ -15,6 +15,7 @@ from dumpmill.wikipedia import ledger
 from dumpmill.wikipedia.catalogue.model import Dataset
 from dumpmill.wikipedia.dump.store import open_store
 from dumpmill.wikipedia.order import ERRORS, SOURCE, STATISTICS, Order
+from dumpmill.wikipedia.sources.places import superseded_folder
 from dumpmill.wikipedia.writer import part_location
 
 log = logging.getLogger(__name__)
@@ -35,6 +36,10 @@ def merge(order: Order, store: Sequence[Path], extracted: Mapping[str, Sequence[
     ledger.write_ledger(order, entries)
 
     source: dict[str, object] = {"database": pages.header.dbname, "pages": pages.pages, "dumps": files}
+    if order.listing:
+        source = {"date": order.listing.date, **source}
+        for file, published in zip(files, order.listing.dumps, strict=True):
+            file[published.checksum.algorithm] = published.checksum.digest
     if order.ontology and order.mappings:
         source |= {"ontology": _describe(order.ontology), "mappings": _describe(order.mappings)}
     storage.publish_json(order.results / SOURCE, source, indent=2)
@@ -46,6 +51,7 @@ def merge(order: Order, store: Sequence[Path], extracted: Mapping[str, Sequence[
     for manifest in manifests.values():
         manifest.discard()
     storage.remove(str(order.kept))
+    storage.remove(str(superseded_folder(order.results)))
     log.info("%s triples in %s", f"{sum(row[1] for row in rows):,}", order.results)
     if pages.errors:
         log.warning(

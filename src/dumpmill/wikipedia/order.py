@@ -5,6 +5,7 @@ from pathlib import Path
 
 from dumpmill.wikipedia.catalogue import with_sources
 from dumpmill.wikipedia.catalogue.model import Dataset, Extractor
+from dumpmill.wikipedia.sources.listing import Listing
 
 STATISTICS, SOURCE, ERRORS = "statistics.tsv", "source.json", "errors.tsv"
 
@@ -24,6 +25,8 @@ class Order:
     results: Path
     ledger: Path
     kept: Path
+    listing: Listing | None = None
+    """What the mirrors say about the dump, if it comes from them."""
 
     def datasets_of(self, extractor: Extractor) -> list[Dataset]:
         return [dataset for dataset in self.datasets if dataset.extractor == extractor]

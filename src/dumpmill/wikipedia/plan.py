@@ -7,26 +7,31 @@ from pathlib import Path
 from dumpmill import fingerprint, storage
 from dumpmill.config import Config
 from dumpmill.config.wikipedia import Override, Wikipedia
+from dumpmill.download.urls import UrlCopy
 from dumpmill.engine import StepPlan
 from dumpmill.errors import DumpmillError
 from dumpmill.wikipedia import languages, sites
 from dumpmill.wikipedia.catalogue import DATASETS, SETS, select, with_sources
 from dumpmill.wikipedia.catalogue.model import CUSTOM, EXTRACTORS, POSTPROCESS, Dataset, Extractor
 from dumpmill.wikipedia.order import ERRORS, SOURCE, STATISTICS, Order
+from dumpmill.wikipedia.sources.inputs import Input, Inputs
+from dumpmill.wikipedia.sources.places import listing_manifest
+from dumpmill.wikipedia.sources.sets import expand_sets, sets
 
 _XML_PER_COMPRESSED_BYTE = 4.5
+_LARGE_DUMP_BYTES = 3e10
+_FROM_PAGE_PROPS = "wikidata-links"
 # The steps import these for some datasets only.
 _OPTIONAL = tuple(f"dumpmill.wikipedia.{name}" for name in ("catalogue", "custom", "ontology"))
 
 
 class LanguagePlan:
-    def __init__(self, config: Config, section: Wikipedia, code: str) -> None:
+    def __init__(self, config: Config, section: Wikipedia, code: str, arrived: bool = False) -> None:
         override = section.overrides.get(code, Override())
         self._config = config
-        self._patterns = section.dumps.get(code, [])
-        self._siteinfo = section.siteinfo.get(code)
+        self._as_arrived: dict[object, LanguagePlan] = {}
+        self.inputs = Inputs(config, section, code, arrived)
         self.code = code
-        self._page_props = section.page_props.get(code)
         self._section = section
         self.datasets = select(tuple(override.datasets or section.datasets)) + _own_datasets(section)
         self.formats = tuple(override.formats or section.formats)
@@ -34,11 +39,29 @@ class LanguagePlan:
         needed = {each.extractor for dataset in self.datasets for each in with_sources(dataset)}
         self.extractors = [extractor for extractor in EXTRACTORS if extractor in needed]
         self.postprocesses = POSTPROCESS in needed
-        mapped = [dataset.name for dataset in self.datasets if any(each.mapped for each in with_sources(dataset))]
-        self.mapped = bool(mapped)
-        self._mappings = f"{section.mappings}/Mapping_{sites.resolve(code) or code}.xml"
-        if mapped and not (section.ontology and section.mappings):
-            raise DumpmillError(f"In the configuration, {mapped[0]} needs wikipedia.ontology and wikipedia.mappings.")
+        self.mapped = any(each.mapped for dataset in self.datasets for each in with_sources(dataset))
+        self._links_wikidata = any(dataset.name == _FROM_PAGE_PROPS for dataset in self.datasets)
+        self.downloads_page_props = self._links_wikidata and self.inputs.from_mirrors and code not in section.page_props
+        # A checksum has to see a whole file, so a stream is one job's.
+        self.split_slices = 1 if self.inputs.streams else self.slices
+        self.connections = 1
+        """Per mirror, for each job that downloads the dump."""
+
+    def as_arrived(self) -> "LanguagePlan":
+        """The plan that jobs work from. Its keys cover what has been downloaded, so no month's parts serve another."""
+        stamps = tuple(map(fingerprint.of_input, self._arrivals))
+        if all(len(stamp) == 1 for stamp in stamps):
+            return self
+        if stamps not in self._as_arrived:
+            self._as_arrived[stamps] = LanguagePlan(self._config, self._section, self.code, arrived=True)
+        return self._as_arrived[stamps]
+
+    @cached_property
+    def copies(self) -> list[UrlCopy]:
+        """Of all the inputs that are given as URLs."""
+        later = [self.inputs.page_props] if self._links_wikidata else []
+        later += [self.inputs.ontology, self.inputs.mappings] if self.mapped else []
+        return [*self.inputs.copies_for_split, *(each.copy for each in later if each and each.copy)]
 
     @property
     def files(self) -> tuple[str, ...]:
@@ -47,37 +70,44 @@ class LanguagePlan:
 
     @cached_property
     def order(self) -> Order:
+        inputs = self.inputs
         return Order(
             self.code,
-            tuple(map(storage.absolute, self._dumps)),
-            self._siteinfo and storage.absolute(self._siteinfo),
-            self._page_props and storage.absolute(self._page_props),
-            storage.absolute(str(self._section.ontology)) if self.mapped else None,
-            storage.absolute(self._mappings) if self.mapped else None,
+            tuple(storage.absolute(dump.location) for dump in inputs.dumps),
+            _absolute(inputs.siteinfo),
+            _absolute(inputs.page_props),
+            _absolute(inputs.ontology) if self.mapped else None,
+            _absolute(inputs.mappings) if self.mapped else None,
             {dataset: self._dataset_key(dataset) for dataset in self.datasets},
             self.formats,
             Path(self._config.results, "wikipedia", self.code),
             Path(self._config.state, "wikipedia", f"{self.code}.json"),
             Path(self._config.local_work, "wikipedia", self.code, "kept"),
+            inputs.listing,
         )
 
     @cached_property
     def xml_bytes(self) -> float:
         """About how much XML the dump holds. A dump that is not at hand is taken to be large."""
-        sizes = [(stamp[0], stamp[1] if len(stamp) > 1 else 1e11) for stamp in self._stamps]
+        sizes = [(dump.location, _LARGE_DUMP_BYTES if dump.size is None else dump.size) for dump in self.inputs.dumps]
         return sum(size * (1 if name.endswith(".xml") else _XML_PER_COMPRESSED_BYTE) for name, size in sizes)
+
+    @property
+    def download_bytes(self) -> float:
+        return self.xml_bytes / _XML_PER_COMPRESSED_BYTE
 
     @cached_property
     def split(self) -> StepPlan:
         return self._step(
             "split",
-            self._stamps,
-            self._siteinfo and fingerprint.of_input(self._siteinfo),
+            [dump.stamp for dump in self.inputs.dumps],
+            self.inputs.siteinfo and self.inputs.siteinfo.stamp,
+            self.inputs.streams and fingerprint.of_content(Path(__file__).parent / "dump/streaming.py"),
             self._config.shard_bytes,
             self._config.on_error,
             fingerprint.of_code("dumpmill.wikipedia.dump.split"),
             _site_facts(self.code),
-            slices=self.slices,
+            slices=self.split_slices,
         )
 
     @cached_property
@@ -109,10 +139,10 @@ class LanguagePlan:
         if dataset.sources:
             ingredients.append(fingerprint.of_code("dumpmill.wikipedia.postprocess.step", without=_OPTIONAL))
             ingredients += [self._dataset_key(DATASETS[name]) for name in dataset.sources]
-        if dataset.name == "wikidata-links":
-            ingredients.append(self._page_props and fingerprint.of_input(self._page_props))
+        if dataset.name == _FROM_PAGE_PROPS:
+            ingredients.append(self.inputs.page_props and self.inputs.page_props.stamp)
         if dataset.mapped:
-            ingredients += plan_ontology(self._config).key, fingerprint.of_input(self._mappings)
+            ingredients += _ontology_key(self.inputs.ontology), self.inputs.mappings.stamp
         if dataset.extractor.knows_templates:
             ingredients += [self.redirects.key, [*map(fingerprint.of_content, languages.data_files(self.code))]]
         if dataset.names_other_wikis:
@@ -120,12 +150,9 @@ class LanguagePlan:
         return fingerprint.key(ingredients)
 
     @cached_property
-    def _dumps(self) -> list[str]:
-        return list(dict.fromkeys(file for pattern in self._patterns for file in storage.expand(pattern)))
-
-    @cached_property
-    def _stamps(self) -> list[fingerprint.Stamp]:
-        return [fingerprint.of_input(dump) for dump in self._dumps]
+    def _arrivals(self) -> list[str]:
+        listing = [listing_manifest(self._config, self.code)] if self.inputs.from_mirrors else []
+        return [*listing, *(copy.manifest for copy in self.copies)]
 
     def _step(self, name: str, *ingredients: object, slices: int = 1) -> StepPlan:
         folder = f"{self._config.work}/wikipedia/{self.code}/{name}"
@@ -134,15 +161,16 @@ class LanguagePlan:
 
 def plan_languages(config: Config) -> dict[str, LanguagePlan]:
     section = config.wikipedia
-    return {code: LanguagePlan(config, section, code) for code in section.languages} if section else {}
+    if not section:
+        return {}
+    plans = {code: LanguagePlan(config, section, code) for code in expand_sets(section.languages, section.dumps)}
+    _share_connections(config.download.connections, [plan for plan in plans.values() if plan.inputs.from_mirrors])
+    return plans
 
 
-def plan_ontology(config: Config) -> StepPlan:
-    location = config.wikipedia and config.wikipedia.ontology
-    code = fingerprint.of_code("dumpmill.wikipedia.ontology.step")
-    return StepPlan(
-        "ontology", f"{config.work}/ontology", fingerprint.key(location and fingerprint.of_input(location), code)
-    )
+def plan_ontology(config: Config, ontology: Input) -> StepPlan:
+    """Kept with the results: made anew for an added language, it would set off all the others."""
+    return StepPlan("ontology", f"{config.state}/ontology", _ontology_key(ontology))
 
 
 def by_files(plans: dict[str, LanguagePlan]) -> dict[tuple[str, ...], list[str]]:
@@ -151,6 +179,21 @@ def by_files(plans: dict[str, LanguagePlan]) -> dict[tuple[str, ...], list[str]]
     for code, plan in plans.items():
         groups[plan.files].append(code)
     return groups
+
+
+def _share_connections(connections: int, plans: list[LanguagePlan]) -> None:
+    """Small wikis go side by side. A large one would take too long on a part of the connections."""
+    for plan in plans:
+        jobs = plan.split_slices * (1 if plan.code in sets()["top10"] else len(plans))
+        plan.connections = max(1, connections // jobs)
+
+
+def _ontology_key(ontology: Input) -> str:
+    return fingerprint.key(ontology.stamp, fingerprint.of_code("dumpmill.wikipedia.ontology.step"))
+
+
+def _absolute(given: Input | None) -> str | None:
+    return storage.absolute(given.location) if given else None
 
 
 def _own_datasets(section: Wikipedia) -> tuple[Dataset, ...]:

@@ -5,7 +5,6 @@ from dumpmill.wikipedia.extractors.roles import role_finder, templates_in_role
 from dumpmill.wikipedia.wikitext.hidden import DROPPED, Hider
 from dumpmill.wikipedia.wikitext.templates import Template, parse_templates, walk
 
-
 _hide_all_but_references = Hider(DROPPED - {"ref", "references"})
 
 

@@ -67,10 +67,18 @@ class Inputs:
         return self._published(listing.page_props, listing) if listing and listing.page_props else None
 
     @cached_property
+    def ontology(self) -> Input:
+        return _of_dbpedia(self._config, self._section.ontology, self._arrived)
+
+    @cached_property
     def mappings(self) -> Input:
         folder = self._section.mappings.rstrip("/")
         location = f"{folder}/Mapping_{sites.resolve(self._code) or self._code}.xml"
         return _of_dbpedia(self._config, location, self._arrived, witness=f"{folder}/Mapping_en.xml")
+
+    @property
+    def copies_for_split(self) -> list[UrlCopy]:
+        return [each.copy for each in (*self.dumps, self.siteinfo) if each and each.copy]
 
     def _published(self, file: Published, listing: Listing) -> Input:
         return Input(f"{places.downloads_folder(self._config, self._code)}/{listing.date}/{file.name}", file, file.size)
@@ -80,10 +88,6 @@ class Inputs:
             return _in_place(location)
         roots = (f"{root}/downloads" for root in (self._config.work, self._config.local_work))
         return _copied(UrlCopy(location, *roots), self._arrived)
-
-
-def ontology_input(config: Config, section: Wikipedia, arrived: bool = False) -> Input:
-    return _of_dbpedia(config, section.ontology, arrived)
 
 
 def _of_dbpedia(config: Config, location: str, arrived: bool, witness: str | None = None) -> Input:

@@ -1,8 +1,24 @@
 """Where the date, the listings and the downloads are kept."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 from dumpmill.config import Config
+
+
+@dataclass(frozen=True)
+class DateRequest:
+    wanted: str
+    """The configuration's `date`."""
+    recorded: bytes | None
+    """The record as the run found it, since Snakemake deletes it whenever it sees a reason to run the job again."""
+
+
+def date_request(config: Config) -> DateRequest:
+    record = Path(date_record(config))
+    return DateRequest(
+        config.wikipedia.date if config.wikipedia else "", record.read_bytes() if record.exists() else None
+    )
 
 
 def date_record(config: Config) -> str:

@@ -3,7 +3,7 @@
 import logging
 import re
 import time
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -17,6 +17,8 @@ from dumpmill.download.transfer import Unavailable
 from dumpmill.engine import Step
 from dumpmill.engine.progress import megabytes
 from dumpmill.errors import DumpmillError
+from dumpmill.rdf.formats import has_quads
+from dumpmill.wikipedia.order import Order
 from dumpmill.wikipedia.sources import dates, places
 from dumpmill.wikipedia.sources.layouts import Shelf
 from dumpmill.wikipedia.sources.listing import Listing
@@ -24,13 +26,21 @@ from dumpmill.wikipedia.sources.sets import database_of
 
 log = logging.getLogger(__name__)
 
-_STORE_PER_DUMP_BYTE = 2.0
+# Rough sizes, per byte of the dump.
+_STORE = 2.0
+_PLAIN_DATASET = 0.25
+_COMPRESSED_DATASET = 0.025
 
 
-def choose_date(config: Config, wanted: str, results_per_byte: Mapping[str, float]) -> None:
-    """`results_per_byte` has, for each language to download, the size of its results against its dump's."""
+def choose_date(config: Config, request: places.DateRequest, orders: Sequence[Order]) -> None:
+    """`orders` are those of the languages to download."""
+    wanted, record = request.wanted, Path(places.date_record(config))
+    asked = Path(config.state, "wikipedia-date.asked")
+    if request.recorded and asked.exists() and asked.read_text() == wanted:
+        record.write_bytes(request.recorded)
+        return
     site = DumpSite(config.download)
-    shelves = {code: Shelf(site, database_of(code)) for code in results_per_byte}
+    shelves = {order.code: Shelf(site, database_of(order.code)) for order in orders}
     if wanted == "latest":
         date, listings = dates.latest(shelves)
     else:
@@ -39,25 +49,27 @@ def choose_date(config: Config, wanted: str, results_per_byte: Mapping[str, floa
     log.info("taking the dumps of %s: %s", date, megabytes(sum(listing.size for listing in listings.values())))
     if lacking := [code for code in shelves if code not in listings]:
         log.warning("there is no finished dump of that date for %s", ", ".join(lacking))
-    _check_room(config, listings, results_per_byte)
+    _check_room(config, [(order, listings[order.code]) for order in orders if order.code in listings])
     _set_all_aside(config, date, shelves)
-    with storage.publish(Path(places.date_record(config))) as draft:
-        draft.write_text(f"{date}\n")
+    for path, text in ((asked, wanted), (record, f"{date}\n")):
+        with storage.publish(path) as draft:
+            draft.write_text(text)
 
 
-def list_dump(step: Step, config: Config, code: str, results_per_byte: float) -> None:
+def list_dump(step: Step, config: Config, order: Order) -> None:
     """Note which files make up the dump, so that all later jobs agree, and get its siteinfo."""
+    code = order.code
     record = Path(places.date_record(config))
     if not re.fullmatch(r"[0-9]{8}", date := record.read_text("utf-8-sig", "replace").strip()):
         raise DumpmillError(f"{record} should hold a date such as 20260101; delete it to choose one anew.")
-    dates.set_aside(Path(config.results, "wikipedia", code), date)
+    dates.set_aside(order.results, date)
     site = DumpSite(config.download)
     listing = Shelf(site, database_of(code)).listing(date)
     folder = places.downloads_folder(config, code)
     for other in storage.names_in(folder):
         if other != date and other.isdecimal():
             storage.remove(f"{folder}/{other}")
-    _check_room(config, {code: listing}, {code: results_per_byte})
+    _check_room(config, [(order, listing)])
     storage.remove(places.siteinfo_location(config, code))
     if listing.siteinfo:
         try:
@@ -70,7 +82,17 @@ def list_dump(step: Step, config: Config, code: str, results_per_byte: float) ->
     step.finish(**asdict(listing))
 
 
-def download_files(step: Step, site: DumpSite, files: Sequence[tuple[Published, str]]) -> None:
+def download_dump(step: Step, site: DumpSite, order: Order) -> None:
+    assert order.listing
+    _download(step, site, list(zip(order.listing.dumps, order.dumps, strict=True)))
+
+
+def download_page_props(step: Step, site: DumpSite, order: Order) -> None:
+    file = order.listing and order.listing.page_props
+    _download(step, site, [(file, order.page_props)] if file and order.page_props else [])
+
+
+def _download(step: Step, site: DumpSite, files: Sequence[tuple[Published, str]]) -> None:
     """Download this slice's share of the files, each to the location beside it."""
     for file, location in files[step.slice_index :: step.plan.slices]:
         started = time.monotonic()
@@ -84,13 +106,17 @@ def _set_all_aside(config: Config, date: str, downloaded: Container[str]) -> Non
         dates.set_aside(folder, date, folder.name in downloaded)
 
 
-def _check_room(config: Config, listings: Mapping[str, Listing], results_per_byte: Mapping[str, float]) -> None:
-    needs = {}
-    for code, listing in listings.items():
-        needs[f"{config.work}/wikipedia/{code}"] = listing.size * (_STORE_PER_DUMP_BYTE + (not config.download.stream))
-        needs[f"{config.results}/wikipedia/{code}"] = listing.size * results_per_byte[code]
-    if listings:
+def _check_room(config: Config, dumps: Sequence[tuple[Order, Listing]]) -> None:
+    results = {order.code: listing.size * _results_per_byte(order) for order, listing in dumps}
+    needs = {f"{config.results}/wikipedia/{code}": size for code, size in results.items()}
+    largest = max(results, key=results.__getitem__, default=None)
+    for order, listing in dumps:
         # Until a language is merged, its results exist a second time as parts.
-        largest = max(listings, key=lambda code: listings[code].size * results_per_byte[code])
-        needs[f"{config.work}/wikipedia/{largest}"] += listings[largest].size * results_per_byte[largest]
+        parts = results[order.code] if order.code == largest else 0
+        needs[f"{config.work}/wikipedia/{order.code}"] = listing.size * (_STORE + (not config.download.stream)) + parts
     check_room(needs, config.download.check_disk)
+
+
+def _results_per_byte(order: Order) -> float:
+    sizes = ((_COMPRESSED_DATASET if "." in each else _PLAIN_DATASET) * (1 + has_quads(each)) for each in order.formats)
+    return len(order.datasets) * sum(sizes)

@@ -1,0 +1,41 @@
+from dumpmill.engine import StepPlan
+from dumpmill.wikipedia.sources.places import date_record, date_request
+
+# Each job that talks to the mirrors holds some of these, on whichever node it runs.
+workflow.register_resource("mirror_connections", settings.download.connections)
+
+FROM_MIRRORS = {code: plan for code, plan in LANGUAGES.items() if plan.inputs.from_mirrors}
+DATE = [date_record(settings)] if FROM_MIRRORS else []
+DATE_REQUEST = date_request(settings)
+COPIES = {copy.key: copy for plan in LANGUAGES.values() for copy in plan.copies}
+
+
+def plain_step(title, slices=1):
+    """For a job that keeps no parts."""
+    return StepPlan(title, f"{settings.local_work}/downloads", "none", slices)
+
+
+def download_resources(size, connections):
+    """Time enough for half a megabyte a second. A job that runs out of it resumes."""
+    return {
+        "mem_mb": 1000,
+        "runtime": lambda wildcards, attempt: attempt * (30 + int(size(wildcards) / 30e6)),
+        "mirror_connections": connections,
+    }
+
+
+def dump_downloads(plan):
+    """The manifests of all that `split` needs from the network."""
+    files = [copy.manifest for copy in plan.inputs.copies_for_split]
+    if plan.inputs.from_mirrors:
+        files.append(f"<work>/wikipedia/{plan.code}/listing/1of1.json")
+        files += [] if plan.inputs.streams else manifests("downloads", plan)
+    return files
+
+
+def page_props_download(plan):
+    return [f"<work>/wikipedia/{plan.code}/downloads/page_props/1of1.json"] if plan.downloads_page_props else []
+
+
+def copy_manifests(plan):
+    return [copy.manifest for copy in plan.copies]

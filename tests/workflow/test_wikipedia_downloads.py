@@ -1,0 +1,116 @@
+import bz2
+import gzip
+import hashlib
+import json
+import shutil
+
+from mirrors import classic_run, content_export, dead_url
+from projects import CHECKOUT, Project, jobs
+from wikis import dump_xml, towns
+
+DEMO = CHECKOUT / "config/demo"
+DBPEDIA = {str(path.relative_to(DEMO)): path.read_bytes() for path in (DEMO / "ontology.xml", *DEMO.glob("mappings/*"))}
+SITEINFO = gzip.compress(json.dumps({"query": {"namespaces": {"0": {"id": 0, "*": ""}}}}).encode())
+
+
+def dump(code, count):
+    return bz2.compress(dump_xml(towns(count), code), 1)
+
+
+def month(code, date, count, **jobs):
+    articles = {"pages-articles-multistream.xml.bz2": dump(code, count)}
+    siteinfo = {"siteinfo-namespaces.json.gz": SITEINFO}
+    return classic_run(f"{code}wiki", date, articlesmultistreamdump=articles, namespaces=siteinfo, **jobs)
+
+
+def project_in(folder, urls, languages, download=None, config=None, **section):
+    dbpedia = {"ontology": f"{urls[-1]}/ontology.xml", "mappings": f"{urls[-1]}/mappings/"}
+    section = {"languages": languages, "datasets": ["labels"], **dbpedia, **section}
+    return Project(folder, download={"mirrors": urls, **(download or {})}, wikipedia=section, **config or {})
+
+
+def source(project, code):
+    return json.loads((project.results / f"wikipedia/{code}/source.json").read_text())
+
+
+def labels(project, code):
+    return gzip.decompress((project.results / f"wikipedia/{code}/labels.nt.gz").read_bytes()).count(b'"Town ')
+
+
+def test_this_month_and_the_next(serve, tmp_path):
+    files = DBPEDIA | month("en", "20251201", 20) | content_export("dewiki", "2025-12-01", {"p1p99": dump("de", 30)})
+    mirror = serve(files | classic_run("enwiki", "20260101", articlesmultistreamdump="in-progress"))
+    project = project_in(tmp_path, [mirror.url], ["en"], datasets=["labels", "mappingbased-literals"])
+    assert "needs about" in project.run()
+    published = files["enwiki/20251201/enwiki-20251201-pages-articles-multistream.xml.bz2"]
+    assert source(project, "en")["date"] == "20251201"
+    assert source(project, "en")["dumps"][0]["sha1"] == hashlib.sha1(published).hexdigest()
+    assert source(project, "en")["mappings"]["sha256"] == hashlib.sha256(files["mappings/Mapping_en.xml"]).hexdigest()
+
+    # A newer dump changes nothing by itself, for a language that is added later either.
+    mirror.files |= month("en", "20260101", 25) | month("de", "20260101", 35)
+    shutil.rmtree(project.work)
+    assert not jobs(project.run())
+    project.config["wikipedia"]["languages"] = ["en", "de"]
+    mirror.requests.clear()
+    assert set(jobs(project.run()).values()) == {1}
+    assert not [path for path, *_ in mirror.requests if "enwiki" in path or "ontology" in path]
+    assert (source(project, "de")["date"], labels(project, "en"), labels(project, "de")) == ("20251201", 20, 30)
+
+    # German has last month's page store and results, and English fails.
+    (project.results / "wikipedia-date.txt").unlink()
+    mirror.corrupts = "enwiki-20260101-pages-articles-multistream.xml.bz2"
+    assert "do not match the published checksum" in project.run("--keep-going", succeeds=False)
+    assert (source(project, "de")["date"], labels(project, "de")) == ("20260101", 35)
+    assert not list(project.results.glob("wikipedia/en/*"))
+    assert [path.name for path in project.results.glob("superseded/wikipedia/*")] == ["en"]
+    assert not list(project.work.rglob("*2025*"))
+
+
+def test_fetch_leaves_nothing_for_the_network(serve, tmp_path):
+    props = b"INSERT INTO `page_props` VALUES " + b",".join(
+        b"(%d,'wikibase_item','Q%d',NULL)" % (n, n) for n in range(99)
+    )
+    pages = towns(20)
+    parts = {f"pages-articles{n}.xml-p{n}p9.bz2": bz2.compress(dump_xml(pages, "en")) for n in (1, 2, 3)}
+    files = classic_run(
+        "enwiki", "20260101", articlesdump=parts, pagepropstable={"page_props.sql.gz": gzip.compress(props + b";\n")}
+    )
+    files |= DBPEDIA | {"own/fr.xml.bz2": dump("fr", 10)}
+    mirrors = [serve(files, rate=20_000), serve(files)]
+    project = project_in(
+        tmp_path,
+        [mirror.url for mirror in mirrors],
+        ["en", "fr"],
+        download={"connections": 1},
+        dumps={"fr": f"{mirrors[1].url}/own/fr.xml.bz2"},
+        overrides={"en": {"slices": 2, "datasets": ["wikidata-links"]}, "fr": {"datasets": ["mappingbased-literals"]}},
+    )
+    assert "split" not in jobs(project.run("fetch"))
+    assert not any("frwiki" in path for mirror in mirrors for path, *_ in mirror.requests)
+    for mirror in mirrors:
+        assert mirror.most_active == 1
+        mirror.__exit__()
+    output = project.run()
+    assert b"/Q3>" in gzip.decompress((project.results / "wikipedia/en/wikidata-links.nt.gz").read_bytes())
+    assert "has no Mapping_fr.xml" in output
+    assert source(project, "fr")["pages"] == len(towns(10))
+
+
+def test_a_stream_with_a_mirror_down_and_a_language_that_does_not_exist(serve, tmp_path):
+    files = month("en", "20260101", 300)
+    mirror = serve(files)
+    config = {"shard_mb": 0.06, "slices": 2}
+    project = project_in(tmp_path, [mirror.url, dead_url()], ["en", "xx"], {"stream": True}, config)
+    assert "list_dump xx: The mirrors have no dumps of xxwiki" in project.run("--keep-going", succeeds=False)
+    assert (source(project, "en")["date"], labels(project, "en")) == ("20260101", 300)
+    assert not list(project.work.rglob("*.bz2"))
+
+
+def test_a_dry_run_of_every_language_asks_no_mirror(serve, tmp_path):
+    mirror = serve({})
+    planned = jobs(
+        project_in(tmp_path, [mirror.url], ["all"], datasets=["labels"]).run("--dry-run", "--quiet", "rules")
+    )
+    assert planned["download_dump"] == planned["merge"] > 300
+    assert not mirror.requests
