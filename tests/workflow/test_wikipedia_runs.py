@@ -134,16 +134,17 @@ def test_a_killed_run_ends_with_the_same_bytes(tmp_path):
     assert killed.files("wikipedia") == calm.files("wikipedia")
 
 
-def test_bad_dumps_stop_only_their_own_language(tmp_path):
+def test_bad_dumps_stop_only_their_own_language(tmp_path, serve):
     dumps = {"de": "de.xml", "fr": "cut.xml.bz2", "it": "notes.txt", "nl": "absent.xml", "pl": "de.xml"}
     project = project_in(tmp_path, dumps, dumps=dumps, datasets=["labels"])
     project.config["wikipedia"]["languages"].append("sv")
+    project.config["download"] = {"mirrors": [serve({}).url]}
     (tmp_path / "cut.xml.bz2").write_bytes(bz2.compress(dump_xml(PAGES, "fr"), 1)[:-500])
     (tmp_path / "notes.txt").write_text("Not a dump.\n")
     output = project.run("--keep-going", succeeds=False)
     for code in ("fr", "it", "nl", "pl"):
         assert f"split {code}: {tmp_path / dumps[code]}" in output
-    assert "split sv: " in output and "unexpectedly" not in output
+    assert "no dumps of svwiki" in output and "unexpectedly" not in output
     assert {name.split("/")[0] for name in project.files("wikipedia")} == {"de"}
 
 
