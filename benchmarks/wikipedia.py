@@ -90,7 +90,7 @@ def _large_graph(bench: Bench) -> Iterator[Figure]:
     millions = bench.size(50, 5)
     with bench.scratch() as folder:
         link_graph.stage(folder, millions * 1_000_000)
-        command = [sys.executable, "-m", link_graph.__name__, folder]
+        command = [sys.executable, "-m", link_graph.__name__, str(folder)]
         usage = bench.run(f"post-processing {millions} million links", command, Path(__file__).parent.parent)
     redirects = millions // link_graph.LINKS_PER_REDIRECT
     title = f"Peak memory to resolve {redirects} million redirects in {millions} million links"

@@ -17,7 +17,7 @@ def test_it_travels_without_its_file(tmp_path):
         tmp_path, "\ufeffNAMESPACES = [14]\r\ndef extract(a):\r\n    yield a.resource, '<a:p>', '\"é\"'\r\n"
     )
     (tmp_path / "own.py").unlink()
-    assert own.namespaces == (14,)
+    assert own.namespaces == [14]
     assert pickle.loads(pickle.dumps(own))(article("")) == [
         ("<http://dbpedia.org/resource/Orvale>", "<a:p>", '"é"', None)
     ]
@@ -27,6 +27,7 @@ def test_it_travels_without_its_file(tmp_path):
     ("source", "message"),
     [
         ("def extract(:\n", r"own\.py: SyntaxError: .*line 1"),
+        ("NAMESPACES = ['0']\ndef extract(a): pass\n", "NAMESPACES should be a list of numbers"),
         ("x = 1\n", r"own\.py: it defines no function extract"),
         ("def extract(a):\n    yield 1 / 0\n", r"own\.py, line 2: ZeroDivisionError on the page 'Orvale'"),
         ("def extract(a):\n    yield a.resource, '<a:p>', 'bare text'\n", "bare text .', which is no triple"),

@@ -18,6 +18,7 @@ PAGES = {
     **CHAIN,
     "Loop A": "#REDIRECT [[Loop B]]",
     "Loop B": "#REDIRECT [[Loop A]]",
+    "Loop A again": "#REDIRECT [[Loop B]]",  # becomes a second page of that title
     "Into the loop": "#REDIRECT [[Loop B]]",
     "Itself": "#REDIRECT [[Itself]]",
 }
@@ -36,7 +37,7 @@ def run(folder, *arguments, **config):
         "mappings": str(DEMO / "mappings"),
     }
     project = Project(folder, wikipedia=section, **config)
-    (project.folder / "en.xml").write_bytes(dump_xml(PAGES))
+    (project.folder / "en.xml").write_bytes(dump_xml(PAGES).replace(b"Loop A again", b"Loop A"))
     (project.folder / "props.sql.gz").write_bytes(gzip.compress(PAGE_PROPS.encode(), mtime=0))
     project.run(*arguments)
     return project.files("wikipedia/en")

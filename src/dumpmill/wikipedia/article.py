@@ -8,13 +8,15 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from dumpmill.rdf.terms import escape_name
 from dumpmill.wikipedia.dump.page import Page
-from dumpmill.wikipedia.titles import Title
+from dumpmill.wikipedia.titles import ALWAYS_FITS, TEMPLATE, Title
 from dumpmill.wikipedia.wiki import Wiki
-from dumpmill.wikipedia.wikitext.hidden import Cut, hide
+from dumpmill.wikipedia.wikitext.hidden import DROPPED, Cut, Hider, hide
 from dumpmill.wikipedia.wikitext.links import LINK
 from dumpmill.wikipedia.wikitext.templates import Template, parse_templates
 
 T = TypeVar("T")
+
+_hide_on_page = Hider(DROPPED | {"includeonly"})
 
 Triple = tuple[str, str, str, int | None]
 """Subject, predicate and object as terms, and the offset in `Article.text` that says so, if any does."""
@@ -87,7 +89,7 @@ class Article:
 
     @view
     def cut(self) -> Cut:
-        return hide.cut(self.page.text)
+        return (hide if self.page.namespace == TEMPLATE else _hide_on_page).cut(self.page.text)
 
     @view
     def text(self) -> str:
@@ -105,13 +107,16 @@ class Article:
         special: list[tuple[Title, re.Match[str]]] = []
 
         def name_of(match: re.Match[str]) -> str:
-            title = titles.parse(match[2])
+            title = titles.parse(match[1] or match[2])
             if title and (title.language or title.namespace):
                 special.append((title, match))
             return title.resource[titles.name_start : -1].replace("_", " ") if title and not title.language else ""
 
         capitals = titles.article_capitals
-        names = [capitals[plain[0]] + plain[1:] if (plain := match[1]) else name_of(match) for match in matches]
+        names = [
+            capitals[plain[0]] + plain[1:] if (plain := match[1]) and len(plain) <= ALWAYS_FITS else name_of(match)
+            for match in matches
+        ]
         return Links(matches, names, special)
 
     @view

@@ -1,13 +1,15 @@
 """Extractors that users write: a Python file with a function `extract(article)` that yields triples."""
 
 import re
+import sys
 import traceback
 from functools import cached_property
+from types import ModuleType
 from typing import Any
 
 from pyoxigraph import RdfFormat, parse
 
-from dumpmill import storage
+from dumpmill import fingerprint, storage
 from dumpmill.errors import DumpmillError
 from dumpmill.wikipedia.article import Article, Triple
 
@@ -20,7 +22,9 @@ class CustomExtractor:
     def __init__(self, location: str) -> None:
         self._location = location
         self._source = storage.read_bytes(location)
-        self.namespaces = tuple(self._module.get("NAMESPACES", (0,)))
+        self.namespaces = self._module.get("NAMESPACES", [0])
+        if not (isinstance(self.namespaces, list | tuple | set) and all(type(each) is int for each in self.namespaces)):
+            raise DumpmillError(f"{location}: NAMESPACES should be a list of numbers, but is {self.namespaces!r}.")
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_module"}
@@ -41,7 +45,9 @@ class CustomExtractor:
 
     @cached_property
     def _module(self) -> dict[str, Any]:
-        module: dict[str, Any] = {"__name__": "extractor", "__file__": self._location}
+        name = f"extractor_{fingerprint.key(self._location)}"
+        module = vars(sys.modules.setdefault(name, ModuleType(name)))  # dataclasses look their module up
+        module["__file__"] = self._location
         try:
             exec(compile(self._source, self._location, "exec"), module)
         except Exception as error:

@@ -16,16 +16,19 @@ def collect_redirects(step: Step, code: str, siteinfo: str | None, store_manifes
     store = open_store(store_manifests)
     titles = Titles(describe_site(code, store.header, siteinfo))
     direct: dict[str, str] = {}
+    with_colon = {}  # only the dump can tell these from magic words
     tables = {"pages": [shard.path for shard in store.shards]}
     # A page may be in several parts of a dump, and then its newest revision comes last.
     for title, redirect in read_rows(step.sql("templates", _QUERY, tables)) if store.shards else ():
         name = title.partition(":")[2]
+        if ":" in name:
+            with_colon[name] = name
         target = redirect and titles.parse(redirect)
         if target and target.namespace == TEMPLATE and target.language is None:
             direct[name] = target.name
         else:
             direct.pop(name, None)
-    step.finish(templates=follow(direct))
+    step.finish(templates=with_colon | follow(direct))
 
 
 def template_redirects(manifests: Sequence[Path]) -> dict[str, str]:

@@ -13,10 +13,12 @@ from dumpmill.wikipedia.wikitext.links import PLAIN_TITLE
 
 MEDIA, MAIN, FILE, TEMPLATE, CATEGORY = -2, 0, 6, 10, 14
 
-_CLEAN = re.compile(rf"{PLAIN_TITLE}(?::(?!//){PLAIN_TITLE})?")
+_CLEAN = re.compile(rf"{PLAIN_TITLE}(?:(?<!mailto):{PLAIN_TITLE})?")
 _DIRECTION_MARKS = re.compile("[\u200e\u200f\u202a-\u202e]")
-_ILLEGAL = re.compile(r"[\x00-\x1f\x7f\[\]{}|<>\ufffd]|\A(?:(?ai:https?|ftp):)?//")
-_MAX_LENGTH = 255
+_ILLEGAL = re.compile(r"[\x00-\x1f\x7f\[\]{}|<>\ufffd]|~~~|\A(?:(?ai:[a-z]+:)?//|(?ai:mailto):|\.\.?(?:/|\Z))")
+_MAX_BYTES = 255
+ALWAYS_FITS = _MAX_BYTES // 4
+"""So many characters are never too long for a title."""
 _new_title = tuple.__new__  # twice as fast as calling the class
 _DOTTED_I_LANGUAGES = ("az", "kaa", "kk", "tr")
 
@@ -72,7 +74,7 @@ class Titles:
         if escaped:
             name, namespace = name[1:].lstrip(), MAIN
         wiki, language = self, None
-        while ":" in name and len(name) <= _MAX_LENGTH:
+        while ":" in name and len(name) <= 2 * _MAX_BYTES:
             prefix, _, rest = name.partition(":")
             prefix = prefix.rstrip().lower()
             if (number := wiki.site.namespace_ids.get(prefix)) is not None:
@@ -85,7 +87,7 @@ class Titles:
                 escaped = True
             else:
                 wiki, language = _wikipedia_titles(code), code
-        if not name or name[0] == ":" or len(name) > _MAX_LENGTH:
+        if not name or name[0] == ":" or (len(name) > ALWAYS_FITS and len(name.encode(errors="replace")) > _MAX_BYTES):
             return None
         start, capitals = wiki._namespaces[namespace]
         name = capitals[name[0]] + name[1:]

@@ -44,6 +44,8 @@ class Wiki:
     def _template_name(self, head: str) -> TemplateName | None:
         """What `{{head|…}}` calls. None for a parser function, a parameter, or a page that is no template."""
         title = self.titles.parse(head, TEMPLATE)
-        if title is None or title.namespace != TEMPLATE or title.language or ":" in title.name:
+        if title is None or title.namespace != TEMPLATE or title.language:
             return None
+        if ":" in title.name and title.name not in self.template_redirects:
+            return None  # a magic word such as DEFAULTSORT, which every language spells in its own way
         return TemplateName(title.name, self.template_redirects.get(title.name, title.name), title.resource)

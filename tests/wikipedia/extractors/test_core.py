@@ -23,6 +23,9 @@ from wikis import article, objects, tangled, triples
         ("{{box|a=[[One]]}}\n{|\n| [[Two]]\n|}\n<gallery>\nA.png|[[Three]]\n</gallery>", ["One", "Two", "Three"]),
         ("<nowiki>[[A]]</nowiki><pre>[[B]]</pre><math>[[C]]</math><!-- [[D]] -->[<nowiki/>[E]]", []),
         ("[[{{PAGENAME}}]] [[a\nb]] [[http://a.example]] [[]] [[:]] [[Category:]]", []),
+        ("[[//a.example b]] [[mailto:a@b]] [[irc://a]] [[../a]] [[..]] [[a~~~]] [[.NET]] [[/dev]]", [".NET", "/dev"]),
+        (f"[[{'a' * 256}]] [[{'語' * 86}]] [[{'語' * 85}]]", ["語" * 85]),
+        ("<includeonly>[[A]]</includeonly><noinclude>[[B]]</noinclude>", ["B"]),
         ("[[Never closed|a [[Tessim]]", ["Tessim"]),
     ],
 )
@@ -87,6 +90,11 @@ def test_a_redirect_makes_a_template_known_but_does_not_rename_it():
     about = {"template_redirects": {"Place": "Coord"}}
     assert objects("geo-coordinates", "{{place|64|-152}} {{coord|1|2}}", **about)[-1] == '"64.0 -152.0"'
     assert objects("article-templates", "{{place|64|-152}}", **about) == ["Template:Place"]
+
+
+def test_a_name_with_a_colon_is_a_template_if_the_dump_has_it():
+    about = {"template_redirects": {"CSI: Miami": "CSI: Miami"}}
+    assert objects("article-templates", "{{CSI: Miami}} {{SORTIERUNG:a}}", **about) == ["Template:CSI:_Miami"]
 
 
 def test_chains_are_followed_and_loops_end():

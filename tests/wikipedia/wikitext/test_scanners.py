@@ -66,6 +66,20 @@ def test_arguments():
     }
 
 
+def test_galleries_and_conversions_keep_their_pipes():
+    gallery = "<gallery>\na.jpg|Front\nb.jpg|alt=Back\n</gallery>"
+    assert parse_templates(f"{{{{a|image={gallery}|name=-{{b|c}}-}}}}")[0].arguments == {
+        "image": gallery,
+        "name": "-{b|c}-",
+    }
+
+
+@pytest.mark.parametrize("unit", ["|", "|a=", "[[a|", "<gallery></b>", "-{a}-{", "[ "])
+def test_two_megabytes_of_arguments(unit):
+    (template,) = parse_templates("{{a|" + unit * (2_000_000 // len(unit)) + " |last=b}}")
+    assert template.arguments["last"] == "b"
+
+
 def test_written_arguments_are_read_back():
     chance = random.Random(3)
     values = ["a", "[[b|c]]", "[[File:d|[[e|f]] g]]", "{{h|i=[[j|k]]}}", "{{l|{{m|n}}}}", "[http://o p]", "q = r"]

@@ -146,7 +146,7 @@ def _row(page: Element, wiki: Wiki) -> Row:
             if newest is None or revision[:2] > newest[:2]:
                 newest = revision
         elif tag == "redirect":
-            target = child.get("title", "")
+            target = child.get("title", "").partition("#")[0].strip()
     if not title or not newest:
         raise _InvalidPage(f"it has no {'revision' if title else 'title'}")
     text = b"" if newest.wikitext is None else _utf8_text(newest.wikitext)
@@ -156,7 +156,7 @@ def _row(page: Element, wiki: Wiki) -> Row:
         _number(page_id, "id"),
         wiki.namespace_of(title) if namespace is None else namespace,
         title.encode(),
-        (target and target.partition("#")[0].strip().encode()) or None,
+        target.encode() if target else None,
         newest.id,
         newest.timestamp.encode(),
         text,

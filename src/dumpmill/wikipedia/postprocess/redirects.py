@@ -9,6 +9,8 @@ from dumpmill.engine.rows import read_rows
 from dumpmill.wikipedia.catalogue.model import Dataset
 from dumpmill.wikipedia.postprocess.rewrite import Context, Lookup, Rewrite, Table, replace_objects, with_column
 
+# A page that was moved while the dump was written can leave its title in it twice.
+_HOPS = "SELECT subject, min(object) AS object FROM redirects GROUP BY subject"
 _CHAINED = """
     SELECT first.subject AS source, first.object AS target, true AS pending
     FROM redirects first SEMI JOIN redirects second ON first.object = second.subject"""
@@ -41,7 +43,8 @@ def ends(context: Context) -> list[str]:
     Only the few redirects to redirects are followed in rounds, each of which doubles the distance covered. So a round
     that settles none leaves only loops.
     """
-    sql, redirects = context.step.sql, {"redirects": context.tables["redirects"]}
+    sql = context.step.sql
+    redirects = {"redirects": sql("hops", _HOPS, {"redirects": context.tables["redirects"]})}
     chains, pending = sql("chains-0", _CHAINED, redirects), None
     for round_number in itertools.count(1):
         chains = sql(f"chains-{round_number}", _DOUBLED, {"chains": chains})

@@ -15,8 +15,8 @@ def _label(depth: int) -> str:
 LABEL = _label(2)
 
 # Whatever takes more than a capital first letter and underscores to become a resource's name.
-_SPECIAL = r"""\x00-\x20"#%&:<>?\[\\\]^_`{|}\x7f-\xa0\xad\u1680\u180e\u2000-\u200f\u2028-\u202f\u205f\u3000\ud800-\uf8ff\ufdd0-\ufdef\ufff0-\U0010ffff"""  # noqa: E501
-PLAIN_TITLE = rf"[^{_SPECIAL}]++(?: [^{_SPECIAL}]++)*+"
+_SPECIAL = r"""\x00-\x20"#%&:<>?\[\\\]^_`{|}~\x7f-\xa0\xad\u1680\u180e\u2000-\u200f\u2028-\u202f\u205f\u3000\ud800-\uf8ff\ufdd0-\ufdef\ufff0-\U0010ffff"""  # noqa: E501
+PLAIN_TITLE = rf"(?![./])[^{_SPECIAL}]++(?: [^{_SPECIAL}]++)*+"
 LINK = re.compile(
     rf"\[\[(?:(?P<plain>{PLAIN_TITLE})|(?P<other>[^\[\]{{}}|<>\n\x7f]++))"
     rf"(?:\|(?P<label>{LABEL}))?\]\]"

@@ -10,6 +10,7 @@ MAX_DEPTH = 40
 
 _OPENING = re.compile(r"\{\{(\{*+)([^|{}]*+)")
 _ARGUMENT = re.compile(rf"\|(?:([^=|\[\x01]*+)=)?((?:[^|\[]++|\[\[{LABEL}\]\]|\[)*+)")
+_WITH_OWN_PIPES = re.compile(r"<(gallery|imagemap)\b[^<]*+(?:<(?!/?\1)[^<]*+)*+</\1|-\{[^{}]*+\}-")
 
 
 class Template:
@@ -36,17 +37,19 @@ class Template:
         if self._arguments is None:
             self._arguments = arguments = {}
             position = 0
-            for name, value in _ARGUMENT.findall(self._masked_body()):
+            body = self._masked_body()
+            masked = self.children or "\x02" in body
+            for name, value in _ARGUMENT.findall(body):
                 if not name:
                     position += 1
                     name = str(position)
-                if self.children:
+                if masked:
                     value = value.replace("\x01", "{").replace("\x02", "|").replace("\x03", "[")
                 arguments[name.strip()] = value.strip()
         return self._arguments
 
     def _masked_body(self) -> str:
-        """The text between the braces, with control characters for what must not count inside nested templates."""
+        """The text between the braces, with control characters for what must not count inside what it holds."""
         text, position = self.text, self.start + 2
         pieces: list[str] = []
         for child in self.children:
@@ -54,7 +57,12 @@ class Template:
             pieces += text[position : child.start], masked
             position = child.end
         pieces.append(text[position : self.end - (3 if self.head.startswith("{") else 2)])
-        return "".join(pieces)
+        body = "".join(pieces)
+        return (
+            _WITH_OWN_PIPES.sub(lambda match: match[0].replace("|", "\x02"), body)
+            if "</" in body or "}-" in body
+            else body
+        )
 
 
 def parse_templates(text: str) -> list[Template]:
