@@ -11,8 +11,6 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO, cast
 
-import fsspec
-
 
 def is_url(location: str) -> bool:
     return "://" in location
@@ -29,6 +27,8 @@ def absolute(location: str) -> str:
 
 def filesystem(location: str) -> tuple[Any, str]:
     """The fsspec file system of a location, and the path within it."""
+    import fsspec  # slow to import, and `dumpmill bzip2` has no use for it
+
     if is_url(location):
         return cast("tuple[Any, str]", fsspec.core.url_to_fs(location))
     return fsspec.filesystem("file", auto_mkdir=True), absolute(location)
