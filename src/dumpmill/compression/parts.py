@@ -3,7 +3,6 @@
 A name's last suffix, `.gz` or `.bz2`, chooses the compression.
 """
 
-import bz2
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
@@ -22,7 +21,9 @@ class PartWriter:
         if location.endswith(".gz"):
             self._compressor = isal_zlib.compressobj(level=2, wbits=31)
         elif location.endswith(".bz2"):
-            self._compressor = bz2.BZ2Compressor()
+            from dumpmill.compression.bzip2_parts import PartCompressor  # needs NumPy
+
+            self._compressor = PartCompressor()
 
     def write(self, data: bytes) -> None:
         self._file.write(self._compressor.compress(data) if self._compressor else data)
@@ -42,8 +43,13 @@ class PartWriter:
 def join_parts(parts: Sequence[str], target: Path) -> None:
     """Publish the parts as one file, which is valid even if there are none."""
     with storage.publish(target) as draft, draft.open("wb") as joined:
+        if target.suffix == ".bz2":
+            from dumpmill.compression.bzip2_parts import splice_parts
+
+            joined.writelines(splice_parts(parts))
+            return
         for part in parts:
             with storage.open_read(part) as file:
                 shutil.copyfileobj(file, joined, 1 << 22)
-        if not parts:
-            joined.write({".gz": isal_zlib.compress(b"", wbits=31), ".bz2": bz2.compress(b"")}.get(target.suffix, b""))
+        if not parts and target.suffix == ".gz":
+            joined.write(isal_zlib.compress(b"", wbits=31))

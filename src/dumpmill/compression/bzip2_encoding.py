@@ -1,0 +1,58 @@
+"""Compressing to the one stream that `bzip2` would write, on an engine's workers or in this process."""
+
+import bz2
+import sys
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import chain
+
+from dumpmill.compression.bzip2_cutting import BlockCutter
+from dumpmill.compression.bzip2_splicing import HEADER_BYTES, Blocks, Splicer, before_trailer
+from dumpmill.compression.bzip2_workers import Parcel, map_in_groups
+from dumpmill.engine import Engine
+
+OWN_ENCODER_BYTES = 16_000_000  # libbz2 is through less than this before Numba has paid for its start
+
+
+def compress(chunks: Iterable[bytes], engine: Engine, level: int = 9) -> Iterator[bytes]:
+    """Chunks are drawn only a little ahead of the reader."""
+    encoder = StreamEncoder(level, engine)
+    yield from encoder.encode(BlockCutter(level).cut(chunks))
+    yield encoder.splicer.finish()
+
+
+class StreamEncoder:
+    """Encodes the pieces of one stream, which may come in several lots."""
+
+    def __init__(self, level: int, engine: Engine) -> None:
+        self.splicer = Splicer(level)
+        self._level = level
+        self._engine = engine
+        self._seen_bytes = 0
+
+    def encode(self, pieces: Iterable[bytes]) -> Iterator[bytes]:
+        pieces, first = iter(pieces), []
+        while not self._is_long() and (piece := next(pieces, None)):
+            first.append(piece)
+            self._seen_bytes += len(piece)
+        if self._is_long():
+            _encode(self._level, True, [Parcel.of(b"ab")])  # compiles here once, and not in every forked worker
+        task = partial(_encode, self._level, self._is_long())
+        parcels = map(Parcel.of, chain(first, pieces))
+        return map(self.splicer.add, map_in_groups(self._engine, task, parcels, 9 // self._level))
+
+    def _is_long(self) -> bool:
+        return self._seen_bytes >= OWN_ENCODER_BYTES or "dumpmill.compression.bzip2_encoder" in sys.modules
+
+
+def _encode(level: int, own_encoder: bool, parcels: list[Parcel]) -> list[Blocks]:
+    return [_block(level, own_encoder, parcel.content()) for parcel in parcels]
+
+
+def _block(level: int, own_encoder: bool, piece: bytes) -> Blocks:
+    if own_encoder:
+        from dumpmill.compression.bzip2_encoder import encode_block
+
+        if block := encode_block(piece):
+            return block
+    return before_trailer(bz2.compress(piece, level)[HEADER_BYTES:], blocks=1)

@@ -1,0 +1,141 @@
+"""bzip2 as a file object, like the standard library's `bz2.open`, but on all cores or on a cluster."""
+
+import builtins
+import io
+import os
+from collections.abc import Generator
+from contextlib import ExitStack, closing
+from functools import partial
+from typing import IO, Any
+
+from dumpmill import storage
+from dumpmill.compression.bzip2_cutting import BlockCutter
+from dumpmill.compression.bzip2_decoding import decompress
+from dumpmill.compression.bzip2_encoding import StreamEncoder
+from dumpmill.compression.chunks import CHUNK_BYTES
+from dumpmill.cores import available_cores
+from dumpmill.engine import Engine, Settings, open_engine
+
+_LOT_BYTES_PER_THREAD = 16_000_000
+
+
+def open(
+    file: str | os.PathLike[str] | IO[bytes],
+    mode: str = "rb",
+    compresslevel: int = 9,
+    *,
+    settings: Settings | None = None,
+    encoding: str = "utf-8",
+    errors: str | None = None,
+    newline: str | None = None,
+) -> IO[Any]:
+    """Open a path, a URL or a binary file object. The mode is `r`, `w`, `x` or `a`, and `t` after it gives text."""
+    action = mode[:1]
+    if action not in ("r", "w", "x", "a") or mode[1:] not in ("", "b", "t"):
+        raise ValueError(f"The mode should be r, w, x or a, with b or t after it, but is {mode!r}.")
+    if compresslevel not in range(1, 10):
+        raise ValueError(f"The level should be from 1 to 9, but is {compresslevel!r}.")
+    settings = settings or Settings(threads=available_cores())
+    with ExitStack() as stack:
+        if isinstance(file, str | os.PathLike):
+            name, file = os.fspath(file), stack.enter_context(_open_stored(os.fspath(file), action))
+        else:
+            name = str(getattr(file, "name", "the input"))
+        engine = stack.enter_context(closing(open_engine(settings, "bzip2")))
+        binary: IO[bytes]
+        if action == "r":
+            contents = decompress(iter(partial(file.read, CHUNK_BYTES), b""), engine, name)
+            binary = io.BufferedReader(ChunkReader(stack.enter_context(closing(contents)), stack), CHUNK_BYTES)
+        else:
+            lot_bytes = _LOT_BYTES_PER_THREAD * settings.threads
+            binary = io.BufferedWriter(Bzip2Writer(file, compresslevel, engine, lot_bytes, stack), CHUNK_BYTES)
+    return io.TextIOWrapper(binary, encoding, errors, newline) if mode.endswith("t") else binary
+
+
+def _open_stored(location: str, action: str) -> IO[bytes]:
+    if not storage.is_url(location):
+        return builtins.open(location, f"{action}b")  # noqa: PTH123
+    if action not in ("r", "w"):
+        raise ValueError(f"A URL can be opened only with the mode r or w, but the mode is {action}.")
+    return storage.open_read(location) if action == "r" else storage.open_write(location)
+
+
+class ChunkReader(io.RawIOBase):
+    """Takes over what is open in `owned`."""
+
+    def __init__(self, chunks: Generator[bytes], owned: ExitStack) -> None:
+        self._chunks = chunks
+        self._owned = owned.pop_all()
+        self._rest = memoryview(b"")
+        self._position = 0
+        self._failure: BaseException | None = None
+
+    def readable(self) -> bool:
+        return True
+
+    def tell(self) -> int:
+        return self._position
+
+    def readinto(self, buffer: Any) -> int:
+        if self._failure:
+            raise self._failure  # a spent generator would pass for the end of the file
+        try:
+            self._rest = self._rest or memoryview(next(self._chunks, b""))
+        except BaseException as error:
+            self._failure = error
+            raise
+        length = min(len(buffer), len(self._rest))
+        buffer[:length], self._rest = self._rest[:length], self._rest[length:]
+        self._position += length
+        return length
+
+    def close(self) -> None:
+        super().close()
+        self._owned.close()
+
+
+class Bzip2Writer(io.RawIOBase):
+    """Collects about `lot_bytes`, then has the engine compress them. Takes over what is open in `owned`."""
+
+    def __init__(self, file: IO[bytes], level: int, engine: Engine, lot_bytes: int, owned: ExitStack) -> None:
+        self._file = file
+        self._owned = owned.pop_all()
+        self._cutter = BlockCutter(level)
+        self.encoder = StreamEncoder(level, engine)
+        self._lot_bytes = lot_bytes
+        self._lot: list[bytes] = []
+        self._position = self._lot_start = 0
+        self._whole = True
+
+    def writable(self) -> bool:
+        return True
+
+    def tell(self) -> int:
+        return self._position
+
+    def write(self, data: Any) -> int:
+        view = memoryview(data).cast("B")
+        for start in range(0, len(view), CHUNK_BYTES):
+            chunk = bytes(view[start : start + CHUNK_BYTES])
+            self._lot += self._cutter.feed(chunk)
+            self._position += len(chunk)
+            if self._lot and self._position - self._lot_start >= self._lot_bytes:
+                self._write_lot()
+        return len(view)
+
+    def close(self) -> None:
+        if self.closed:
+            return
+        super().close()
+        with self._owned:
+            self._lot += self._cutter.finish()
+            self._write_lot()
+            self._file.write(self.encoder.splicer.finish())
+
+    def _write_lot(self) -> None:
+        if not self._whole:
+            raise OSError("An earlier write failed, so the bzip2 stream cannot be completed.")
+        lot, self._lot, self._lot_start, self._whole = self._lot, [], self._position, False
+        for data in self.encoder.encode(lot):
+            self._file.write(data)
+        self._whole = True

@@ -1,0 +1,171 @@
+"""The loops of bzip2's encoder, compiled by Numba. Callers provide the arrays, which keeps compiling short."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+from dumpmill.compression.bzip2_cutting import LONGEST_RUN
+
+GROUP_SYMBOLS = 50  # share one Huffman table
+COST_BITS = 10  # enough for a group's length in bits
+
+Array = NDArray[Any]
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def _compiled(function: F) -> F:
+    try:
+        return cast("F", numba.njit(cache=True, nogil=True)(function))
+    except RuntimeError:  # neither the package's folder nor the user's cache can be written
+        return cast("F", numba.njit(nogil=True)(function))
+
+
+@_compiled
+def shorten_runs(data: Array, block: Array, used: Array) -> int:
+    """Write each run of four or more as four bytes and a count, mark the values used, and return the length."""
+    length = index = 0
+    while index < len(data):
+        value = data[np.uint64(index)]
+        run = 1
+        while run < LONGEST_RUN and index + run < len(data) and data[np.uint64(index + run)] == value:
+            if run < 4:
+                block[np.uint64(length + run)] = value
+            run += 1
+        block[np.uint64(length)] = value
+        used[value] = True
+        index += run
+        if run < 4:
+            length += run
+        else:
+            block[length + 4] = run - 4
+            used[run - 4] = True
+            length += 5
+    return length
+
+
+@_compiled
+def gather(values: Array, order: Array, ordered: Array) -> None:
+    """`values[order]`, for which NumPy would first widen the indices."""
+    for index in range(len(order)):
+        ordered[index] = values[np.uint32(order[index])]
+
+
+@_compiled
+def move_to_front(values: Array, recent: Array, ranks: Array) -> None:
+    """Rank each value by how lately it was seen. `recent` begins as all the values, in order."""
+    for index in range(len(values)):
+        value = values[index]
+        rank = np.uint64(0)
+        displaced = recent[0]
+        while displaced != value:
+            rank += np.uint64(1)
+            displaced, recent[rank] = recent[rank], displaced
+        recent[0] = value
+        ranks[index] = rank
+
+
+@_compiled
+def count_zeros(ranks: Array, last_symbol: int, symbols: Array, counts: Array) -> int:
+    """Write runs of rank 0 as numbers with the digits 1 and 2, and the other ranks one higher. Returns the length."""
+    length = zeros = 0
+    for index in range(len(ranks) + 1):
+        symbol = ranks[index] + 1 if index < len(ranks) else last_symbol
+        if symbol == 1:
+            zeros += 1
+            continue
+        while zeros:
+            digit = (zeros - 1) & 1
+            symbols[np.uint64(length)] = digit
+            counts[digit] += 1
+            length += 1
+            zeros = (zeros - 1) >> 1
+        symbols[np.uint64(length)] = symbol
+        counts[np.uint64(symbol)] += 1
+        length += 1
+    return length
+
+
+@_compiled
+def choose_tables(symbols: Array, costs: Array, chosen: Array, counts: Array) -> None:
+    """Give each group the first of its cheapest tables, and count each table's symbols.
+
+    A symbol's cost holds its length in every table, so that one sum prices a group in all of them.
+    """
+    mask = (1 << COST_BITS) - 1
+    for group in range(len(chosen)):
+        members = symbols[group * GROUP_SYMBOLS : (group + 1) * GROUP_SYMBOLS]
+        total = 0
+        for index in range(len(members)):
+            total += costs[members[index]]
+        best, lowest = 0, mask
+        for table in range(len(counts)):
+            cost = total >> (COST_BITS * table) & mask
+            if cost < lowest:
+                best, lowest = table, cost
+        chosen[group] = best
+        for index in range(len(members)):
+            counts[np.uint64(best), members[index]] += 1
+
+
+@_compiled
+def huffman_depths(counts: Array, scratch: Array, depths: Array) -> None:
+    """Each symbol's depth in its Huffman tree. Ties fall as in libbz2: to the flatter tree, then by heap order."""
+    weights, parents, heap = scratch[0], scratch[1], scratch[2]
+    leaves = len(counts)
+    size = weights[0] = heap[0] = 0
+    for node in range(1, 2 * leaves):
+        if node <= leaves:
+            weights[node] = counts[node - 1] << 8  # the low byte is the tree's height
+        else:
+            weight = height = 0
+            for _ in range(2):
+                lightest, sinking = heap[1], heap[size]
+                parents[lightest] = node
+                weight += weights[lightest] & ~255
+                height = max(height, weights[lightest] & 255)
+                size -= 1
+                place = 1
+                while 2 * place <= size:
+                    child = 2 * place
+                    if child < size and weights[heap[child + 1]] < weights[heap[child]]:
+                        child += 1
+                    if weights[sinking] < weights[heap[child]]:
+                        break
+                    heap[place] = heap[child]
+                    place = child
+                heap[place] = sinking
+            weights[node] = weight + height + 1
+        size += 1
+        place = size
+        while weights[node] < weights[heap[place >> 1]]:
+            heap[place] = heap[place >> 1]
+            place >>= 1
+        heap[place] = node
+    for leaf in range(leaves):
+        node, depth = leaf + 1, 0
+        while node != 2 * leaves - 1:
+            node, depth = parents[node], depth + 1
+        depths[leaf] = depth
+
+
+@_compiled
+def write_codes(symbols: Array, chosen: Array, codes: Array, widths: Array, words: Array, bit: int) -> int:
+    """Add each symbol's code from its group's table, of at most 32 bits, to 32-bit words. Returns the next bit."""
+    word, filled = bit >> 5, bit & 31
+    waiting = np.int64(words[word]) >> (32 - filled)
+    for group in range(len(chosen)):
+        table = chosen[group]
+        members = symbols[group * GROUP_SYMBOLS : (group + 1) * GROUP_SYMBOLS]
+        for index in range(len(members)):
+            width = widths[table, members[index]]
+            waiting = waiting << width | codes[table, members[index]]
+            filled += width
+            if filled >= 32:
+                filled -= 32
+                words[np.uint64(word)] = waiting >> filled
+                word += 1
+    words[word] = waiting << (32 - filled)
+    return int(32 * word + filled)

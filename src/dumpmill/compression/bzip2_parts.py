@@ -1,0 +1,49 @@
+"""Parts of a `.bz2` result, which are spliced into a single stream.
+
+A part is a bzip2 stream, and then the number of its blocks: splicing needs it, and only decoding could tell it.
+"""
+
+from collections.abc import Iterable, Iterator
+
+from dumpmill import storage
+from dumpmill.compression.bzip2_cutting import BlockCutter
+from dumpmill.compression.bzip2_encoding import StreamEncoder
+from dumpmill.compression.bzip2_splicing import HEADER_BYTES, TRAILER_BYTES, Blocks, Splicer, before_trailer
+from dumpmill.compression.chunks import CHUNK_BYTES
+from dumpmill.engine import Settings, open_engine
+
+_LEVEL = 9
+_COUNT_BYTES = 8
+
+
+class PartCompressor:
+    """Works in the calling process, which is one of the workers."""
+
+    def __init__(self) -> None:
+        self._cutter = BlockCutter(_LEVEL)
+        self._encoder = StreamEncoder(_LEVEL, open_engine(Settings(threads=1)))
+
+    def compress(self, data: bytes) -> bytes:
+        return b"".join(self._encoder.encode(self._cutter.feed(data)))
+
+    def flush(self) -> bytes:
+        last, splicer = b"".join(self._encoder.encode(self._cutter.finish())), self._encoder.splicer
+        return last + splicer.finish() + splicer.blocks.to_bytes(_COUNT_BYTES)
+
+
+def splice_parts(parts: Iterable[str]) -> Iterator[bytes]:
+    splicer = Splicer(_LEVEL)
+    for part in parts:
+        yield from map(splicer.add, _blocks(part))
+    yield splicer.finish()
+
+
+def _blocks(part: str) -> Iterator[Blocks]:
+    held_back = TRAILER_BYTES + _COUNT_BYTES
+    with storage.open_read(part) as file:
+        data = file.read(HEADER_BYTES + held_back)[HEADER_BYTES:]
+        while more := file.read(CHUNK_BYTES):
+            data += more
+            yield Blocks(data[:-held_back], 8 * (len(data) - held_back))
+            data = data[-held_back:]
+    yield before_trailer(data[:-_COUNT_BYTES], int.from_bytes(data[-_COUNT_BYTES:]))

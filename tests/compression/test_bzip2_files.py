@@ -1,0 +1,49 @@
+import bz2
+import io
+import tarfile
+
+import pytest
+
+from bzip2_inputs import text
+from dumpmill.compression import bzip2_files
+from dumpmill.errors import BadInput
+
+TEXT = text(2_500_000)
+
+
+def test_written_in_several_lots_it_is_what_libbz2_writes(tmp_path, monkeypatch):
+    monkeypatch.setattr(bzip2_files, "_LOT_BYTES_PER_THREAD", 1)
+    with bzip2_files.open(tmp_path / "a.bz2", "wb", 1) as file:
+        file.writelines([TEXT[:10], TEXT[10:]])
+        assert file.tell() == len(TEXT)
+    assert (tmp_path / "a.bz2").read_bytes() == bz2.compress(TEXT, 1)
+    with bzip2_files.open(tmp_path / "a.bz2") as file:
+        assert (file.read(7), file.tell(), file.read()) == (TEXT[:7], 7, TEXT[7:])
+
+
+def test_text_modes_and_urls(tmp_path):
+    for mode, line in ("xt", "Zürich\n"), ("at", "東京\n"):
+        with bzip2_files.open(tmp_path / "a.bz2", mode) as file:
+            file.write(line)
+    with bzip2_files.open(f"file://{tmp_path}/a.bz2", "rt") as file:
+        assert list(file) == ["Zürich\n", "東京\n"]
+    with pytest.raises(FileExistsError):
+        bzip2_files.open(tmp_path / "a.bz2", "x")
+    with pytest.raises(ValueError, match="level"):
+        bzip2_files.open(tmp_path / "a.bz2", "w", 10)
+
+
+def test_a_file_object_stays_open_and_tarfile_can_use_it():
+    stored = io.BytesIO()
+    with bzip2_files.open(stored, "w") as file, tarfile.open(fileobj=file, mode="w|") as archive:
+        archive.addfile(tarfile.TarInfo("empty"))
+    stored.seek(0)
+    with bzip2_files.open(stored) as file, tarfile.open(fileobj=file, mode="r|") as archive:
+        assert archive.getnames() == ["empty"]
+
+
+def test_damage_never_passes_for_the_end():
+    with bzip2_files.open(io.BytesIO(bz2.compress(b"short")[:-3])) as file:
+        for _ in range(2):
+            with pytest.raises(BadInput, match="truncated"):
+                file.read()
