@@ -1,0 +1,111 @@
+import bz2
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from bzip2_inputs import COMMAND, real_bzip2, text
+
+SHORT = b"hello\n" * 20 + b"world\n"
+PACKED = bz2.compress(SHORT)
+
+
+def run(*arguments, data=b"", command=COMMAND, **options):
+    return subprocess.run([*command, *map(str, arguments)], input=data, capture_output=True, **options)
+
+
+def furnish(folder):
+    folder.mkdir()
+    contents = {
+        "a": SHORT,
+        "taken": b"1",
+        "taken.bz2": PACKED,
+        "linked": b"2",
+        "empty.bz2": b"",
+        "cut.bz2": PACKED[:-5],
+    }
+    contents |= {"b.bz2": PACKED, "c.tbz2": PACKED, "odd": PACKED, "fake.bz2": SHORT, "tail.bz2": PACKED + b"tape"}
+    for name, content in contents.items():
+        (folder / name).write_bytes(content)
+        (folder / name).chmod(0o640)
+        os.utime(folder / name, (10**9, 10**9))
+    (folder / "symlink").symlink_to("a")
+    (folder / "linked2").hardlink_to(folder / "linked")
+    (folder / "folder").mkdir()
+    return folder
+
+
+def state(folder):
+    files = (path for path in folder.iterdir() if path.is_file())
+    return {path.name: (path.read_bytes(), path.stat().st_mode, path.stat().st_mtime) for path in files}
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        *("a", "-k3 a", "a --best --stdout odd", "-s -- a", "-dz a", "", "-d", "missing a", "folder", "b.bz2"),
+        *("taken", "-f taken", "symlink", "-fk symlink", "linked", "-f linked", "--nonsense", "-tc b.bz2"),
+        *("-d b.bz2 c.tbz2 odd", "-dk b.bz2", "-dc b.bz2 b.bz2", "-d taken.bz2", "-d fake.bz2", "-dcf fake.bz2"),
+        *("-d cut.bz2", "-d empty.bz2", "-dcq tail.bz2", "-t b.bz2", "-t cut.bz2 b.bz2"),
+    ],
+)
+def test_files_output_and_status_are_those_of_bzip2(line, tmp_path):
+    ours, real = furnish(tmp_path / "ours"), furnish(tmp_path / "real")
+    done = run(*line.split(), data=PACKED, cwd=ours)
+    expected = run(*line.split(), data=PACKED, cwd=real, command=["bzip2"])
+    assert (done.returncode, done.stdout, state(ours)) == (expected.returncode, expected.stdout, state(real))
+    assert bool(done.stderr) == bool(expected.stderr) and done.stderr.count(b"\n") < 2
+
+
+def test_a_long_input_through_pipes_and_its_damage():
+    data = text(3_000_000)
+    packed = run("-2v", "--cores", 2, data=data)
+    expected = run("-2v", data=data, command=["bzip2"])
+    assert (packed.stdout, packed.stderr) == (expected.stdout, expected.stderr)
+    assert run("-d", data=packed.stdout).stdout == data
+    damaged = run("-t", data=packed.stdout[:50] + b"?" + packed.stdout[51:])
+    assert damaged.returncode == 2 and b"(stdin): cannot read the bzip2 block at byte 4:" in damaged.stderr
+
+
+def test_a_gigabyte_of_zeros():
+    zeros = "head -c 1000000000 /dev/zero"
+    packed = subprocess.run(f"{zeros} | {shlex.join(COMMAND)}", shell=True, capture_output=True, check=True).stdout
+    assert packed == subprocess.run(f"{zeros} | bzip2", shell=True, capture_output=True, check=True).stdout
+
+
+def test_as_the_compressor_of_tar(tmp_path):
+    folder = furnish(tmp_path / "files")
+    before = state(folder)
+    subprocess.run(["tar", "-I", shlex.join(COMMAND), "-cf", "all.tbz", "files"], cwd=tmp_path, check=True)
+    archive = (tmp_path / "all.tbz").read_bytes()
+    assert archive == real_bzip2(bz2.decompress(archive))
+    shutil.rmtree(folder)
+    subprocess.run(["tar", "-I", shlex.join(COMMAND), "-xf", "all.tbz"], cwd=tmp_path, check=True)
+    assert state(folder) == before
+
+
+def test_a_failed_write_keeps_the_input_and_the_older_output(tmp_path):
+    folder = furnish(tmp_path / "files")
+    before = state(folder)
+    done = run("-df", "taken.bz2", command=["sh", "-c", 'ulimit -f 0; exec "$@"', "sh", *COMMAND], cwd=folder)
+    assert (done.returncode, state(folder)) == (1, before) and b"too large" in done.stderr
+
+
+def test_a_stopped_run_leaves_no_draft(tmp_path):
+    os.mkfifo(tmp_path / "slow")
+    with subprocess.Popen([*COMMAND, "-f", "slow"], cwd=tmp_path) as process, (tmp_path / "slow").open("wb") as pipe:
+        pipe.write(text(500_000))
+        pipe.flush()
+        process.terminate()
+        assert process.wait() == 1
+    assert [path.name for path in tmp_path.iterdir()] == ["slow"]
+
+
+@pytest.mark.parametrize("flag", ["-z", "-d"])
+def test_a_short_input_imports_no_library(flag):
+    done = run(flag, data=PACKED, command=[sys.executable, "-X", "importtime", *COMMAND[1:]])
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.decode().splitlines()}
+    assert "bz2" in imported and not imported & {"numpy", "numba", "fsspec", "typer", "dumpmill.engine"}
