@@ -16,6 +16,7 @@ include: "rules/functions/lifecycle.smk"
 include: "rules/wikipedia.smk"
 include: "rules/webarchives.smk"
 include: "rules/wikidata.smk"
+include: "rules/recompress.smk"
 include: "rules/download.smk"
 
 
@@ -25,6 +26,7 @@ rule all:
         rules.wikipedia.input,
         rules.webarchives.input,
         rules.wikidata.input,
+        rules.recompress.input,
 
 
 group_small_languages()

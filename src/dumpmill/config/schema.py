@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from dumpmill import storage
 from dumpmill.config.download import Download
+from dumpmill.config.recompress import Recompress
 from dumpmill.config.section import Location, Section
 from dumpmill.config.webarchives import Webarchives
 from dumpmill.config.wikidata import Wikidata
@@ -61,6 +62,7 @@ class Config(Section):
     wikipedia: Wikipedia | None = Field(None, description="Wikipedia dumps to DBpedia's datasets.")
     webarchives: Webarchives | None = Field(None, description="Web archives to MIME profiles.")
     wikidata: Wikidata | None = Field(None, description="The Wikidata dump to subsets, RDF and tables.")
+    recompress: Recompress | None = Field(None, description="Files to single bzip2 streams.")
 
     @model_validator(mode="before")
     @classmethod
