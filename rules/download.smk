@@ -3,6 +3,7 @@ rule fetch:
     input:
         DATE,
         [dump_downloads(plan) + page_props_download(plan) + copy_manifests(plan) for plan in LANGUAGES.values()],
+        expand(rules.list_archives.output, collection=COLLECTIONS),
 
 
 rule choose_date:
@@ -48,7 +49,7 @@ rule list_dump:
         "../scripts/list_dump.py"
 
 
-for kind, manifest in {"dump": "{slice}", "page_props": "page_props/1of1"}.items():
+for kind, manifest, piece in [("dump", "{slice}", "{slice}"), ("page_props", "page_props/1of1", "1of1")]:
 
     rule:
         """Download a share of a language's files from all mirrors at once."""
@@ -59,14 +60,12 @@ for kind, manifest in {"dump": "{slice}", "page_props": "page_props/1of1"}.items
         output:
             f"<work>/wikipedia/{{language}}/downloads/{manifest}.json",
         log:
-            f"<logs>/wikipedia/{{language}}/download_{manifest.replace('/', '.')}.log",
+            f"<logs>/wikipedia/{{language}}/download_{kind}.{piece}.log",
         conda:
             "../envs/dumpmill.yaml"
         threads: 0  # it mostly waits, and so runs beside jobs that take every core
         resources:
-            **download_resources(
-                as_arrived(lambda plan: plan.download_bytes), for_language(lambda plan: plan.connections)
-            ),
+            **download_resources(download_size, connections_share),
         params:
             step=for_language(
                 lambda plan, kind=kind: plain_step(

@@ -26,8 +26,7 @@ rule split:
         "../envs/dumpmill.yaml"
     threads: threads_for(split_size)
     resources:
-        **resources_for(split_size),
-        mirror_connections=for_language(lambda plan: plan.connections if plan.inputs.streams else 0),
+        **split_resources(),
     params:
         fingerprint=for_language(lambda plan: plan.split.key),
         step=as_arrived(lambda plan: plan.split),

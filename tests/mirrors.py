@@ -104,7 +104,7 @@ class _Handler(BaseHTTPRequestHandler):
     def _send(self, mirror, body):
         left = None if mirror.dies_after is None else max(mirror.dies_after - mirror.sent, 0)
         part = body[: mirror.cut_after][: mirror.stall_after][:left]
-        step = 1 << (14 if mirror.rate else 20)
+        step = min(max(int((mirror.rate or 1e9) / 200), 1 << 14), 1 << 20)
         with mirror.lock:
             mirror.active += 1
             mirror.most_active = max(mirror.most_active, mirror.active)

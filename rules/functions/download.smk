@@ -9,6 +9,9 @@ DATE = [date_record(settings)] if FROM_MIRRORS else []
 DATE_REQUEST = date_request(settings)
 COPIES = {copy.key: copy for plan in LANGUAGES.values() for copy in plan.copies}
 
+download_size = as_arrived(lambda plan: plan.download_bytes)
+connections_share = for_language(lambda plan: plan.connections)
+
 
 def plain_step(title, slices=1):
     """For a job that keeps no parts."""
@@ -19,9 +22,22 @@ def download_resources(size, connections):
     """Time enough for half a megabyte a second. A job that runs out of it resumes."""
     return {
         "mem_mb": 1000,
-        "runtime": lambda wildcards, attempt: attempt * (30 + int(size(wildcards) / 30e6)),
+        "runtime": lambda wildcards, attempt: min(NODE.minutes, attempt * (10 + int(size(wildcards) / 30e6))),
         "mirror_connections": connections,
     }
+
+
+def split_resources():
+    """A split that streams is a download too."""
+    local = resources_for(split_size)
+    download = download_resources(download_size, connections_share)
+
+    def minutes(wildcards, threads, attempt):
+        streams = LANGUAGES[wildcards.language].inputs.streams
+        return max(local["runtime"](wildcards, threads, attempt), streams * download["runtime"](wildcards, attempt))
+
+    connections = for_language(lambda plan: plan.connections if plan.inputs.streams else 0)
+    return local | {"runtime": minutes, "mirror_connections": connections}
 
 
 def dump_downloads(plan):

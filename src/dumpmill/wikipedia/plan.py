@@ -19,7 +19,7 @@ from dumpmill.wikipedia.sources.places import listing_manifest
 from dumpmill.wikipedia.sources.sets import expand_sets, sets
 
 _XML_PER_COMPRESSED_BYTE = 4.5
-_LARGE_DUMP_BYTES = 3e10
+_DUMP_BYTES_BY_SET = {"top10": 3e10, "dbpedia": 3e9, "all": 1e8}  # guesses, until the mirror has said
 _FROM_PAGE_PROPS = "wikidata-links"
 # The steps import these for some datasets only.
 _OPTIONAL = tuple(f"dumpmill.wikipedia.{name}" for name in ("catalogue", "custom", "ontology"))
@@ -88,8 +88,8 @@ class LanguagePlan:
 
     @cached_property
     def xml_bytes(self) -> float:
-        """About how much XML the dump holds. A dump that is not at hand is taken to be large."""
-        sizes = [(dump.location, _LARGE_DUMP_BYTES if dump.size is None else dump.size) for dump in self.inputs.dumps]
+        """About how much XML the dump holds."""
+        sizes = [(dump.location, self._guess() if dump.size is None else dump.size) for dump in self.inputs.dumps]
         return sum(size * (1 if name.endswith(".xml") else _XML_PER_COMPRESSED_BYTE) for name, size in sizes)
 
     @property
@@ -153,6 +153,10 @@ class LanguagePlan:
     def _arrivals(self) -> list[str]:
         listing = [listing_manifest(self._config, self.code)] if self.inputs.from_mirrors else []
         return [*listing, *(copy.manifest for copy in self.copies)]
+
+    def _guess(self) -> float:
+        sizes = (size for name, size in _DUMP_BYTES_BY_SET.items() if self.code in sets()[name])
+        return next(sizes, _DUMP_BYTES_BY_SET["top10"])
 
     def _step(self, name: str, *ingredients: object, slices: int = 1) -> StepPlan:
         folder = f"{self._config.work}/wikipedia/{self.code}/{name}"

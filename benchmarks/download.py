@@ -1,0 +1,80 @@
+"""Downloads from throttled mirrors on loopback, streaming, and planning a run of every language."""
+
+import importlib
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from benchmarks.harness import Bench, Figure
+from benchmarks.inputs.wikipedia import samples, write_dump
+from dumpmill.config import validate
+from dumpmill.download.placing import place
+from dumpmill.download.published import Published
+from dumpmill.download.site import DumpSite
+from dumpmill.engine import Settings, Step, StepPlan
+from dumpmill.wikipedia.dump.split import split_dump
+from dumpmill.wikipedia.dump.streaming import split_stream
+from dumpmill.wikipedia.sources.layouts import Shelf
+from dumpmill.wikipedia.sources.sets import sets
+
+OPTIONS = {"dump": "a large English .xml.bz2 dump, in place of the generated one"}
+
+mirrors = importlib.import_module("tests.mirrors")
+
+
+def figures(bench: Bench) -> Iterator[Figure]:
+    dump = _dump(bench)
+    size = dump.stat().st_size
+    files = mirrors.classic_run("enwiki", "20260101", articlesdump={"pages-articles.xml.bz2": dump.read_bytes()})
+
+    def download(count: int, rate: float) -> float:
+        with _site(files, count, rate) as (site, file):
+            title = f"download from {count} × {rate / 1e6:.1f} MB/s"
+            return _seconds(bench, title, lambda step: place(site, file, f"{step.folder}/dump", step.manifest.parent))
+
+    def stream(rate: float) -> float:
+        with _site(files, 1, rate) as (site, file):
+            title = f"stream at {rate / 1e6:.1f} MB/s"
+            return _seconds(bench, title, lambda step: split_stream(step, "en", site, [file], None))
+
+    rate = size / bench.size(12, 4)
+    yield Figure("Three mirrors' speed against one's", download(1, rate) / download(3, rate), at_least=2.7)
+
+    split = _seconds(bench, "split", lambda step: split_dump(step, "en", [str(dump)], None))
+    for name, factor in {"half as fast as": 0.5, "as fast as": 1, "twice as fast as": 2}.items():
+        rate = factor * size / split
+        slower = max(split, download(1, rate))
+        yield Figure(f"Streaming against the slower step, mirror {name} split", stream(rate) / slower, at_most=1.15)
+
+    config = {"wikipedia": {"languages": sets()["all"][:300]}, "download": {"mirrors": [mirrors.dead_url()]}}
+    dry_run = bench.workflow("dry run of 300 languages", config, "--dry-run")
+    yield Figure("A dry run of 300 languages", dry_run.wall, "s", at_most=15)
+
+
+def _dump(bench: Bench) -> Path:
+    if "dump" in bench.given:
+        return Path(bench.given["dump"]).expanduser().resolve(strict=True)
+    megabytes, kind = bench.size(1000, 100), "" if bench.corpus else "demo-"
+    return bench.generated(f"{kind}en-{megabytes}MB.xml.bz2", write_dump, samples(bench.corpus)["en"], megabytes)
+
+
+@contextmanager
+def _site(files: dict[str, bytes], count: int, rate: float) -> Iterator[tuple[DumpSite, Published]]:
+    with ExitStack() as stack:
+        urls = [stack.enter_context(mirrors.Mirror(files, rate=rate)).url for _ in range(count)]
+        settings = validate({"download": {"mirrors": urls}}).download
+        site = DumpSite(settings, settings.connections)
+        yield site, Shelf(site, "enwiki").listing("20260101").dumps[0]
+
+
+def _seconds(bench: Bench, title: str, job: Callable[[Step], object]) -> float:
+    """A step by itself, since Snakemake's start-up would be the same on both sides of each ratio."""
+    with bench.scratch() as folder:
+        settings = Settings(threads=2, shard_bytes=bench.size(64_000_000, 10_000_000))
+        step = Step(StepPlan(title, str(folder), "key"), settings, folder / "1of1.json")
+        started = time.monotonic()
+        job(step)
+        seconds = time.monotonic() - started
+    bench.say(f"{title}: {seconds:.2f} s")
+    return seconds
