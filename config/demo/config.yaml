@@ -10,3 +10,8 @@ wikipedia:
     de: config/demo/dewiki.xml
   datasets: core
   formats: [nt.gz, ttl]
+
+webarchives:
+  registry_from: package-index  # so that the demo contacts nothing else
+  collections:
+    crawl: config/demo/crawl.warc.gz

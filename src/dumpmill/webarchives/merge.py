@@ -119,7 +119,7 @@ def _publish_records(folder: Path, files: Sequence[str]) -> None:
     """As hard links where that can be, so that the table is stored once."""
     folder.mkdir(parents=True)
     if not files:
-        pyarrow.parquet.write_table(parts.records_table([], []), folder / "000000.parquet")
+        pyarrow.parquet.write_table(parts.no_records(), folder / "000000.parquet")
     for number, location in enumerate(files):
         target = folder / f"{number:06}.parquet"
         try:

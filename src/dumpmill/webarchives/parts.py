@@ -36,7 +36,7 @@ def as_text(raw: bytes | str) -> bytes:
 
 
 def records_table(rows: Sequence[Row], places: Sequence[tuple[bytes, bytes | None]]) -> Any:
-    offsets, urls, dates, statuses, declared, detected, lengths, _ = zip(*rows, strict=True) if rows else [()] * 8
+    offsets, urls, dates, statuses, declared, detected, lengths, _ = zip(*rows, strict=True)
     known = pa.py_buffer(np.packbits(np.array(statuses, bool), bitorder="little"))
     columns = {
         "file": strings([file for file, _ in places]),
@@ -50,6 +50,10 @@ def records_table(rows: Sequence[Row], places: Sequence[tuple[bytes, bytes | Non
         "entry": optional_strings([entry for _, entry in places]),
     }
     return _table(columns)
+
+
+def no_records() -> Any:
+    return records_table([(0, b"", b"", 0, b"", "", 0, False)], [(b"", None)]).slice(0, 0)
 
 
 class Parts:

@@ -1,0 +1,85 @@
+"""Web archives: records of one's own, the demo's small crawl, and large files made of copies."""
+
+import gzip
+import io
+import random
+import zipfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+SAMPLES = {
+    "warc": ["aut-example.warc.gz", "pywb-iana.warc.gz", "resiliparse-warcfile.warc.gz"],
+    "arc": ["aut-example.arc.gz"],
+    "formats": ["formats.warc.gz"],
+}
+"""Files of the corpus, by the kind of input that they make."""
+
+
+def http(body: bytes, declared: bytes = b"text/html", status: int = 200, fields: bytes = b"") -> bytes:
+    return b"HTTP/1.1 %d OK\r\nContent-Type: %s\r\n%s\r\n%s" % (status, declared, fields, body)
+
+
+def warc_record(url: bytes, block: bytes, kind: bytes = b"response", year: int = 2024) -> bytes:
+    fields = [
+        b"WARC/1.0",
+        b"WARC-Type: " + kind,
+        b"WARC-Target-URI: " + url,
+        b"WARC-Date: %d-05-06T07:08:09Z" % year,
+        b"WARC-Record-ID: <urn:example:%s>" % random.Random(url + kind).randbytes(16).hex().encode(),
+        b"Content-Type: application/http; msgtype=response",
+        b"Content-Length: %d" % len(block),
+    ]
+    return b"\r\n".join([*fields, b"", block, b"", b""])
+
+
+def arc_record(url: bytes, block: bytes) -> bytes:
+    return b"%s 192.0.2.1 19990102030405 text/html %d\n%s\n" % (url, len(block), block)
+
+
+def member(content: bytes) -> bytes:
+    return gzip.compress(content, 6, mtime=0)
+
+
+def zipped(entries: Mapping[str, bytes], method: int = zipfile.ZIP_DEFLATED) -> bytes:
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as package:
+        for name, content in entries.items():
+            package.writestr(zipfile.ZipInfo(name), content, method)
+    return file.getvalue()
+
+
+def write_demo(path: Path) -> None:
+    """This wrote config/demo/crawl.warc.gz: invented sites, whose servers often declare the wrong type."""
+    page = b"<!DOCTYPE html><html><head><title>Tide tables</title></head><body>High water at noon.</body></html>"
+    main = b"application/vnd.openxmlformats-officedocument.wordprocessingml.document.main+xml"
+    report = zipped({"[Content_Types].xml": b'<Types><Override ContentType="%s"/></Types>' % main})
+    responses = {
+        b"": http(page),
+        b"tides": http(member(page), fields=b"Content-Encoding: gzip\r\n"),
+        b"gone.gif": http(page, b"image/gif", 404),
+        b"robots.txt": http(b"User-agent: *\nDisallow: /drafts\n", b"text/plain"),
+        b"logo.jpg": http(b"GIF89a\1\0\1\0\0\0\0;", b"image/jpeg"),
+        b"chart": http(b"%PDF-1.4\n%%EOF\n"),
+        b"news": http(b'<?xml version="1.0"?><rss version="2.0"><channel/></rss>', b"text/xml"),
+        b"report.doc": http(report, b"application/msword"),
+    }
+    with path.open("wb") as file:
+        for host, year in ((b"harbour.example", 2012), (b"lighthouse.example", 2024)):
+            for name, block in responses.items():
+                file.write(member(warc_record(b"https://%s/%s" % (host, name), block, year=year)))
+        file.write(member(warc_record(b"https://harbour.example/", http(b""), b"revisit")))
+
+
+def write_copies(path: Path, sources: Sequence[Path], megabytes: float) -> None:
+    unit = b"".join(source.read_bytes() for source in sources)
+    with path.open("wb") as file:
+        for _ in range(max(1, round(megabytes * 1e6 / len(unit)))):
+            file.write(unit)
+
+
+def write_tiny_records(path: Path, megabytes: float) -> None:
+    """Answers of a JSON service, where the cost per record is all there is."""
+    with path.open("wb") as file:
+        while (number := file.tell()) < megabytes * 1e6:
+            url = b"https://api%d.example/items/%d" % (number // 20_000, number)
+            file.write(member(warc_record(url, http(b'{"id": %d}' % number, b"application/json"))))

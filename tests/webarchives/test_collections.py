@@ -1,0 +1,133 @@
+import gzip
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import fsspec
+import pytest
+
+from archives import run_steps
+from benchmarks.inputs.webarchives import http, member, warc_record, write_demo
+from dumpmill.errors import BadInput, DumpmillError
+from dumpmill.webarchives import profile
+from dumpmill.webarchives.detection import server
+from dumpmill.webarchives.listing import Listing
+
+
+def archive(name, count=1):
+    return b"".join(member(warc_record(b"http://%s/%d" % (name.encode(), n), http(b"%PDF-"))) for n in range(count))
+
+
+def save(folder, *names):
+    for name in names:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(archive(name))
+
+
+def test_a_collection_is_any_mix_and_has_each_file_once(tmp_path):
+    save(tmp_path, "in/a.warc.gz", "in/sub/b.ARC", "in/a.cdx", "in/._a.warc.gz", "x1.bin", "data/s/c.warc.gz")
+    (tmp_path / "in/loop").symlink_to(tmp_path / "in")
+    (tmp_path / "data/warc.paths.gz").write_bytes(gzip.compress(b"\xef\xbb\xbfdata/s/c.warc.gz\r\n\r\n"))
+    fsspec.filesystem("memory").pipe({"/mix/d.warc.gz": archive("d"), "/mix/notes.txt": b""})
+    names = ("in", "in/../in/a.warc.gz", "x*.bin", "data/warc.paths.gz")
+    results = run_steps(tmp_path / "run", [*(tmp_path / name for name in names), "memory://mix"])
+    files = sorted(file.rpartition("/")[2] for file in results.column("file"))
+    assert files == ["a.warc.gz", "b.ARC", "c.warc.gz", "d.warc.gz", "x1.bin"]
+    assert (results.statistics["files"], results.statistics["ignored_files"]) == (5, 3)
+
+
+def test_remote_archives_are_read_in_place_through_failures(tmp_path, serve):
+    paths = gzip.compress(b"crawl-data/s/a.warc.gz\ncrawl-data/s/gone.warc.gz\n")
+    mirror = serve({"crawl-data/x/warc.paths.gz": paths, "crawl-data/s/a.warc.gz": archive("a", 100)}, cut_after=9000)
+    listed = f"{mirror.url.replace('//', '//me:secret@')}/crawl-data/x/warc.paths.gz"
+    assert Listing([listed], online=False).files == mirror.requests == []
+    results = run_steps(tmp_path, [listed], shard_bytes=15_000, on_error="skip")
+    assert results.column("file") == [f"{mirror.url}/crawl-data/s/a.warc.gz"] * 100
+    assert results.table("errors") == [
+        [f"{mirror.url}/crawl-data/s/gone.warc.gz", "0", "the file", "there is no such file"]
+    ]
+    with pytest.raises(BadInput, match="no such file"):
+        run_steps(tmp_path, [listed], shard_bytes=15_000)
+
+
+def test_only_new_files_are_profiled_and_superseded_profiles_are_freed(tmp_path, monkeypatch):
+    folder, opened, real = tmp_path / "in", [], profile.volumes
+    monkeypatch.setattr(profile, "volumes", lambda path, size: opened.append(path[-6:]) or real(path, size))
+    save(folder, *(f"{letter}.warc" for letter in "bcdefg"))
+    run_steps(tmp_path / "run", [folder], shard_bytes=150_000)
+    opened.clear()
+    save(folder, "a.warc")
+    added = run_steps(tmp_path / "run", [folder], shard_bytes=150_000)
+    assert opened == ["a.warc"]
+    assert added.everything == run_steps(tmp_path / "fresh", [folder]).everything
+    for letter in "abcde":
+        (folder / f"{letter}.warc").unlink()
+    assert len(run_steps(tmp_path / "run", [folder], shard_bytes=150_000).records) == 2
+    assert len(list((tmp_path / "run/work").rglob("*.records.parquet"))) == 1
+
+
+def test_the_summaries_need_no_table_of_records(tmp_path):
+    write_demo(tmp_path / "a.warc.gz")
+    run_steps(tmp_path, [tmp_path / "a.warc.gz"])
+    results = run_steps(tmp_path, [tmp_path / "a.warc.gz"], records=False)
+    assert not list(tmp_path.rglob("*records.parquet")) and not (results.folder / "records").exists()
+    assert results.table("mime-distribution")[0] == ["text/html", "6", "594"]
+    assert ["2012", "application/pdf", "1", "15"] in results.table("by-year")
+    assert ["harbour.example", "text/html", "3", "297"] in results.table("by-host")
+    assert ["404", "text/html", "2", "198"] in results.table("by-status")
+    assert ["text/html", "application/pdf", "2", "30"] in results.table("declared-vs-detected")
+    assert results.statistics.items() >= {"records": 16, "revisits": 1, "declared_otherwise": 10}.items()
+
+
+def test_a_folder_without_archives_is_refused(tmp_path):
+    save(tmp_path, "in/a.zip")
+    with pytest.raises(DumpmillError, match="there is no archive"):
+        run_steps(tmp_path, [tmp_path / "in"])
+
+
+def test_a_custom_registry_adds_types_and_is_recorded(tmp_path):
+    save(tmp_path, "a.warc")
+    assert run_steps(tmp_path, [tmp_path / "a.warc"]).column("detected") == ["application/pdf"]
+    magic = '<magic priority="90"><match value="%P"/></magic>'
+    (tmp_path / "custom.xml").write_text(f'<mime-info><mime-type type="x/own">{magic}</mime-type></mime-info>')
+    results = run_steps(tmp_path, [tmp_path / "a.warc"], custom_registry=str(tmp_path / "custom.xml"))
+    assert results.column("detected") == ["x/own"]
+    registries = json.loads((results.folder / "source.json").read_text())["registries"]
+    assert [each["name"].rpartition("/")[2] for each in registries] == ["registry.xml", "custom.xml"]
+
+
+class Tika(BaseHTTPRequestHandler):
+    """The two resources of Tika's REST interface that are used. It is busy at first."""
+
+    def do_GET(self):
+        self.answer(200 if self.path == "/version" else 404, b"Apache Tika 3.3.1")
+
+    def do_PUT(self):
+        assert (self.path, self.headers["Content-Type"], self.headers["Content-Disposition"]) == (
+            "/detect/stream",
+            None,
+            None,
+        )
+        self.server.bodies.append(self.rfile.read(int(self.headers["Content-Length"])))
+        self.answer(200 if len(self.server.bodies) > 1 else 503, b"x/from-server")
+
+    def answer(self, status, body):
+        self.send_response(status)
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)
+
+
+def test_a_tika_server_gets_decoded_payloads_and_no_hints(profiled, monkeypatch):
+    monkeypatch.setattr(server, "RETRY_SECONDS", (0,))
+    content = warc_record(b"http://a/b.txt", http(member(b"payload"), fields=b"Content-Encoding: gzip\r\n"))
+    with ThreadingHTTPServer(("127.0.0.1", 0), Tika) as tika:
+        tika.bodies = []
+        threading.Thread(target=tika.serve_forever, args=[0.01], daemon=True).start()
+        options = {"detector": "tika-server", "tika_server": f"http://127.0.0.1:{tika.server_port}/"}
+        results = profiled(content, **options)
+        tika.shutdown()
+        assert (results.column("detected"), tika.bodies) == (["x/from-server"], [b"payload"] * 2)
+        assert json.loads((results.folder / "source.json").read_text())["version"] == "Apache Tika 3.3.1"
+    with pytest.raises(DumpmillError, match="cannot be reached"):
+        profiled(content, **options)

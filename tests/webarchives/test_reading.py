@@ -1,0 +1,212 @@
+import gzip
+import random
+import tracemalloc
+import zipfile
+import zlib
+from itertools import accumulate
+
+import brotli
+import pytest
+import zstandard
+
+from benchmarks.inputs.webarchives import arc_record, http, member, warc_record, zipped
+from dumpmill import storage
+from dumpmill.errors import BadInput, DumpmillError
+from dumpmill.webarchives.reading import payloads, volumes
+
+PAGE = b"<html>" + b"".join(b"<p>line %d\n" % number for number in range(500))
+
+
+def url(number):
+    return f"http://site.example/{number}"
+
+
+def records(count, make=warc_record, seed=0, sizes=(0, 50, 3000, 9000)):
+    chance = random.Random(seed)
+    bodies = (b"%PDF-" + chance.randbytes(chance.choice(sizes)) for _ in range(count))
+    return [make(url(number).encode(), http(body)) for number, body in enumerate(bodies)]
+
+
+def per_record(records):
+    return b"".join(map(member, records))
+
+
+def unaligned(records):
+    content = b"".join(records)
+    return b"".join(member(content[start : start + 2500]) for start in range(0, len(content), 2500))
+
+
+def wacz(method):
+    return lambda records: zipped(
+        {
+            "datapackage.json": b"{}",
+            "archive/a.warc.gz": per_record(records[:9]),
+            "archive/b.warc": b"".join(records[9:]),
+        },
+        method,
+    )
+
+
+PACKINGS = {
+    "plain": b"".join,
+    "per record": per_record,
+    "whole": lambda records: member(b"".join(records)),
+    "unaligned": unaligned,
+    "stored wacz": wacz(zipfile.ZIP_STORED),
+    "deflated wacz": wacz(zipfile.ZIP_DEFLATED),
+}
+
+
+@pytest.mark.parametrize("make", [warc_record, arc_record])
+@pytest.mark.parametrize("packing", PACKINGS)
+def test_each_record_is_found_once_however_the_file_is_cut(profiled, packing, make):
+    own = records(24, make)
+    # Archives as payloads, which look like the file's own records to a reader that starts within them.
+    inner = records(8, make, seed=1, sizes=[4000])
+    own[5] = make(url(5).encode(), http(per_record(inner)))
+    own[15] = make(url(15).encode(), http(b"".join(inner)))
+    content = PACKINGS[packing](own)
+    whole = profiled(content)
+    assert (whole.column("url"), whole.table("errors")) == ([url(number) for number in range(24)], [])
+    assert profiled(content, shard_bytes=14_000, slices=2).everything == whole.everything
+
+
+@pytest.mark.parametrize("make", [warc_record, arc_record])
+@pytest.mark.parametrize("seed", range(3))
+def test_exactly_the_twenty_damaged_members_are_lost_and_reported(profiled, make, seed):
+    chance = random.Random(seed)
+    members = list(map(member, records(100, make, seed)))
+    starts = list(accumulate(map(len, members), initial=0))
+    content, hit = bytearray(b"".join(members)), sorted([0, *chance.sample(range(1, 100), 19)])
+    for index in hit:
+        content[chance.randrange(starts[index] + 10, starts[index + 1] - 1)] ^= 0xFF
+    results = profiled(content, shard_bytes=40_000)
+    assert results.column("offset") == [start for index, start in enumerate(starts[:-1]) if index not in hit]
+    assert [int(row[1]) for row in results.table("errors")] == [starts[index] for index in hit]
+    assert results.statistics["failures"] == 20
+
+
+@pytest.mark.parametrize("size", [100, 2_000_000, 5_000_000])
+@pytest.mark.parametrize("place", [0, 0.01, 0.5, -6])
+def test_a_member_of_any_size_is_lost_alone(profiled, size, place):
+    members = [bytearray(gzip.compress(record, 0)) for record in records(3)]
+    members[1] = bytearray(gzip.compress(warc_record(url(1).encode(), http(bytes(size))), 0))
+    members[1][place if isinstance(place, int) else 15 + int(place * size)] ^= 0xFF
+    results = profiled(b"".join(members))
+    assert results.column("url") == [url(0), url(2)]
+    assert [int(row[1]) for row in results.table("errors")] == [len(members[0])]
+
+
+@pytest.mark.parametrize("packing", ["plain", "per record"])
+@pytest.mark.parametrize("length", [b"10", b"7000", b"99999999999", b"x"])
+def test_a_wrong_length_costs_no_other_record(profiled, packing, length):
+    own = records(6, sizes=[3000])
+    own[2] = own[2].replace(b"Content-Length: ", b"Content-Length: %s\r\nX-Was: " % length)
+    results = profiled(PACKINGS[packing](own))
+    assert [each for each in results.column("url") if each != url(2)] == [url(number) for number in (0, 1, 3, 4, 5)]
+    assert len(results.table("errors")) == 1
+
+
+@pytest.mark.parametrize("make", [warc_record, arc_record])
+def test_junk_anywhere_in_a_plain_file_is_skipped_and_listed(profiled, make):
+    first, second, third = records(3, make)
+    results = profiled(b"junk\n" + first + b"more junk\n" * 200_000 + second + third[:30], shard_bytes=10**6)
+    assert results.column("url") == [url(0), url(1)]
+    offsets = [0, 5 + len(first), 2_000_005 + len(first + second)]
+    assert [int(row[1]) for row in results.table("errors")] == offsets
+
+
+@pytest.mark.parametrize("packing", ["plain", "per record", "whole"])
+def test_a_truncated_record_is_profiled_and_reported(profiled, packing):
+    results = profiled(PACKINGS[packing](records(3, sizes=[3000]))[:-500])
+    assert (results.column("detected"), len(results.table("errors"))) == (["application/pdf"] * 3, 1)
+
+
+def test_a_bom_and_blank_lines_are_no_damage(profiled):
+    results = profiled(b"\xef\xbb\xbf" + b"\r\n\n".join(records(3)) + bytes(512))
+    assert (len(results.records), results.table("errors")) == (3, [])
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [(b"", "empty"), (PAGE, "no ARC, WARC"), (member(PAGE), "no ARC, WARC"), (zipped({"a": b""}), "no ARC or WARC")],
+    ids=["empty", "page", "gzip", "zip"],
+)
+def test_a_file_that_is_no_archive_follows_on_error(profiled, content, cause):
+    with pytest.raises(BadInput, match=cause):
+        profiled(content)
+    results = profiled(content, on_error="skip")
+    [(file, offset, _, listed)] = results.table("errors")
+    assert (file.endswith("crawl.warc.gz"), offset, cause in listed, results.records) == (True, "0", True, [])
+
+
+def chunked(body):
+    pieces = [body[start : start + 700] for start in range(0, len(body), 700)]
+    return b"".join(b"%x\r\n%s\r\n" % (len(piece), piece) for piece in [*pieces, b""])
+
+
+@pytest.mark.parametrize("page", [PAGE, PAGE + random.Random(0).randbytes(4_500_000)], ids=["held", "streamed"])
+def test_codings_are_undone_and_false_claims_ignored(profiled, page):
+    codings = {
+        b"gzip": lambda body: gzip.compress(body[:99], 1) + gzip.compress(body[99:], 0),
+        b"deflate": lambda body: zlib.compress(body, 0),
+        b"Deflate": lambda body: zlib.compress(body, 0, -15),
+        b"br": lambda body: brotli.compress(body, quality=0),
+        b"zstd": zstandard.compress,
+        b"zstd, x-gzip": lambda body: gzip.compress(zstandard.compress(body), 0),
+    }
+    blocks = []
+    for name, encode in codings.items():
+        fields = b"content-encoding: %s\r\nTransfer-Encoding: chunked\r\n" % name
+        blocks += [http(body, fields=fields) for body in (chunked(encode(page)), page)]
+    results = profiled(b"".join(warc_record(b"http://a/", block) for block in blocks))
+    assert [(row["detected"], row["length"]) for row in results.records] == [("text/html", len(page))] * 12
+
+
+def test_a_body_that_was_cut_off_still_shows_its_format(profiled):
+    block = http(member(PAGE)[:-300], fields=b"Content-Encoding: gzip\r\n")
+    assert profiled(warc_record(b"http://a/", block)).column("detected") == ["text/html"]
+
+
+def test_huge_records_and_bombs_cost_little_memory(profiled, monkeypatch):
+    monkeypatch.setattr(payloads, "BOMB_BYTES", 10**8)
+    zeros = bytes(150_000_000)
+    bomb = http(brotli.compress(zeros, quality=2), fields=b"Content-Encoding: br\r\n")
+    header = warc_record(b"http://a/", b"", b"resource")[:-4].replace(b"Length: 0", b"Length: 150000000")
+    content = member(header) + member(zeros[:1_000_000]) * 150 + member(b"\r\n\r\n" + warc_record(b"http://b/", bomb))
+    profiled(records(1)[0])  # for the imports
+    tracemalloc.start()
+    results = profiled(content)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert (results.column("length"), peak < 30e6) == ([150_000_000, 10**8], True)
+    assert [row[2] for row in results.table("errors")] == ["the payload"]
+
+
+def test_any_bytes_survive_as_text(profiled):
+    long = b"http://a.example/" + b"x" * 100_000
+    odd = warc_record(b"http://u:p@B\xe4r.example:80/\xc3\xa4\xff\t\x00x", http(b"a", b"=Cmd|\xfe\t; charset=x"))
+    results = profiled(odd + warc_record(long, b"HTTP/1.0 404 No\ncontent-type: a/b\n\n<html>"))
+    assert results.column("url") == ["http://u:p@B%E4r.example:80/ä%FF%09%00x", long.decode()]
+    assert [(row["status"], row["declared"]) for row in results.records] == [(200, "=cmd|%FE"), (404, "a/b")]
+    assert [row[0] for row in results.table("by-host")] == ["a.example", "b%E4r.example"]
+    assert results.table("declared-vs-detected")[0] == ["'=cmd|%FE", "text/plain", "1", "1"]
+
+
+@pytest.mark.parametrize("packing", ["per record", "deflated wacz"])
+def test_a_read_error_is_retried_and_is_never_damage(profiled, monkeypatch, packing):
+    monkeypatch.setattr(volumes, "RETRY_SECONDS", (0, 0))
+    real, failures = storage.open_read, [2]
+
+    def flaky(location):
+        if location.endswith(".gz") and failures[0]:
+            failures[0] -= 1
+            raise OSError(5, "Input/output error")
+        return real(location)
+
+    monkeypatch.setattr(storage, "open_read", flaky)
+    results = profiled(PACKINGS[packing](records(12)))
+    assert (len(results.records), results.table("errors"), failures) == (12, [], [0])
+    failures[0] = 99
+    with pytest.raises(DumpmillError, match="reading failed at byte 0: Input/output error"):
+        profiled(PACKINGS[packing](records(12)), on_error="skip")
