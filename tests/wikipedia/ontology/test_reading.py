@@ -63,7 +63,6 @@ def test_a_file_as_an_editor_saves_it(tmp_path, encoding, start):
     [
         (property_mapping("a", "tonnage"), "the ontology has no property 'tonnage'"),
         (property_mapping("a", "height", "| unit = litre"), "litre is no unit of Length"),
-        (property_mapping("a", "height", "| unit = cubit"), "there is no unit 'cubit'"),
         (property_mapping("a", "crew", "| factor = many"), "its factor 'many' is no number"),
         (property_mapping("a", "crew", "| select = third"), "its select is 'third', not first or last"),
         (property_mapping("a", "foaf:name", "| language = langue_1"), "'langue_1' is no language"),
@@ -79,6 +78,12 @@ def test_a_broken_mapping_is_named_and_the_others_stay(broken, cause):
     assert "on the page Mapping en:Infobox ship, the " in problem
     assert cause in problem
     assert [mapping.parameter for mapping in found.templates["Infobox ship"][0].mapping.mappings] == ["crew"]
+
+
+def test_an_unknown_unit_is_named_and_its_mapping_stays():
+    found = mappings({"Ship": template_mapping("Ship", property_mapping("mast", "height", "| unit = cubit"))})
+    assert found.problems[0].endswith("the unit of height is left out, because 'cubit' is no unit of Length.")
+    assert found.templates["Ship"][0].mapping.mappings[0].unit is None
 
 
 def test_a_broken_page_does_not_stop_the_next():

@@ -135,7 +135,7 @@ class _Page:
         return PropertyMapping(
             _required(arguments, f"templateProperty{number}"),
             target,
-            _unit(arguments.get(f"unit{number}", ""), target),
+            self._unit(arguments.get(f"unit{number}", ""), target),
             _factor(arguments.get("factor") or "1"),
             _choice(arguments, "select", "first", "last"),
             decode_entities(arguments.get("prefix", "")),
@@ -149,7 +149,7 @@ class _Page:
         if target.datatype == "rdf:langString":
             made: str | None = literal(value, self._titles.site.tag)
         elif target.datatype:
-            made = constant(value, target.datatype, _unit(arguments.get("unit", ""), target))
+            made = constant(value, target.datatype, self._unit(arguments.get("unit", ""), target))
         elif value.startswith(("http://", "https://")):
             made = address(value)
         else:
@@ -197,6 +197,15 @@ class _Page:
         inner = self._values(arguments.get("mappings", ""))
         parameters = frozenset(mapping.parameter for mapping in inner if isinstance(mapping, PropertyMapping))
         return kinds.IntermediateNodeMapping(node_class, target, inner, parameters)
+
+    def _unit(self, name: str, target: Property) -> str | None:
+        """A dimension in the unit's place says no more than the property's range does."""
+        wanted, unit = dimension_of(target.datatype or ""), unit_named(name)
+        if wanted and unit and unit.dimension != wanted:
+            raise _Broken(f"{name} is no unit of {wanted}, the range of {target.name}")
+        if wanted and name and not unit and name.lower() != wanted.lower():
+            self.report(f"the unit of {target.name}", f"{name!r} is no unit of {wanted}")  # values may name their own
+        return unit.name if unit else None
 
     def _class(self, arguments: Arguments, key: str) -> Class:
         return _look_up(self._ontology.classes, _required(arguments, key), "class")
@@ -246,16 +255,6 @@ def _choice(arguments: Arguments, key: str, *choices: str) -> str | None:
 def _word_groups(text: str) -> tuple[tuple[str, ...], ...]:
     groups = (group.split(",") for group in text.lower().split(";") if group.strip())
     return tuple(tuple(word.strip() for word in group if word.strip()) for group in groups)
-
-
-def _unit(name: str, target: Property) -> str | None:
-    """A dimension in the unit's place says no more than the property's range does."""
-    wanted, unit = dimension_of(target.datatype or ""), unit_named(name)
-    if wanted and name and not unit and name.lower() != wanted.lower() and not dimension_of(name):
-        raise _Broken(f"there is no unit '{name}'")
-    if wanted and unit and unit.dimension != wanted:
-        raise _Broken(f"{name} is no unit of {wanted}, the range of {target.name}")
-    return unit.name if unit else None
 
 
 def _factor(text: str) -> float:
