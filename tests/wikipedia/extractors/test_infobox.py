@@ -33,6 +33,7 @@ def terms(value, name="a", language="en"):
         ("$3.6 trillion", ['"3600000000000.0"^^<usDollar>']),
         ("90 minutes", ['"5400.0"^^<second>']),
         ("5 m", ['"5.0"^^<metre>']),
+        ("6 ft 4 in", ['"193.04"^^<centimetre>']),
         ("4:30", ['"4:30"@en']),
         ("66/30/0/W", ['"-66.5"^^<double>']),
         ("[[Ana]] <small>(acting)</small><br>[[Bo]], [[Cy]]", ["<Ana>", "<Bo>", "<Cy>"]),

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 
+from dumpmill.wikipedia.render.arithmetic import calculate
 from dumpmill.wikipedia.render.call import Call
 
 _DIGITS = re.compile(r"\d{1,4}")
@@ -129,8 +130,8 @@ def equal(_: Call, value: str, *choices: str) -> str | None:
 FUNCTIONS: dict[str, Callable[..., str | None]] = {
     function.__name__: function
     for function in (
-        address, country, date, duration, equal, items, join, language, language_code, last, number, quantity,
-        reversed_date, roman, unit,
+        address, calculate, country, date, duration, equal, items, join, language, language_code, last, number,
+        quantity, reversed_date, roman, unit,
     )
 }  # fmt: skip
 FUNCTIONS |= {"lower": lambda _, text: text.lower(), "upper": lambda _, text: text.upper()}

@@ -120,7 +120,7 @@ class QuantityReader:
         return None, position
 
     def _with_smaller_parts(self, quantity: Quantity, text: str, end: int) -> tuple[Quantity, int]:
-        """`6 ft 2 in`, `1 h 30 min 5 s` and `1 m 76`, as an amount of the first unit."""
+        """`6 ft 2 in`, `1 h 30 min 5 s` and `1 m 76`, as an amount of the first unit; a length in centimetres."""
         amount, first = quantity
         last = first
         while amount == int(amount) or last != first:
@@ -138,6 +138,9 @@ class QuantityReader:
             if unit.factor >= last.factor or more * unit.factor >= last.factor * 0.999:
                 break
             amount, last, end = amount + first.from_standard(unit.to_standard(more)), unit, after
+        if last != first and first.dimension == "Length":
+            whole = units()["centimetre"]
+            return Quantity(whole.from_standard(first.to_standard(amount)), whole), end
         return Quantity(amount, first), end
 
 
