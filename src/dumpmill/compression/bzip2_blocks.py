@@ -53,7 +53,7 @@ def fold_crc(total: int, crc: int, blocks: int = 1) -> int:
 
 def decode_block(data: bytes, start: int, end: int) -> bytes | None:
     """Decode the bits from `start` to `end`, if they are one block with a right CRC."""
-    aligned = _from_bit(data, start)
+    aligned = from_bit(data, start)
     whole, spare = divmod(end - start, 8)
     crc = read_bits(aligned, MAGIC_BITS, CRC_BITS)
     tail = (read_bits(aligned, 8 * whole, spare) << MAGIC_BITS | END_MAGIC) << CRC_BITS | crc
@@ -68,7 +68,7 @@ def decode_block(data: bytes, start: int, end: int) -> bytes | None:
 
 def salvage_block(data: bytes, start: int) -> tuple[bytes, int] | None:
     """Decode a block whose end is unknown, slowly. Also gives a bit at most 7 before that end."""
-    aligned = _from_bit(data, start)
+    aligned = from_bit(data, start)
     decoder = bz2.BZ2Decompressor()
     decoder.decompress(_STREAM_HEADER)
     try:
@@ -82,7 +82,8 @@ def salvage_block(data: bytes, start: int) -> tuple[bytes, int] | None:
     return None
 
 
-def _from_bit(data: bytes, start: int) -> bytes:
+def from_bit(data: bytes, start: int) -> bytes:
+    """The bits from `start` on, moved to the beginning of a byte."""
     first, shift = divmod(start, 8)
     if not shift:
         return data[first:]

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from dumpmill.compression.bzip2_blocks import CRC_BITS, END_MAGIC, MAGIC_BITS, _from_bit, fold_crc, read_bits
+from dumpmill.compression.bzip2_blocks import CRC_BITS, END_MAGIC, MAGIC_BITS, fold_crc, from_bit, read_bits
 
 HEADER_BYTES = 4
 TRAILER_BYTES = 11  # at most, with the last bits of the last block
@@ -36,7 +36,7 @@ class Splicer:
     def add(self, blocks: Blocks) -> bytes:
         self.blocks += blocks.blocks
         self._crc = fold_crc(self._crc, blocks.crc, blocks.blocks)
-        shifted = _from_bit(bytes([self._spare]) + blocks.data, 8 - self._spare_bits)
+        shifted = from_bit(bytes([self._spare]) + blocks.data, 8 - self._spare_bits)
         whole, self._spare_bits = divmod(self._spare_bits + blocks.bits, 8)
         self._spare = read_bits(shifted, 8 * whole, self._spare_bits)
         header, self._header = self._header, b""

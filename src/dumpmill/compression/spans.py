@@ -8,14 +8,13 @@ from typing import IO, Any, Literal
 from isal import isal_zlib
 
 from dumpmill import storage
-from dumpmill.compression import bzip2, gzip
+from dumpmill.compression import bzip2, gzip, sevenzip
 from dumpmill.compression.chunks import CHUNK_BYTES, Chunk, Damage
 from dumpmill.errors import BadInput, DumpmillError
 
 _COMPRESSION_RATIO = 4  # typical of text
 _SMALL_SPAN_BYTES = 1 << 20  # a shorter span may lie inside one bzip2 block
 _OTHER_FORMATS = {
-    b"7z\xbc\xaf\x27\x1c": "7z",
     b"\xfd7zXZ\0": "xz",
     b"\x28\xb5\x2f\xfd": "zstd",
     b"PK\x03\x04": "zip",
@@ -27,7 +26,7 @@ class Source:
     name: str  # as the user gave it
     location: str
     size: int
-    compression: Literal["plain", "gzip", "bzip2"]
+    compression: Literal["plain", "gzip", "bzip2", "7z"]
     arriving: Callable[[], IO[bytes]] | None = None  # opens a file that is still being downloaded
 
     def open(self) -> IO[bytes]:
@@ -56,6 +55,8 @@ def identify(name: str) -> Source:
         return Source(name, location, size, "bzip2")
     if start.startswith(gzip.MEMBER_START):
         return Source(name, location, size, "gzip")
+    if start.startswith(sevenzip.ARCHIVE_START):
+        return Source(name, location, size, "7z")
     for magic, kind in _OTHER_FORMATS.items():
         if start.startswith(magic):
             raise BadInput(name, 0, "the file", f"it is in {kind} format, so unpack it or use bzip2 or gzip")
@@ -67,8 +68,8 @@ def whole(source: Source) -> Span:
 
 
 def cut(source: Source, decoded_bytes: int) -> list[Span]:
-    """Equal spans that decode to about so many bytes each. A gzip file is a single span."""
-    if source.compression == "gzip":
+    """Equal spans that decode to about so many bytes each. A gzip or 7z file is a single span."""
+    if source.compression in ("gzip", "7z"):
         return [whole(source)]
     count = max(1, min(-(-expected_bytes(whole(source)) // max(decoded_bytes, 1)), source.size))
     starts = [source.size * index // count for index in range(count)]
@@ -111,6 +112,8 @@ class SpanReader:
             return bzip2.Bzip2File(file, span.source.size).read(span.start, span.end, self._pieces)
         if span.source.compression == "gzip":
             return gzip.read_members(file)
+        if span.source.compression == "7z":
+            return sevenzip.read_archive(file)
         return _read_plain(file, span.start, span.end)
 
 
