@@ -10,6 +10,7 @@ rule wikipedia:
     input:
         DATE,
         [f"<results>/wikipedia/{code}/{name}" for code, plan in LANGUAGES.items() for name in plan.files],
+        revision_tables(),
 
 
 rule split:
@@ -34,6 +35,29 @@ rule split:
         settings=settings,
     script:
         "../scripts/split.py"
+
+
+rule revisions:
+    """Put the revisions that split saw into one table."""
+    input:
+        store=for_language(lambda plan: manifests("split", plan)),
+    output:
+        "<results>/wikipedia/{language}/revisions.parquet",
+    log:
+        "<logs>/wikipedia/{language}/revisions.log",
+    benchmark:
+        "<benchmarks>/wikipedia/{language}/revisions.tsv"
+    conda:
+        "../envs/dumpmill.yaml"
+    threads: threads_for(xml_size)
+    resources:
+        **resources_for(xml_size, mb_per_second=1000),
+    params:
+        fingerprint=for_language(lambda plan: plan.revisions.key),
+        step=as_arrived(lambda plan: plan.revisions),
+        settings=settings,
+    script:
+        "../scripts/revisions.py"
 
 
 rule redirects:

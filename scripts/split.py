@@ -1,3 +1,4 @@
+from dumpmill.wikipedia.dump.history import Wanted
 from dumpmill.wikipedia.dump.split import split_dump
 from job import running
 
@@ -11,4 +12,4 @@ if __name__ == "__main__":
             site = DumpSite(download, snakemake.resources.mirror_connections)
             split_stream(step, order.code, site, order.listing.dumps, order.siteinfo)
         else:
-            split_dump(step, order.code, order.dumps, order.siteinfo)
+            split_dump(step, order.code, order.dumps, order.siteinfo, Wanted(order.as_of, order.revisions))

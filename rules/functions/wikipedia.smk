@@ -50,6 +50,11 @@ def merge_inputs(wildcards):
     )
 
 
+def revision_tables():
+    wanted = settings.wikipedia and settings.wikipedia.revisions
+    return [f"<results>/wikipedia/{code}/revisions.parquet" for code in LANGUAGES if wanted]
+
+
 def of_ontology(pick):
     """All languages have the same ontology."""
     return lambda wildcards: pick(next(plan for plan in LANGUAGES.values() if plan.mapped))

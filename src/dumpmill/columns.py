@@ -15,6 +15,11 @@ def integers(values: ArrayLike) -> Any:
     return pa.Array.from_buffers(pa.int64(), len(numbers), [None, pa.py_buffer(numbers)])
 
 
+def optional_integers(values: Sequence[int | None]) -> Any:
+    numbers = array("q", (value or 0 for value in values))
+    return pa.Array.from_buffers(pa.int64(), len(numbers), [_present(values), pa.py_buffer(numbers)])
+
+
 def strings(values: Sequence[bytes], present: Any = None) -> Any:
     offsets = array("i", accumulate(map(len, values), initial=0))
     buffers = [present, pa.py_buffer(offsets), pa.py_buffer(b"".join(values))]
@@ -22,5 +27,8 @@ def strings(values: Sequence[bytes], present: Any = None) -> Any:
 
 
 def optional_strings(values: Sequence[bytes | None]) -> Any:
-    present = np.packbits([value is not None for value in values], bitorder="little")
-    return strings([value or b"" for value in values], pa.py_buffer(present))
+    return strings([value or b"" for value in values], _present(values))
+
+
+def _present(values: Sequence[object]) -> Any:
+    return pa.py_buffer(np.packbits([value is not None for value in values], bitorder="little"))

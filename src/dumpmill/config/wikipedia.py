@@ -1,6 +1,6 @@
 """The `wikipedia` section."""
 
-from datetime import date, datetime
+from datetime import UTC, date, datetime, time
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
@@ -29,11 +29,23 @@ def _dump_date(value: Any) -> str:
     return f"{day:%Y%m%d}"
 
 
+def _moment(value: Any) -> str:
+    """In the form of a dump's timestamps. A day stands for its last second."""
+    try:
+        moment = datetime.fromisoformat(str(value))
+    except ValueError:
+        raise ValueError("should be a day such as 2015-01-01, or a time such as 2015-01-01T12:00:00Z") from None
+    if len(str(value)) <= len("2015-01-01"):
+        moment = datetime.combine(moment, time.max)
+    return f"{moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"
+
+
 _DBPEDIA = "https://raw.githubusercontent.com/dbpedia/extraction-framework/master"
 
 Language = Annotated[Name, BeforeValidator(_language)]
 ByLanguage = Annotated[dict[Name, T], BeforeValidator(_by_language)]
 DumpDate = Annotated[str, BeforeValidator(_dump_date)]
+Moment = Annotated[str, BeforeValidator(_moment)]
 Format = Literal[
     "nt", "nt.gz", "nt.bz2", "nq", "nq.gz", "nq.bz2", "ttl", "ttl.gz", "ttl.bz2", "tql", "tql.gz", "tql.bz2"
 ]  # fmt: skip
@@ -54,8 +66,14 @@ class Wikipedia(Section):
     dumps: ByLanguage[Locations] = Field(
         {},
         description="In place of a download, a path, URL, glob or list per language: "
-        "XML, plain or compressed with bzip2 or gzip.",
+        "XML, plain or compressed with bzip2, gzip or 7-Zip.",
     )
+    as_of: Moment | None = Field(
+        None,
+        description="Extract the wiki as it stood at the end of this day, such as `2015-01-01`, or at this time, "
+        "in UTC. `dumps` has to name a full-history dump.",
+    )
+    revisions: bool = Field(False, description="Also write `revisions.parquet`, with a row per revision in `dumps`.")
     siteinfo: ByLanguage[Location] = Field(
         {},
         description="A saved siteinfo answer of the API per language, in format 1 or 2. Without one, it is "

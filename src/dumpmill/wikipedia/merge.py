@@ -14,7 +14,7 @@ from dumpmill.tsv import write_tsv
 from dumpmill.wikipedia import ledger
 from dumpmill.wikipedia.catalogue.model import Dataset
 from dumpmill.wikipedia.dump.store import open_store
-from dumpmill.wikipedia.order import ERRORS, SOURCE, STATISTICS, Order
+from dumpmill.wikipedia.order import ERRORS, REVISIONS, SOURCE, STATISTICS, Order
 from dumpmill.wikipedia.sources.places import superseded_folder
 from dumpmill.wikipedia.writer import part_location
 
@@ -25,7 +25,7 @@ def merge(order: Order, store: Sequence[Path], extracted: Mapping[str, Sequence[
     """`extracted` holds each extractor's manifests by its name."""
     pages = open_store(store)
     files = [file | {"name": str(file["name"]).rpartition("/")[2]} for file in pages.sources]
-    dump = fingerprint.key([(file["xml_bytes"], file["xml_crc32"]) for file in files])
+    dump = fingerprint.key([(file["xml_bytes"], file["xml_crc32"]) for file in files], order.as_of)
     manifests = {name: read_manifests(paths) for name, paths in extracted.items()}
     entries = _withdraw_outdated(order, dump)
     for dataset, key in order.datasets.items():
@@ -36,6 +36,8 @@ def merge(order: Order, store: Sequence[Path], extracted: Mapping[str, Sequence[
     ledger.write_ledger(order, entries)
 
     source: dict[str, object] = {"database": pages.header.dbname, "pages": pages.pages, "dumps": files}
+    if order.as_of:
+        source["as_of"] = order.as_of
     if order.listing:
         source = {"date": order.listing.date, **source}
         for file, published in zip(files, order.listing.dumps, strict=True):
@@ -71,6 +73,8 @@ def _withdraw_outdated(order: Order, dump: str) -> dict[str, ledger.Entry]:
     keys = {dataset.name: key for dataset, key in order.datasets.items()}
     entries = {}
     for name, entry in ledger.read_ledger(order).items():
+        if entry["dump"] != dump and not order.revisions:
+            (order.results / REVISIONS).unlink(missing_ok=True)
         if entry["dump"] == dump and entry["key"] == keys.get(name, entry["key"]):
             entries[name] = entry
             continue

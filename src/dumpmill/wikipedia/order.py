@@ -8,6 +8,7 @@ from dumpmill.wikipedia.catalogue.model import Dataset, Extractor
 from dumpmill.wikipedia.sources.listing import Listing
 
 STATISTICS, SOURCE, ERRORS = "statistics.tsv", "source.json", "errors.tsv"
+REVISIONS = "revisions.parquet"
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,9 @@ class Order:
     kept: Path
     listing: Listing | None = None
     """What the mirrors say about the dump, if it comes from them."""
+    as_of: str | None = None
+    revisions: bool = False
+    """Whether their table is asked for."""
 
     def datasets_of(self, extractor: Extractor) -> list[Dataset]:
         return [dataset for dataset in self.datasets if dataset.extractor == extractor]

@@ -31,6 +31,11 @@ class LanguagePlan:
         self._config = config
         self._as_arrived: dict[object, LanguagePlan] = {}
         self.inputs = Inputs(config, section, code, arrived)
+        if self.inputs.from_mirrors and (section.as_of or section.revisions):
+            raise DumpmillError(
+                f"In the configuration, wikipedia.{'as_of' if section.as_of else 'revisions'} needs a full-history "
+                f"dump, so wikipedia.dumps.{code} has to name its files or their URLs."
+            )
         self.code = code
         self._section = section
         self.datasets = select(tuple(override.datasets or section.datasets)) + _own_datasets(section)
@@ -84,13 +89,15 @@ class LanguagePlan:
             Path(self._config.state, "wikipedia", f"{self.code}.json"),
             Path(self._config.local_work, "wikipedia", self.code, "kept"),
             inputs.listing,
+            self._section.as_of,
+            self._section.revisions,
         )
 
     @cached_property
     def xml_bytes(self) -> float:
         """About how much XML the dump holds."""
         sizes = [(dump.location, self._guess() if dump.size is None else dump.size) for dump in self.inputs.dumps]
-        return sum(size * (1 if name.endswith(".xml") else _XML_PER_COMPRESSED_BYTE) for name, size in sizes)
+        return sum(size * _xml_per_byte(name) for name, size in sizes)
 
     @property
     def download_bytes(self) -> float:
@@ -105,6 +112,8 @@ class LanguagePlan:
             self.inputs.streams and fingerprint.of_content(Path(__file__).parent / "dump/streaming.py"),
             self._config.shard_bytes,
             self._config.on_error,
+            self._section.as_of,
+            self._section.revisions,
             fingerprint.of_code("dumpmill.wikipedia.dump.split"),
             _site_facts(self.code),
             slices=self.split_slices,
@@ -113,6 +122,10 @@ class LanguagePlan:
     @cached_property
     def redirects(self) -> StepPlan:
         return self._step("redirects", self.split.key, fingerprint.of_code("dumpmill.wikipedia.redirects"))
+
+    @cached_property
+    def revisions(self) -> StepPlan:
+        return self._step("revisions", self.split.key, fingerprint.of_code("dumpmill.wikipedia.revisions"))
 
     def extract(self, extractor: Extractor) -> StepPlan:
         keys = [self.order.datasets[dataset] for dataset in self.order.depending_on(extractor)]
@@ -190,6 +203,16 @@ def _share_connections(connections: int, plans: list[LanguagePlan]) -> None:
     for plan in plans:
         jobs = plan.split_slices * (1 if plan.code in sets()["top10"] else len(plans))
         plan.connections = max(1, connections // jobs)
+
+
+def _xml_per_byte(location: str) -> float:
+    """Revisions repeat each other, so a history packs far better than current pages do."""
+    name = location.rpartition("/")[2]
+    if name.endswith(".xml"):
+        return 1
+    if "history" in name:
+        return 100 if name.endswith(".7z") else 20
+    return _XML_PER_COMPRESSED_BYTE
 
 
 def _ontology_key(ontology: Input) -> str:

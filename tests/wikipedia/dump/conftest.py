@@ -3,6 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from dumpmill.wikipedia.dump.history import NEWEST
 from dumpmill.wikipedia.dump.split import split_dump
 from dumpmill.wikipedia.dump.store import open_store, read_pages
 
@@ -12,7 +13,7 @@ def split(make_step, tmp_path):
     """Split files, given as paths or as content, and read the whole store back."""
     runs = count()
 
-    def run(*files, code="en", slices=1, **settings):
+    def run(*files, code="en", slices=1, wanted=NEWEST, **settings):
         paths = [tmp_path / f"dump{n}" if isinstance(file, bytes) else file for n, file in enumerate(files, 1)]
         for path, file in zip(paths, files, strict=True):
             if path is not file:
@@ -20,10 +21,11 @@ def split(make_step, tmp_path):
         name = f"split{next(runs)}"
         steps = [make_step(name, slice_index=index, slices=slices, **settings) for index in range(slices)]
         for step in steps:
-            split_dump(step, code, list(map(str, paths)), None)
+            split_dump(step, code, list(map(str, paths)), None, wanted)
         store = open_store([step.manifest for step in steps])
         pages = [page for shard in store.shards for batch in read_pages(shard, range(3000), True) for page in batch]
         assert store.pages == len(pages)
-        return SimpleNamespace(store=store, pages=pages, ids=[page.id for page in pages], errors=store.errors)
+        ids, manifests = [page.id for page in pages], [step.manifest for step in steps]
+        return SimpleNamespace(store=store, pages=pages, ids=ids, errors=store.errors, manifests=manifests)
 
     return run

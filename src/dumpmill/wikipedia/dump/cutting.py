@@ -45,7 +45,7 @@ class Run(NamedTuple):
 
 
 class Cutter:
-    """Cuts one span. `shorten` reduces a page's XML to its newest revision, or gives None if it is malformed."""
+    """Cuts one span. `shorten` reduces a page's XML to a single revision, or gives None if it is malformed."""
 
     def __init__(self, run_bytes: int, shorten: Callable[[bytes], bytes | None]) -> None:
         self._run_bytes = max(run_bytes, 1)

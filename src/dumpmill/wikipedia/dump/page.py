@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 
 class Page(NamedTuple):
-    """A page at its newest revision."""
+    """A page at its newest revision, or at the one of `as_of`."""
 
     id: int
     namespace: int

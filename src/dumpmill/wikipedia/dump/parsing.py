@@ -9,6 +9,7 @@ from lxml import etree
 
 from dumpmill.wikipedia.dump import markup
 from dumpmill.wikipedia.dump.cutting import MAX_REVISION_BYTES, Ending, Run
+from dumpmill.wikipedia.dump.history import History, InvalidPage, number, read_revision
 from dumpmill.wikipedia.dump.markup import DUMP_END, DUMP_START, PAGE_END, PAGE_START, Element
 
 _TITLE = re.compile(rb"<title>([^<]{1,400})</title>")
@@ -40,24 +41,12 @@ class Row(NamedTuple):
     text: bytes
 
 
-class _Revision(NamedTuple):
-    """Ordered by age. An imported revision has a high id and an old time, so the time comes first."""
-
-    timestamp: str
-    id: int
-    wikitext: Element | None
-
-
-class _InvalidPage(Exception):
-    pass
-
-
-def parse_run(run: Run, wiki: Wiki, report: Callable[[int, str, str], None]) -> list[Row]:
+def parse_run(run: Run, wiki: Wiki, history: History, report: Callable[[int, str, str], None]) -> list[Row]:
     """The run's readable pages. `report(offset, what, cause)` hears of everything else."""
     if run.ending is Ending.PAGE:
         try:
-            return _rows(markup.parse_fragment(run.xml), wiki)
-        except (markup.XMLSyntaxError, _InvalidPage):
+            return _rows(markup.parse_fragment(run.xml), wiki, history)
+        except (markup.XMLSyntaxError, InvalidPage):
             pass
     rows: list[Row] = []
     start = 0
@@ -65,40 +54,40 @@ def parse_run(run: Run, wiki: Wiki, report: Callable[[int, str, str], None]) -> 
         end = run.xml.find(PAGE_START, start + 1)
         end, ending = (len(run.xml), run.ending) if end < 0 else (end, Ending.PAGE)
         page, closed, gap = run.xml[start:end].partition(PAGE_END)
-        if cause := _add_rows(rows, page + closed, wiki) if closed else _UNFINISHED[ending]:
+        if cause := _add_rows(rows, page + closed, wiki, history) if closed else _UNFINISHED[ending]:
             report(run.offset(start), _name(page), cause)
-        if closed and (cause := _add_gap(rows, gap, ending, wiki)):
+        if closed and (cause := _add_gap(rows, gap, ending, wiki, history)):
             report(run.offset(end - len(gap)), f"what follows {_name(page)}", cause)
         start = end
     return rows
 
 
-def drop_old_revisions(xml: bytes) -> bytes | None:
-    """One page's XML with only its newest revision; None if it cannot be read."""
+def drop_old_revisions(history: History, xml: bytes) -> bytes | None:
+    """One page's XML with only the revision that counts so far, or else any one; None if it cannot be read."""
     try:
         page = markup.parse(xml)
-        revisions = page.findall("revision")
-        newest = max(revisions, key=lambda revision: _revision(revision)[:2], default=None)
-    except (markup.XMLSyntaxError, _InvalidPage):
+        revisions = [read_revision(element) for element in page.findall("revision")]
+        kept = revisions and (history.choose(page.findtext("id"), revisions) or revisions[0])
+    except (markup.XMLSyntaxError, InvalidPage):
         return None
     for revision in revisions:
-        if revision is not newest:
-            page.remove(revision)
+        if revision is not kept:
+            page.remove(revision.element)
     return etree.tostring(page, encoding="utf-8")
 
 
-def _add_rows(rows: list[Row], xml: bytes, wiki: Wiki) -> str | None:
+def _add_rows(rows: list[Row], xml: bytes, wiki: Wiki, history: History) -> str | None:
     """Add the pages of a fragment, or say why not."""
     try:
-        rows += _rows(markup.parse_fragment(xml), wiki)
+        rows += _rows(markup.parse_fragment(xml), wiki, history)
     except markup.XMLSyntaxError as error:
         return markup.describe(error)
-    except _InvalidPage as error:
+    except InvalidPage as error:
         return str(error)
     return None
 
 
-def _add_gap(rows: list[Row], gap: bytes, ending: Ending, wiki: Wiki) -> str | None:
+def _add_gap(rows: list[Row], gap: bytes, ending: Ending, wiki: Wiki, history: History) -> str | None:
     """Check what stands between a page's end and the next page or the end of the file."""
     if ending is Ending.DAMAGE:
         return None
@@ -111,7 +100,7 @@ def _add_gap(rows: list[Row], gap: bytes, ending: Ending, wiki: Wiki) -> str | N
         if not closed:
             return "the file is truncated, and ends without </mediawiki>"
         gap = before + after.rstrip(b"\0")
-    return _add_rows(rows, gap, wiki)
+    return _add_rows(rows, gap, wiki, history)
 
 
 def _name(page: bytes) -> str:
@@ -119,41 +108,44 @@ def _name(page: bytes) -> str:
     return f"the page {html.unescape(title[1].decode(errors='replace'))!r}" if title else "a page"
 
 
-def _rows(fragment: Element, wiki: Wiki) -> list[Row]:
+def _rows(fragment: Element, wiki: Wiki, history: History) -> list[Row]:
     if fragment.text and not fragment.text.isspace():
-        raise _InvalidPage("there is text outside any page")
-    return [_row(page, wiki) for page in fragment]
+        raise InvalidPage("there is text outside any page")
+    return [row for page in fragment if (row := _row(page, wiki, history))]
 
 
-def _row(page: Element, wiki: Wiki) -> Row:
+def _row(page: Element, wiki: Wiki, history: History) -> Row | None:
+    """None for a page that did not exist yet."""
     if page.tag != "page":
-        raise _InvalidPage(f"there is an element '{page.tag}' in place of a page")
+        raise InvalidPage(f"there is an element '{page.tag}' in place of a page")
     if (tail := page.tail) and not tail.isspace():
-        raise _InvalidPage("there is text outside any page")
-    title = page_id = namespace = target = newest = None
+        raise InvalidPage("there is text outside any page")
+    title = page_id = namespace = target = None
+    revisions = []
     for child in page[:]:  # type: ignore[index]  # a slice is faster than lxml's iterators
         tag = child.tag
         if tag == "title":
             if title:
-                raise _InvalidPage("it runs into the next page")
+                raise InvalidPage("it runs into the next page")
             title = child.text
         elif tag == "ns":
-            namespace = _number(child.text, "namespace")
+            namespace = number(child.text, "namespace")
         elif tag == "id":
             page_id = child.text
         elif tag == "revision":
-            revision = _revision(child)
-            if newest is None or revision[:2] > newest[:2]:
-                newest = revision
+            revisions.append(read_revision(child))
         elif tag == "redirect":
             target = child.get("title", "").partition("#")[0].strip()
-    if not title or not newest:
-        raise _InvalidPage(f"it has no {'revision' if title else 'title'}")
+    if not title or not revisions:
+        raise InvalidPage(f"it has no {'revision' if title else 'title'}")
+    if not (newest := history.choose(page_id, revisions)):
+        return None
     text = b"" if newest.wikitext is None else _utf8_text(newest.wikitext)
-    if target == "" or (target is None and namespace is None):
+    # <redirect> tells of the dump's own day.
+    if history.as_of or target == "" or (target is None and namespace is None):
         target = wiki.redirect_target(text.decode())
     return Row(
-        _number(page_id, "id"),
+        number(page_id, "id"),
         wiki.namespace_of(title) if namespace is None else namespace,
         title.encode(),
         target.encode() if target else None,
@@ -163,32 +155,7 @@ def _row(page: Element, wiki: Wiki) -> Row:
     )
 
 
-def _revision(revision: Element) -> _Revision:
-    revision_id = timestamp = model = text = None
-    for child in revision[:]:  # type: ignore[index]
-        tag = child.tag
-        if tag == "id":
-            revision_id = child.text
-        elif tag == "timestamp":
-            timestamp = child.text
-        elif tag == "model":
-            model = child.text
-        elif tag == "text":
-            text = child
-    wikitext = text if model in (None, "wikitext") else None
-    return _Revision(timestamp or "", _number(revision_id, "revision id"), wikitext)
-
-
 def _utf8_text(element: Element) -> bytes:
     if len(element):
-        raise _InvalidPage("its text holds tags that are not escaped")
+        raise InvalidPage("its text holds tags that are not escaped")
     return etree.tostring(element, method="text", encoding="utf-8", with_tail=False)
-
-
-def _number(text: str | None, name: str) -> int:
-    try:
-        if -(2**63) <= (number := int(text or "")) < 2**63:
-            return number
-    except ValueError:
-        pass
-    raise _InvalidPage(f"its {name} is {text[:30]!r}, which is no 64-bit number" if text else f"it has no {name}")

@@ -15,9 +15,11 @@ from dumpmill.engine import Record, Step
 from dumpmill.errors import BadInput, DumpmillError
 from dumpmill.wikipedia.dump.cutting import Cutter
 from dumpmill.wikipedia.dump.header import Header
+from dumpmill.wikipedia.dump.history import NEWEST, History, Wanted
 from dumpmill.wikipedia.dump.markup import as_utf8
 from dumpmill.wikipedia.dump.opening import Dump, open_dump
 from dumpmill.wikipedia.dump.parsing import Wiki, drop_old_revisions, parse_run
+from dumpmill.wikipedia.dump.revisions import RevisionWriter
 from dumpmill.wikipedia.dump.store import list_errors
 from dumpmill.wikipedia.dump.writing import StoreWriter
 from dumpmill.wikipedia.site import Site, describe_site
@@ -38,7 +40,7 @@ class Task:
     part_bytes: float
 
 
-def split_dump(step: Step, code: str, dumps: Sequence[str], siteinfo: str | None) -> None:
+def split_dump(step: Step, code: str, dumps: Sequence[str], siteinfo: str | None, wanted: Wanted = NEWEST) -> None:
     """Write the pages of a language's dump files, given in order, to the store that `open_store` reads."""
     settings = step.settings
     _refuse_two_months(dumps)
@@ -49,13 +51,13 @@ def split_dump(step: Step, code: str, dumps: Sequence[str], siteinfo: str | None
         for file, dump in enumerate(opened)
         for task in tasks_of(file, dump.source, dump.encoding, settings.shard_bytes)
     ]
-    records = run_tasks(step, site, tasks)
+    records = run_tasks(step, site, tasks, wanted)
     finish_split(step, opened[0].header, [dump.source for dump in opened], records, unreadable)
 
 
-def run_tasks(step: Step, site: Site, tasks: Sequence[Task]) -> list[Record]:
+def run_tasks(step: Step, site: Site, tasks: Sequence[Task], wanted: Wanted = NEWEST) -> list[Record]:
     run_bytes = min(_RUN_BYTES, step.settings.shard_bytes)
-    return step.run(partial(_split_span, site, run_bytes, step.settings.skip_errors), tasks)
+    return step.run(partial(_split_span, site, wanted, run_bytes, step.settings.skip_errors), tasks)
 
 
 def finish_split(
@@ -120,7 +122,9 @@ def tasks_of(file: int, source: spans.Source, encoding: str, shard_bytes: int) -
     ]
 
 
-def _split_span(wiki: Wiki, run_bytes: int, skip_errors: bool, task: Task, prefix: str) -> dict[str, Any]:
+def _split_span(
+    wiki: Wiki, wanted: Wanted, run_bytes: int, skip_errors: bool, task: Task, prefix: str
+) -> dict[str, Any]:
     errors = []
 
     def report(offset: int, what: str, cause: str) -> None:
@@ -130,11 +134,14 @@ def _split_span(wiki: Wiki, run_bytes: int, skip_errors: bool, task: Task, prefi
         errors.append(error.row)
 
     reader = spans.SpanReader(task.span)
-    with closing(reader.chunks()) as chunks, StoreWriter(prefix, task.part_bytes) as writer:
-        for item in Cutter(run_bytes, drop_old_revisions).cut(as_utf8(chunks, task.encoding)):
+    table = RevisionWriter(prefix)
+    history = History(wanted.as_of, table.add if wanted.table else None)
+    with closing(reader.chunks()) as chunks, StoreWriter(prefix, task.part_bytes) as writer, closing(table):
+        for item in Cutter(run_bytes, partial(drop_old_revisions, history)).cut(as_utf8(chunks, task.encoding)):
             if not isinstance(item, Damage):
-                writer.add(parse_run(item, wiki, report), len(item.xml))
+                writer.add(parse_run(item, wiki, history, report), len(item.xml))
             elif item.inside or not skip_errors:
                 report(item.offset, item.what, item.cause)
     parts = [part._asdict() for part in writer.parts]
-    return {"file": task.file, "parts": parts, "errors": errors, "tally": reader.tally()}
+    result = {"file": task.file, "parts": parts, "errors": errors, "tally": reader.tally()}
+    return result | {"revisions": table.rows, "has_history": history.is_present, "lacks_history": history.is_missed}

@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 from dumpmill import storage
 from dumpmill.compression.spans import check_tallies, checksum
 from dumpmill.engine import Record, read_manifests
-from dumpmill.errors import BadInput
+from dumpmill.errors import BadInput, DumpmillError
 from dumpmill.wikipedia.dump.duplicates import Part, superseded_rows
 from dumpmill.wikipedia.dump.header import Header
 from dumpmill.wikipedia.dump.page import Page
@@ -55,6 +55,7 @@ def open_store(manifests: Sequence[Path]) -> PageStore:
 
 def list_errors(records: Sequence[Record], summary: dict[str, Any]) -> list[list[str | int]]:
     """All that was skipped. Raises what only the shards together show, unless that is to be skipped too."""
+    _refuse_missing_history(records, summary)
     errors: list[list[str | int]] = list(summary["unreadable"])
     for file, results in _by_file(records, summary):
         rows = [row for result in results for row in result["errors"]]
@@ -83,6 +84,16 @@ def read_pages(shard: StoreShard, namespaces: Collection[int], text: bool) -> It
                 if not text:
                     values.append([""] * len(keep))
                 yield list(map(Page._make, compress(zip(*values, strict=True), keep)))
+
+
+def _refuse_missing_history(records: Sequence[Record], summary: dict[str, Any]) -> None:
+    """With current revisions alone, `as_of` would lose every page that was edited since."""
+    lacking = [record.result["file"] for record in records if record.result["lacks_history"]]
+    if lacking and not any(record.result["has_history"] for record in records):
+        raise DumpmillError(
+            f"{summary['files'][lacking[0]]['name']}: the dump has only the newest revision of each page, "
+            "and wikipedia.as_of needs them all; use pages-meta-history."
+        )
 
 
 def _by_file(records: Sequence[Record], summary: dict[str, Any]) -> list[tuple[dict[str, Any], list[dict[str, Any]]]]:
