@@ -81,7 +81,8 @@ def _parse_header(file: str, root: markup.Element) -> Header:
         namespaces[key] = (element.text or "").strip()
         if element.get("case", text("case")) == "case-sensitive":
             case_sensitive.add(key)
-    return Header(file, text("sitename"), text("dbname"), text("base"), namespaces, frozenset(case_sensitive))
+    base = text("base").replace(":///", "://", 1)  # Fandom has written three slashes, which browsers read as two
+    return Header(file, text("sitename"), text("dbname"), base, namespaces, frozenset(case_sensitive))
 
 
 def _bad_header(file: str, cause: str) -> BadInput:
