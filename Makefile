@@ -35,7 +35,7 @@ test: install
 
 test-cluster: install
 	@sh .ci/install-cluster
-	$(RUN) pytest tests/cluster $(ARGS)
+	$(RUN) pytest --numprocesses 2 --dist loadfile tests/cluster $(ARGS)
 
 lint: install
 	$(RUN) ruff check .

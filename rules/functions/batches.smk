@@ -26,8 +26,8 @@ def batch_small_languages():
     """
     dag, scheduler = workflow.dag, workflow.scheduler
     by_needs = defaultdict(list)
-    for group in dag.get_jobs_or_groups():
-        if group.is_group() and group.groupid == GROUP:
+    for group in dict.fromkeys(dag._group.values()):
+        if group.groupid == GROUP:
             needs = {job for member in group for job in dag.dependencies[member] if job not in group}
             by_needs[frozenset(filter(dag.needrun, needs))].append(group)
     batches = {}

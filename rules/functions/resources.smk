@@ -68,3 +68,11 @@ def resources_for(size, mb_per_thread=1000, mb_per_second=10):
         return max(1, int(min(limit, ((3 if small else 15) + 3 * expected) * 2 ** (attempt - 1))))
 
     return {"mem_mb": memory, "runtime": minutes}
+
+
+def ask_for_whole_cores():
+    """On one machine, a job that mostly waits takes no core. Slurm refuses such a job."""
+    if SUBMITS_JOBS or workflow.remote_exec:
+        for each in workflow.rules:
+            if not each.resources["_cores"].is_evaluable() and each.resources["_cores"].value == 0:
+                each.resources["_cores"] = 1

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 import pytest
 
 from dumpmill import storage
+from mirrors import Mirror, classic_run
 from projects import CHECKOUT, Project
 from servers import wait_until
 from slurm_cluster import CORES, MEMORY_MB, NODES
@@ -16,12 +17,17 @@ from wikis import dump_xml, towns
 PROFILE = ("--profile", "cluster", "--slurm-init-seconds-before-status-checks", "1")
 
 
-def three_languages(folder, slurm=None):
-    """English has several shards; the others have one each, and are small enough to share a submission."""
-    dumps = {"en": "en.xml.bz2", "de": "de.xml", "fr": "fr.xml"}
-    section = {"languages": list(dumps), "dumps": dumps, "datasets": ["labels"]}
-    project = Project(folder, shard_mb=0.1, wikipedia=section)
-    (folder / "en.xml.bz2").write_bytes(bz2.compress(dump_xml(towns(600)), 1))
+@pytest.fixture(scope="module")
+def mirror():
+    articles = {"pages-articles-multistream.xml.bz2": bz2.compress(dump_xml(towns(600)), 1)}
+    with Mirror(classic_run("enwiki", "20260101", articlesmultistreamdump=articles)) as served:
+        yield served
+
+
+def three_languages(folder, mirror, slurm=None):
+    """English is downloaded and has several shards. The others have one each, and can share a submission."""
+    section = {"languages": ["en", "de", "fr"], "dumps": {"de": "de.xml", "fr": "fr.xml"}, "datasets": ["labels"]}
+    project = Project(folder, shard_mb=0.1, download={"mirrors": [mirror.url]}, wikipedia=section)
     for code in ("de", "fr"):
         (folder / f"{code}.xml").write_bytes(dump_xml(towns(10), code))
     if slurm:
@@ -31,8 +37,8 @@ def three_languages(folder, slurm=None):
 
 
 @pytest.fixture(scope="module")
-def local(tmp_path_factory):
-    project = three_languages(tmp_path_factory.mktemp("local"))
+def local(tmp_path_factory, mirror):
+    project = three_languages(tmp_path_factory.mktemp("local"), mirror)
     project.run()
     return project.files("wikipedia")
 
@@ -53,8 +59,8 @@ def output_of(project):
     return (project.folder / "output.txt").read_text()
 
 
-def test_slices_survive_a_cancellation_a_time_limit_and_a_killed_snakemake(tmp_path, slurm, local):
-    project = three_languages(tmp_path, slurm)
+def test_slices_survive_a_cancellation_a_time_limit_and_a_killed_snakemake(tmp_path, mirror, slurm, local):
+    project = three_languages(tmp_path, mirror, slurm)
     project.config["wikipedia"]["overrides"] = {"en": {"slices": 2}}
     # A job waits for the lock beside its log, which keeps it running for as long as the test needs.
     holds = [storage.lock(project.work / f"logs/wikipedia/en/split.{number}of2.lock") for number in (1, 2)]
@@ -63,9 +69,10 @@ def test_slices_survive_a_cancellation_a_time_limit_and_a_killed_snakemake(tmp_p
         return [job for job in slurm.jobs(tmp_path) if job["comment"] == f"rule_split_wildcards_en_{piece}"]
 
     def running(piece, attempt):
-        return wait_until(lambda: [job for job in tries(piece)[attempt - 1 :] if job["state"] == "RUNNING"])[0]
+        wait_until(lambda: "RUNNING" in [job["state"] for job in tries(piece)[attempt - 1 :]] or run.poll() is not None)
+        return tries(piece)[attempt - 1]
 
-    with started(project, *PROFILE):
+    with started(project, *PROFILE) as run:
         first, second = running("1of2", 1), running("2of2", 1)
         wait_until(lambda: len(list(project.work.glob("logs/wikipedia/en/split.*.log"))) == 2)
         slurm.ask("scancel", first["id"])
@@ -92,8 +99,8 @@ def test_slices_survive_a_cancellation_a_time_limit_and_a_killed_snakemake(tmp_p
     assert len([job for job in jobs if "small" in job["comment"] and job["state"] == "COMPLETED"]) == 1
 
 
-def test_spark_survives_a_killed_worker_and_a_bad_dump_stops_nobody_else(tmp_path, slurm, spark_cluster, local):
-    project = three_languages(tmp_path, slurm)
+def test_spark_survives_a_killed_worker_and_a_bad_dump_stops_nobody_else(tmp_path, mirror, slurm, spark_cluster, local):
+    project = three_languages(tmp_path, mirror, slurm)
     project.config["spark"] = {"conf": spark_cluster.config["conf"]}
     project.config["wikipedia"]["languages"].append("it")
     project.config["wikipedia"]["dumps"]["it"] = "it.xml"
@@ -110,6 +117,7 @@ def test_spark_survives_a_killed_worker_and_a_bad_dump_stops_nobody_else(tmp_pat
     heading, cause, log, advice = output_of(project).splitlines()[-4:]
     assert heading == "1 job failed:" and cause.startswith(f"  split it: {tmp_path}/it.xml")
     assert log == "    Log: work/logs/wikipedia/it/split.1of1.log" and "same command again" in advice
-    # All four went as one submission, and after its failure one by one, each with its own retry.
-    assert sorted(job["state"] for job in slurm.jobs(tmp_path)) == 3 * ["COMPLETED"] + 3 * ["FAILED"]
-    assert {job["cores"] for job in slurm.jobs(tmp_path)[1:]} == {"1"}
+    # The three small ones went as one submission, and after its failure one by one, each with its own retry.
+    batch, *single = (job["state"] for job in slurm.jobs(tmp_path) if "small" in job["comment"])
+    assert batch == "FAILED" and sorted(single) == ["COMPLETED", "COMPLETED", "FAILED", "FAILED"]
+    assert {job["cores"] for job in slurm.jobs(tmp_path) if "_en" in job["comment"]} == {"1"}
