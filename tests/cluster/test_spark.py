@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import textwrap
+from contextlib import ExitStack
 
 import pytest
 
@@ -10,8 +11,7 @@ from servers import wait_until
 from spark_cluster import CONF, running_cluster
 
 PRELUDE = """
-import logging, os, sys, time
-from pathlib import Path
+import logging, sys
 from dumpmill.engine import Settings, open_engine
 from dumpmill.errors import DumpmillError
 logging.basicConfig(stream=sys.stdout, format="%(message)s")
@@ -51,55 +51,55 @@ def said(driver):
 
 def endless(folder):
     """A job that keeps both workers busy until the file `enough` appears."""
-    return f"""
-        def shard(number):
-            Path({str(folder)!r}, f"busy-{{number}}").touch()
-            while not Path({str(folder)!r}, "enough").exists():
-                time.sleep(0.1)
-            return number
-        print("large:", sum(engine.map(shard, range(6))))
+    shard = f"""
+        import pathlib, time
+        pathlib.Path({str(folder)!r}, "busy-%d").touch()
+        while not pathlib.Path({str(folder)!r}, "enough").exists():
+            time.sleep(0.1)
     """
+    return f"print('large:', len(list(engine.map(exec, [{textwrap.dedent(shard)!r} % n for n in range(6)]))))"
 
 
 def test_a_small_job_behind_a_large_one_waits_under_fifo_and_not_under_fair(spark_cluster, drive, tmp_path):
     large = drive(spark_cluster, endless(tmp_path))
-    wait_until(lambda: len(list(tmp_path.glob("busy-*"))) == 2)
+    wait_until(lambda: len(list(tmp_path.glob("busy-*"))) == 2 or large.poll() is not None)
     small = "print('small:', list(engine.map(abs, [-1, -2])))"
     # Longer than a job under `fair` has to wait.
     in_turn = said(drive(spark_cluster, small, spark_scheduling="fifo", spark_wait_minutes=0.2))
     assert f"{spark_cluster.url} gave this job no executor for 0.2 minutes" in in_turn
-    assert "small: [1, 2]" in said(drive(spark_cluster, small))
-    assert large.poll() is None
-    # The large job has its executors back, loses one in the middle of a task, and still ends well.
     for path in tmp_path.glob("busy-*"):
         path.unlink()
+    assert "small: [1, 2]" in said(drive(spark_cluster, small))
+    assert large.poll() is None
+    # The large job gets its executor back, loses one in the middle of a task, and still ends well.
     wait_until(lambda: any(tmp_path.glob("busy-*")))
     spark_cluster.kill_worker()
     (tmp_path / "enough").touch()
     output = said(large)
-    assert "handing 1 of 2 executors to other jobs" in output and "large: 15" in output
+    assert "handing 1 of 2 executors to other jobs" in output and "large: 6" in output
 
 
 def test_the_oldest_spark_on_workers_that_have_nothing_of_ours(tmp_path, tools, drive, monkeypatch):
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "bare"], check=True)
     conf = {"spark.pyspark.python": str(tmp_path / "bare/bin/python")}
+    shard = """
+        import duckdb, dumpmill, lxml.etree, pyarrow, pyarrow.parquet
+        from dumpmill.wikipedia.site import wikipedia_site
+        assert "dumpmill-package" in dumpmill.__file__ and "dumpmill-libraries" in duckdb.__file__
+        pyarrow.parquet.write_table(pyarrow.table({"name": [wikipedia_site(%r).namespaces[14]]}), %r)
+    """
+    files = {code: str(tmp_path / f"{code}.parquet") for code in ("de", "fr")}
     body = f"""
-        import pyarrow, pyarrow.parquet
         from dumpmill.engine.rows import read_rows
-
-        def shard(code):
-            import duckdb, dumpmill, lxml.etree
-            from dumpmill.wikipedia.site import wikipedia_site
-            file = {str(tmp_path)!r} + f"/{{code}}.parquet"
-            pyarrow.parquet.write_table(pyarrow.table({{"name": [wikipedia_site(code).namespaces[14]]}}), file)
-            assert "dumpmill-package" in dumpmill.__file__ and "dumpmill-libraries" in duckdb.__file__
-            return file
-
-        files = list(engine.map(shard, iter(["de", "fr"])))
+        list(engine.map(exec, iter({[textwrap.dedent(shard) % pair for pair in files.items()]!r})))
+        files = {list(files.values())!r}
         result = engine.sql("SELECT name FROM names ORDER BY name", {{"names": files}}, {str(tmp_path / "result")!r})
         print(sys.modules["pyspark"].__version__, list(read_rows(result)))
     """
     monkeypatch.setenv("SPARK_HOME", str(tools / "oldest-spark/pyspark"))
-    with running_cluster(tmp_path / "cluster") as cluster:
+    with ExitStack() as stack:
+        with monkeypatch.context() as workers:
+            workers.delenv("PYTHONPATH", raising=False)
+            cluster = stack.enter_context(running_cluster(tmp_path / "cluster"))
         assert "A Spark worker lacks the Python library" in said(drive(cluster, body, conf))
         assert "4.0.0 [('Catégorie',), ('Kategorie',)]" in said(drive(cluster, body, conf, ship_environment=True))

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import tarfile
 from importlib import metadata
 from pathlib import Path
@@ -14,8 +15,10 @@ from dumpmill import fingerprint, storage
 log = logging.getLogger(__name__)
 
 _PACKAGE = Path(__file__).parents[2]
-# Workers have a Spark of their own, and never meet the workflow.
-_LEFT_AT_HOME = ("pyspark", "snakemake")
+_IMPORT = re.compile(r"^ *(?:from|import) (\w+)", re.MULTILINE)
+_LOADED_BY_OTHERS = ("gcsfs", "pandas", "requests_kerberos", "s3fs")
+# Workers get the package apart, have a Spark of their own, and never meet the workflow.
+_LEFT_AT_HOME = ("dumpmill", "py4j", "pyspark", "snakemake")
 _STORE_VARIABLES = (
     "AWS_ACCESS_KEY_ID",
     "AWS_SECRET_ACCESS_KEY",
@@ -65,12 +68,14 @@ def _add(archive: tarfile.TarFile, file: Path, name: Path) -> None:
 
 
 def _libraries() -> list[metadata.Distribution]:
-    """Whatever is installed of what dumpmill needs, with the clients of the object stores."""
+    """Whatever is installed of what the package imports, and of what that needs."""
     from packaging.requirements import Requirement
 
     found: dict[str, metadata.Distribution] = {}
     seen = set()
-    waiting = [("dumpmill", ""), ("s3fs", ""), ("gcsfs", "")]
+    imported = {name for file in _PACKAGE.rglob("*.py") for name in _IMPORT.findall(file.read_text("utf-8"))}
+    providers = metadata.packages_distributions()
+    waiting = [(name, "") for module in imported.union(_LOADED_BY_OTHERS) for name in providers.get(module, ())]
     while waiting:
         name, extra = asked = waiting.pop()
         if asked in seen or name.startswith(_LEFT_AT_HOME):
@@ -81,7 +86,7 @@ def _libraries() -> list[metadata.Distribution]:
             for needed in map(Requirement, library.requires or ()):
                 if needed.marker is None or needed.marker.evaluate({"extra": extra}):
                     waiting += [(needed.name, each) for each in ("", *needed.extras)]
-    return [found[name] for name in sorted(found) if name != "dumpmill"]
+    return [found[name] for name in sorted(found)]
 
 
 class StoreAccess:
