@@ -44,7 +44,10 @@ def test_each_damaged_member_is_reported_once_even_in_a_row(seed):
     texts, members, starts = make_members(chance, 20)
     content, hit = bytearray(b"".join(members)), sorted(chance.sample(range(19), 8))
     for index in hit:
-        content[chance.randrange(starts[index] + 10, starts[index + 1] - 1)] ^= 0xFF
+        places = (
+            range(starts[index], starts[index] + 3) if seed % 2 else range(starts[index] + 10, starts[index + 1] - 1)
+        )
+        content[chance.choice(places)] ^= 0xFF
     pieces = list(read_pieces(io.BytesIO(content)))
     assert [piece.member for piece in pieces if isinstance(piece, Broken)] == [starts[index] for index in hit]
     kept = [text for index, text in enumerate(texts) if index not in hit]

@@ -16,8 +16,12 @@ _READ_BYTES = 1 << 18
 _FEED_BYTES = 1 << 14  # the decoder copies whatever it is fed beyond a member's end
 _GZIP = 31
 _PADDING = re.compile(b"[%s]*" % PADDING)
-# The top byte of a length under 16 MB, which ends the member before, and then a header whose every field is valid.
-_AFTER_A_MEMBER = re.compile(rb"\0\x1f\x8b\x08[\0-\x1f]....[\0\2\4][\0-\x13\xff]", re.DOTALL)
+_SIGNATURE = re.compile(MEMBER_START)
+_MOST_OF_A_SIGNATURE = re.compile(rb"\x1f(?=\x8b|.\x08)|\x8b(?=\x08)", re.DOTALL)
+# The top byte of a length under 16 MB, which ends the member before, and a header with at most one byte wrong.
+_AFTER_A_MEMBER = re.compile(
+    rb"\0(?:\x1f\x8b\x08.|(?:.\x8b\x08|\x1f.\x08|\x1f\x8b.)[\0\4\x08])....[\0\2\4][\0-\x13\xff]", re.DOTALL
+)
 
 Piece = tuple[int, int, bytes]
 """The offset of a member, the offset that decoding had reached, and decoded bytes. A member's first piece has equal
@@ -42,7 +46,8 @@ def find_member(file: IO[bytes], start: int, end: int, accept: Accept = bool) ->
     Deflate stores incompressible data as it is, so a gzip file within a member passes too, unless `accept` refuses it.
     A reader that can meet such data compares this offset with where the reader of the span before it stopped.
     """
-    return next((offset for offset in _candidates(file, start, end) if _is_confirmed(file, offset, accept)), None)
+    candidates = _candidates(file, _SIGNATURE, start, end)
+    return next((offset for offset in candidates if _is_confirmed(file, offset, accept)), None)
 
 
 def read_pieces(file: IO[bytes], start: int = 0, accept: Accept = bool) -> Iterator[Piece | Broken]:
@@ -110,13 +115,13 @@ def _decode(file: IO[bytes], start: int) -> Iterator[Piece | Broken]:
             return
 
 
-def _candidates(file: IO[bytes], start: int, end: int | None = None) -> Iterator[int]:
+def _candidates(file: IO[bytes], signature: re.Pattern[bytes], start: int, end: int | None = None) -> Iterator[int]:
     while end is None or start < end:
         file.seek(start)
         data = file.read(_READ_BYTES + len(MEMBER_START) - 1)
-        for found in re.finditer(MEMBER_START, data):
+        for found in signature.finditer(data):
             if end is None or start + found.start() < end:
-                yield start + found.start()
+                yield start + found.start() - MEMBER_START.index(found[0])
         if len(data) <= _READ_BYTES:
             return
         start += _READ_BYTES
@@ -130,8 +135,13 @@ def _is_confirmed(file: IO[bytes], offset: int, accept: Accept) -> bool:
 
 def _next_member(file: IO[bytes], start: int, accept: Accept) -> int | None:
     """Damaged members count too, where their surroundings vouch for them, so that each of a row is reported."""
-    for offset in _candidates(file, start):
+    for offset in _candidates(file, _MOST_OF_A_SIGNATURE, start):
+        if offset < start:
+            continue
         file.seek(offset - 1)
-        if _AFTER_A_MEMBER.match(file.read(11)) or _is_confirmed(file, offset, accept):
+        around = file.read(11)
+        if _AFTER_A_MEMBER.match(around) or (
+            around.startswith(MEMBER_START, 1) and _is_confirmed(file, offset, accept)
+        ):
             return offset
     return None
