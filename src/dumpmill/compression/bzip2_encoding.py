@@ -24,10 +24,11 @@ def compress(chunks: Iterable[bytes], engine: Engine, level: int = 9) -> Iterato
 class StreamEncoder:
     """Encodes the pieces of one stream, which may come in several lots."""
 
-    def __init__(self, level: int, engine: Engine) -> None:
+    def __init__(self, level: int, engine: Engine, long_bytes: int = OWN_ENCODER_BYTES) -> None:
         self.splicer = Splicer(level)
         self._level = level
         self._engine = engine
+        self._long_bytes = long_bytes
         self._seen_bytes = 0
 
     def encode(self, pieces: Iterable[bytes]) -> Iterator[bytes]:
@@ -42,7 +43,7 @@ class StreamEncoder:
         return map(self.splicer.add, map_in_groups(self._engine, task, parcels, 9 // self._level))
 
     def _is_long(self) -> bool:
-        return self._seen_bytes >= OWN_ENCODER_BYTES or "dumpmill.compression.bzip2_encoder" in sys.modules
+        return self._seen_bytes >= self._long_bytes or "dumpmill.compression.bzip2_encoder" in sys.modules
 
 
 def _encode(level: int, own_encoder: bool, parcels: list[Parcel]) -> list[Blocks]:

@@ -45,10 +45,10 @@ def open(
         binary: IO[bytes]
         if action == "r":
             contents = decompress(iter(partial(file.read, CHUNK_BYTES), b""), engine, name)
-            binary = io.BufferedReader(ChunkReader(stack.enter_context(closing(contents)), stack), CHUNK_BYTES)
+            binary = io.BufferedReader(_Reader(stack.enter_context(closing(contents)), stack), CHUNK_BYTES)
         else:
             lot_bytes = _LOT_BYTES_PER_THREAD * settings.threads
-            binary = io.BufferedWriter(Bzip2Writer(file, compresslevel, engine, lot_bytes, stack), CHUNK_BYTES)
+            binary = io.BufferedWriter(_Writer(file, compresslevel, engine, lot_bytes, stack), CHUNK_BYTES)
     return io.TextIOWrapper(binary, encoding, errors, newline) if mode.endswith("t") else binary
 
 
@@ -60,7 +60,7 @@ def _open_stored(location: str, action: str) -> IO[bytes]:
     return storage.open_read(location) if action == "r" else storage.open_write(location)
 
 
-class ChunkReader(io.RawIOBase):
+class _Reader(io.RawIOBase):
     """Takes over what is open in `owned`."""
 
     def __init__(self, chunks: Generator[bytes], owned: ExitStack) -> None:
@@ -94,14 +94,14 @@ class ChunkReader(io.RawIOBase):
         self._owned.close()
 
 
-class Bzip2Writer(io.RawIOBase):
+class _Writer(io.RawIOBase):
     """Collects about `lot_bytes`, then has the engine compress them. Takes over what is open in `owned`."""
 
     def __init__(self, file: IO[bytes], level: int, engine: Engine, lot_bytes: int, owned: ExitStack) -> None:
         self._file = file
         self._owned = owned.pop_all()
         self._cutter = BlockCutter(level)
-        self.encoder = StreamEncoder(level, engine)
+        self._encoder = StreamEncoder(level, engine)
         self._lot_bytes = lot_bytes
         self._lot: list[bytes] = []
         self._position = self._lot_start = 0
@@ -130,12 +130,12 @@ class Bzip2Writer(io.RawIOBase):
         with self._owned:
             self._lot += self._cutter.finish()
             self._write_lot()
-            self._file.write(self.encoder.splicer.finish())
+            self._file.write(self._encoder.splicer.finish())
 
     def _write_lot(self) -> None:
         if not self._whole:
             raise OSError("An earlier write failed, so the bzip2 stream cannot be completed.")
         lot, self._lot, self._lot_start, self._whole = self._lot, [], self._position, False
-        for data in self.encoder.encode(lot):
+        for data in self._encoder.encode(lot):
             self._file.write(data)
         self._whole = True

@@ -14,6 +14,7 @@ from dumpmill.engine import Settings, open_engine
 
 _LEVEL = 9
 _COUNT_BYTES = 8
+_LONG_BYTES = 4_000_000  # libbz2 is slowest on triples, and a worker has more parts to write
 
 
 class PartCompressor:
@@ -21,7 +22,7 @@ class PartCompressor:
 
     def __init__(self) -> None:
         self._cutter = BlockCutter(_LEVEL)
-        self._encoder = StreamEncoder(_LEVEL, open_engine(Settings(threads=1)))
+        self._encoder = StreamEncoder(_LEVEL, open_engine(Settings(threads=1)), _LONG_BYTES)
 
     def compress(self, data: bytes) -> bytes:
         return b"".join(self._encoder.encode(self._cutter.feed(data)))

@@ -47,7 +47,7 @@ def successor(source: IO[bytes], target: Path) -> Iterator[IO[bytes]]:
         with os.fdopen(descriptor, "wb") as file:
             yield file
             file.flush()
-            with suppress(PermissionError):
+            with suppress(OSError):  # only root may give a file away
                 os.fchown(descriptor, status.st_uid, status.st_gid)
             os.fchmod(descriptor, stat.S_IMODE(status.st_mode))
             os.utime(descriptor, ns=(status.st_atime_ns, status.st_mtime_ns))

@@ -1,0 +1,70 @@
+"""`dumpmill bzip2` against bzip2, lbzip2 and pbzip2, in wall time on two cores."""
+
+import gzip
+import json
+import math
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks.harness import Bench, BenchmarkError, Figure
+from benchmarks.harness.bench import SNAKEMAKE
+from benchmarks.inputs.wikipedia import samples, write_dump
+from dumpmill.cli.workflow import workflow_folder
+
+OPTIONS = {
+    "xml": "an uncompressed XML dump, in place of the generated one",
+    "triples": "an uncompressed N-Triples file, in place of the generated one",
+}
+
+_OURS = [sys.executable, "-m", "dumpmill.cli", "bzip2", "--cores", "2"]
+_PEERS = {"lbzip2": ["lbzip2", "-n2"], "pbzip2": ["pbzip2", "-p2"]}
+
+
+def figures(bench: Bench) -> Iterator[Figure]:
+    short = bench.generated("short.txt", _write_short)
+    yield Figure("Wall time for a short file", bench.run("short", [*_OURS, "-c", short], repeats=5).wall, "s", 0.2)
+    megabytes = bench.size(300, 30)
+    xml = _given(bench, "xml") or bench.generated("en.xml", write_dump, samples(bench.corpus)["en"], megabytes, False)
+    triples = _given(bench, "triples") or bench.generated("links.nt", _write_triples, xml, megabytes)
+    yield from _compare(bench, "XML", xml, goal=1.8)
+    yield from _compare(bench, "N-Triples", triples, goal=3)
+
+
+def _compare(bench: Bench, kind: str, path: Path, goal: float) -> Iterator[Figure]:
+    """All programs decompress the same file, the single stream that bzip2 writes."""
+    with bench.scratch() as folder:
+        packed = folder / "input.bz2"
+        with packed.open("wb") as file:
+            subprocess.run([*_OURS, "-c", path], stdout=file, check=True)  # also fills Numba's cache
+        cases = ("Compressing", "-c", path, goal, 1), ("Decompressing", "-dc", packed, 8, 3)
+        for verb, flag, given, at_least, repeats in cases:
+            yardstick = bench.run(f"bzip2 {flag} {kind}", ["bzip2", flag, given]).wall
+            ours = bench.run(f"dumpmill bzip2 {flag} {kind}", [*_OURS, flag, given], repeats=repeats).wall
+            yield Figure(f"{verb} {kind}, speed against bzip2", yardstick / ours, at_least=at_least)
+            for name, peer in _PEERS.items():
+                wall = bench.run(f"{name} {flag} {kind}", [*peer, flag, given]).wall if shutil.which(name) else math.nan
+                yield Figure(f"{verb} {kind}, {name}'s speed against bzip2", yardstick / wall)
+
+
+def _given(bench: Bench, option: str) -> Path | None:
+    return Path(bench.given[option]).expanduser().resolve(strict=True) if option in bench.given else None
+
+
+def _write_short(path: Path) -> None:
+    path.write_text("A line of text.\n" * 100)
+
+
+def _write_triples(path: Path, dump: Path, megabytes: int) -> None:
+    """The dump's page links, repeated if there are too few."""
+    wanted = {"languages": "en", "dumps": {"en": str(dump)}, "datasets": "page-links"}
+    with Bench().scratch() as folder:
+        (folder / "config.json").write_text(json.dumps({"wikipedia": wanted}))
+        where = ["--snakefile", str(workflow_folder() / "Snakefile"), "--configfile", "config.json"]
+        if subprocess.run([*SNAKEMAKE, *where, "--cores", "2"], cwd=folder, capture_output=True).returncode:
+            raise BenchmarkError(f"{dump} gave no English page links; name an N-Triples file in bzip2.triples.")
+        with gzip.open(folder / "results/wikipedia/en/page-links.nt.gz") as file:
+            triples = file.read(megabytes * 10**6)
+    path.write_bytes((triples * math.ceil(megabytes * 10**6 / len(triples)))[: megabytes * 10**6])
