@@ -36,12 +36,12 @@ def figures(bench: Bench) -> Iterator[Figure]:
     def stream(rate: float) -> float:
         with _site(files, 1, rate) as (site, file):
             title = f"stream at {rate / 1e6:.1f} MB/s"
-            return _seconds(bench, title, lambda step: split_stream(step, "en", site, [file], None))
+            return _seconds(bench, title, lambda step: split_stream(step, "en", site, [file], None), repeats=3)
 
     rate = size / bench.size(12, 4)
     yield Figure("Three mirrors' speed against one's", download(1, rate) / download(3, rate), at_least=2.7)
 
-    split = _seconds(bench, "split", lambda step: split_dump(step, "en", [str(dump)], None))
+    split = _seconds(bench, "split", lambda step: split_dump(step, "en", [str(dump)], None), repeats=3)
     for name, factor in {"half as fast as": 0.5, "as fast as": 1, "twice as fast as": 2}.items():
         rate = factor * size / split
         slower = max(split, download(1, rate))
@@ -68,13 +68,15 @@ def _site(files: dict[str, bytes], count: int, rate: float) -> Iterator[tuple[Du
         yield site, Shelf(site, "enwiki").listing("20260101").dumps[0]
 
 
-def _seconds(bench: Bench, title: str, job: Callable[[Step], object]) -> float:
-    """A step by itself, since Snakemake's start-up would be the same on both sides of each ratio."""
-    with bench.scratch() as folder:
-        settings = Settings(threads=2, shard_bytes=bench.size(64_000_000, 10_000_000))
-        step = Step(StepPlan(title, str(folder), "key"), settings, folder / "1of1.json")
-        started = time.monotonic()
-        job(step)
-        seconds = time.monotonic() - started
-    bench.say(f"{title}: {seconds:.2f} s")
-    return seconds
+def _seconds(bench: Bench, title: str, job: Callable[[Step], object], repeats: int = 1) -> float:
+    """The quickest run of a step by itself, since Snakemake's start-up would be the same on both sides of each ratio."""
+    settings = Settings(threads=2, shard_bytes=bench.size(64_000_000, 10_000_000))
+    seconds = []
+    for _ in range(repeats):
+        with bench.scratch() as folder:
+            step = Step(StepPlan(title, str(folder), "key"), settings, folder / "1of1.json")
+            started = time.monotonic()
+            job(step)
+            seconds.append(time.monotonic() - started)
+    bench.say(f"{title}: {', '.join(f'{each:.2f}' for each in seconds)} s")
+    return min(seconds)
