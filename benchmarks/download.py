@@ -69,7 +69,7 @@ def _site(files: dict[str, bytes], count: int, rate: float) -> Iterator[tuple[Du
 
 
 def _seconds(bench: Bench, title: str, job: Callable[[Step], object], repeats: int = 1) -> float:
-    """The quickest run of a step by itself, since Snakemake's start-up would be the same on both sides of each ratio."""
+    """The quickest run of a step by itself, since Snakemake's start-up is the same on both sides of a ratio."""
     settings = Settings(threads=2, shard_bytes=bench.size(64_000_000, 10_000_000))
     seconds = []
     for _ in range(repeats):

@@ -38,7 +38,7 @@ rule list_dump:
     localrule: True
     conda:
         "../envs/dumpmill.yaml"
-    threads: 0
+    threads: DOWNLOAD_THREADS
     resources:
         **download_resources(lambda wildcards: 0, connections=1),
     params:
@@ -63,7 +63,7 @@ for kind, manifest, piece in [("dump", "{slice}", "{slice}"), ("page_props", "pa
             f"<logs>/wikipedia/{{language}}/download_{kind}.{piece}.log",
         conda:
             "../envs/dumpmill.yaml"
-        threads: 0  # it mostly waits, and so runs beside jobs that take every core
+        threads: DOWNLOAD_THREADS
         resources:
             **download_resources(download_size, connections_share),
         params:
@@ -97,7 +97,7 @@ for kind, root, date in [("url", "<work>/downloads", []), ("dbpedia", f"{setting
         localrule: kind == "dbpedia"
         conda:
             "../envs/dumpmill.yaml"
-        threads: 0
+        threads: DOWNLOAD_THREADS
         resources:
             **download_resources(lambda wildcards: 1e10, connections=1),
         params:

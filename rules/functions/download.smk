@@ -4,6 +4,9 @@ from dumpmill.wikipedia.sources.places import date_record, date_request
 # Each job that talks to the mirrors holds some of these, on whichever node it runs.
 workflow.register_resource("mirror_connections", settings.download.connections)
 
+# A download mostly waits, so on one machine it runs beside jobs that take every core.
+DOWNLOAD_THREADS = int(SUBMITS_JOBS or workflow.remote_exec)
+
 FROM_MIRRORS = {code: plan for code, plan in LANGUAGES.items() if plan.inputs.from_mirrors}
 DATE = [date_record(settings)] if FROM_MIRRORS else []
 DATE_REQUEST = date_request(settings)

@@ -49,7 +49,7 @@ def test_reading_in_sequence_takes_few_requests_and_a_peek_takes_few_bytes(serve
 def test_a_broken_connection_is_never_a_short_read(serve, behaviour):
     with storage.open_read(serve({"a": DATA}, **behaviour).url + "/a") as file:
         for _ in range(2):
-            with pytest.raises(OSError, match=r"/a: the connection broke .* in 9 tries"):
+            with pytest.raises(OSError, match=r"/a: the connection broke .* did not help"):
                 file.read()
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from dumpmill import storage
 from dumpmill.download.checksums import Checksum
 from dumpmill.download.draft import EARLIER, Draft
-from dumpmill.download.mirrors import Copies, Mirror
+from dumpmill.download.mirrors import Copies, Mirror, in_turn
 from dumpmill.download.pieces import Pieces
 from dumpmill.download.transfer import Transfer, Unavailable, unavailable
 from dumpmill.engine.progress import Progress, megabytes
@@ -21,6 +21,10 @@ from dumpmill.web.client import Connection
 from dumpmill.web.failures import NetworkError, shown
 
 log = logging.getLogger(__name__)
+
+
+class Mismatch(Unavailable):
+    """What the mirrors deliver is not what was published."""
 
 
 def download(urls: str | Sequence[str], target: Path, checksum: Checksum | None = None) -> None:
@@ -66,15 +70,14 @@ def digest_of(path: Path, algorithm: str) -> str:
 def measure(copies: Copies) -> tuple[int, str | None]:
     """The size of a file on the first mirror that has it, and what tells this version of it from others."""
     failures = [mirror.fault for mirror in copies.values() if mirror.fault]
-    for url, mirror in copies.items():
-        if not mirror.fault:
-            try:
-                with mirror.slots, closing(Connection(url, contact=mirror.contact)) as connection:
-                    return connection.measure(), connection.version and f"{shown(url)} {connection.version}"
-            except NetworkError as error:
-                failures.append(error)
-                if len(copies) > 1:
-                    mirror.report(error)
+    for url, mirror, has_next in in_turn(copies):
+        try:
+            with mirror.slots, closing(Connection(url, contact=mirror.contact, hasty=has_next)) as connection:
+                return connection.measure(), connection.version and f"{shown(url)} {connection.version}"
+        except NetworkError as error:
+            failures.append(error)
+            if len(copies) > 1:
+                mirror.report(error)
     raise unavailable(failures)
 
 
@@ -94,7 +97,7 @@ def _complete(draft: Draft, copies: Copies, checksum: Checksum | None) -> None:
         return
     draft.discard()
     sources = " and ".join(senders or map(shown, copies))
-    raise Unavailable(f"The bytes of {sources} do not match the published checksum; add a mirror or try again later.")
+    raise Mismatch(f"The bytes of {sources} do not match the published checksum; add a mirror or try again later.")
 
 
 def _suspicions(draft: Draft, copies: Copies) -> Iterator[set[str]]:

@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from dumpmill.web.failures import Changed, Missing, NetworkError
@@ -34,3 +34,10 @@ class Mirror:
 
 Copies = Mapping[str, Mirror]
 """The URLs of one file, each with its mirror."""
+
+
+def in_turn(copies: Copies) -> Iterator[tuple[str, Mirror, bool]]:
+    """Those that are not dropped, each with whether another follows."""
+    left = [(url, mirror) for url, mirror in copies.items() if not mirror.fault]
+    for number, (url, mirror) in enumerate(left, 1):
+        yield url, mirror, number < len(left)

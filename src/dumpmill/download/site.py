@@ -6,11 +6,11 @@ import re
 from dumpmill.config.download import Download, SiteDataset
 from dumpmill.download.checksums import Checksum
 from dumpmill.download.files import measure
-from dumpmill.download.mirrors import Copies, Mirror
+from dumpmill.download.mirrors import Copies, Mirror, in_turn
 from dumpmill.download.published import Published
 from dumpmill.download.transfer import unavailable
 from dumpmill.web import client
-from dumpmill.web.failures import Missing, NetworkError
+from dumpmill.web.failures import Forbidden, Missing, NetworkError
 
 log = logging.getLogger(__name__)
 
@@ -19,6 +19,7 @@ class DumpSite:
     def __init__(self, settings: Download, connections: int = 1) -> None:
         """`connections` is this job's share of each mirror's."""
         self._mirrors = [(urls, Mirror(connections, settings.contact)) for urls in dict.fromkeys(settings.mirrors)]
+        self._answered: set[Mirror] = set()
 
     def copies(self, dataset: SiteDataset, path: str) -> Copies:
         return {f"{base}/{path}": mirror for urls, mirror in self._mirrors if (base := urls.base(dataset))}
@@ -26,16 +27,18 @@ class DumpSite:
     def read(self, dataset: SiteDataset, path: str) -> str | None:
         """A listing or a list of checksums, from the first mirror that answers. None if it has no such file."""
         copies = self.copies(dataset, path)
-        for url, mirror in copies.items():
-            if not mirror.fault:
-                try:
-                    return client.get(url, mirror.contact).decode(errors="replace")
-                except Missing:
+        for url, mirror, has_next in in_turn(copies):
+            try:
+                text = client.get(url, mirror.contact, hasty=has_next).decode(errors="replace")
+            except NetworkError as error:
+                if isinstance(error, Missing) or (isinstance(error, Forbidden) and mirror in self._answered):
                     return None
-                except NetworkError as error:
-                    mirror.fault = error
-                    if not all(each.fault for each in copies.values()):
-                        log.warning("%s The next mirror is trusted for dates and checksums instead.", error)
+                mirror.fault = error
+                if has_next:
+                    log.warning("%s The next mirror is trusted for dates and checksums instead.", error)
+            else:
+                self._answered.add(mirror)
+                return text
         if copies:
             raise unavailable([mirror.fault for mirror in copies.values() if mirror.fault])
         return None

@@ -39,8 +39,9 @@ def user_agent() -> str:
 class Connection:
     """One request at a time. Every failure is a `NetworkError`."""
 
-    def __init__(self, url: str, size: int | None = None, contact: str | None = None) -> None:
+    def __init__(self, url: str, size: int | None = None, contact: str | None = None, hasty: bool = False) -> None:
         self.url = url
+        self._hasty = hasty
         self.size = size
         self.version: str | None = None
         """The file's time or tag, once the server has answered."""
@@ -67,7 +68,7 @@ class Connection:
                             yield offset + seen, data[seen:]
                 return
             except Passing as error:
-                failed += 1
+                failed += failures.TRIES_PER_SILENCE if error.strerror == failures.SILENT else 1
                 self._back_off(error, failed)
 
     def measure(self) -> int:
@@ -92,9 +93,14 @@ class Connection:
         self._session.close()
 
     def _back_off(self, error: Passing, failed: int) -> None:
-        reached = self.version is not None or error.__cause__ is None
-        if failed >= (failures.TRIES if reached else failures.TRIES_UNREACHED) or self._aborted.is_set():
-            raise NetworkError(self.url, f"{error.strerror}, in {failed} tries") from None
+        answered = error.__cause__ is None
+        if self._hasty and not error.retry_after:
+            tries = failures.TRIES_UNREACHED if answered else failures.TRIES_HASTY
+        else:
+            reached = answered or self.version is not None
+            tries = failures.TRIES if reached else failures.TRIES_UNREACHED
+        if failed >= tries or self._aborted.is_set():
+            raise NetworkError(self.url, f"{error.strerror}, and trying again did not help") from None
         wait = max(failures.FIRST_WAIT * 2 ** (failed - 1), error.retry_after)
         if error.retry_after:
             _not_before[self._host] = time.monotonic() + error.retry_after
@@ -148,10 +154,10 @@ class Connection:
         return offset
 
 
-def get(url: str, contact: str | None = None, limit: int = 100_000_000) -> bytes:
+def get(url: str, contact: str | None = None, hasty: bool = False, limit: int = 100_000_000) -> bytes:
     """A small file, such as a listing."""
     content = bytearray()
-    with closing(Connection(url, contact=contact)) as connection, closing(connection.chunks()) as chunks:
+    with closing(Connection(url, contact=contact, hasty=hasty)) as connection, closing(connection.chunks()) as chunks:
         for _, data in chunks:
             content += data
             if len(content) > limit:

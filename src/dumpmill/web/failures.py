@@ -6,9 +6,13 @@ from email.utils import mktime_tz, parsedate_tz
 from http.client import responses
 
 FIRST_WAIT = 0.25  # seconds; each later one is twice as long
+TRIES_HASTY = 3  # where another server can stand in
 TRIES_UNREACHED = 5  # 4 s, for a server that has never answered
 TRIES = 9  # a minute without a single new byte
+TRIES_PER_SILENCE = 3  # what a timeout counts for
 LONGEST_WAIT = 900
+
+SILENT = "the server has stopped answering"
 
 
 class NetworkError(OSError):
@@ -24,6 +28,10 @@ class NetworkError(OSError):
 
 class Missing(NetworkError, FileNotFoundError):
     """The server is fine, but has no such file."""
+
+
+class Forbidden(NetworkError):
+    """Some servers say this of whatever they do not have."""
 
 
 class Changed(NetworkError):
@@ -45,6 +53,8 @@ def refusal(url: str, status: int, retry_after: str) -> NetworkError:
     cause = f"the server answers {status} {responses.get(status, '')}".strip()
     if status in (404, 410):
         return Missing(url, cause)
+    if status == 403:
+        return Forbidden(url, cause)
     if status not in (408, 429, 500, 502, 503, 504):
         return NetworkError(url, cause)
     error = Passing(url, cause)
@@ -59,7 +69,7 @@ def root_cause(error: BaseException) -> str:
     while inner := error.__cause__ or error.__context__:
         error = inner
     if isinstance(error, TimeoutError):
-        return "the server has stopped answering"
+        return SILENT
     if isinstance(error, OSError):
         return f"the connection failed ({error.strerror or error})"
     return f"the connection broke ({type(error).__name__})"

@@ -14,7 +14,7 @@ from dumpmill.wikipedia.dump import streaming
 from dumpmill.wikipedia.dump.split import split_dump
 from dumpmill.wikipedia.dump.store import open_store, read_pages
 from dumpmill.wikipedia.sources.layouts import Shelf
-from mirrors import classic_run
+from mirrors import classic_run, content_export
 
 
 def packed(ids, salt=0):
@@ -96,6 +96,12 @@ def test_wrong_bytes_from_the_first_mirror_never_count(serve, split, parts, tmp_
     files = published(*parts)
     assert_right(split(serve(files, corrupts=damaged, rate=1e7), serve(files, rate=1e7), skip_errors=skip_errors))
     assert not leftovers(tmp_path)
+
+
+def test_an_export_that_is_cut_short_on_the_first_mirror(serve, split, parts):
+    files = content_export("enwiki", "2026-01-01", {"p1p100": parts[0], "p101p180": parts[1]})
+    short = {name: data[:-200_000] if "p101" in name else data for name, data in files.items()}
+    assert_right(split(serve(short), serve(files)))
 
 
 def test_shards_of_a_valid_but_other_file_stay_provisional(serve, split, parts, tmp_path):

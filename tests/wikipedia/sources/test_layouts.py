@@ -128,6 +128,14 @@ def test_only_the_first_mirror_that_answers_is_asked_for_dates(serve):
         Shelf(site_of(dead_url(), dead_url()), "dewiki").listing("20260101")
 
 
+def test_a_mirror_may_forbid_what_it_does_not_have(serve):
+    mirror = serve(classic_run("dewiki", "20260101", articlesdump=WHOLE), refusals=[None, (403, {})])
+    assert Shelf(site_of(mirror.url), "dewiki").dates == {"20260101"}
+    mirror.refusals = [(403, {})]
+    with pytest.raises(DumpmillError, match="403 Forbidden"):
+        Shelf(site_of(mirror.url), "dewiki").listing("20260101")
+
+
 def test_a_mirror_may_keep_each_dataset_elsewhere():
     site = site_of("http://127.0.0.1/a/", {"url": "http://127.0.0.1/b", "dumps": "http://127.0.0.1/b/dumps"})
     assert list(site.copies("dumps", "x")) == ["http://127.0.0.1/a/x", "http://127.0.0.1/b/dumps/x"]

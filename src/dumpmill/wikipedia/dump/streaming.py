@@ -48,7 +48,7 @@ class _Stream:
         self.copies_folder = f"{step.folder}/copies"
         self._step = step
         self._site = site
-        self._copied: set[str] = set()
+        self._copied: dict[str, spans.Source] = {}
         self._journals = step.manifest.parent / "journals" / step.plan.key
         for other in set(self._journals.parent.glob("*")) - {self._journals}:
             shutil.rmtree(other)
@@ -62,10 +62,9 @@ class _Stream:
 
     def sources(self) -> list[spans.Source]:
         return [
-            spans.Source(name, f"{self.copies_folder}/{name}", feed.file.size, "bzip2", arriving)
+            self._copied.get(feed.file.name)
+            or spans.Source(feed.file.name, "", feed.file.size, "bzip2", feed.spool.open)
             for feed in self._feeds
-            for name in [feed.file.name]
-            for arriving in [None if name in self._copied else feed.spool.open]
         ]
 
     def split(self, code: str, siteinfo: str | None) -> tuple[Header, list[Record]]:
@@ -95,11 +94,11 @@ class _Stream:
         """Only a copy can be mended piece by piece, which also finds the mirror that is at fault."""
         log.warning("%s did not arrive intact, so a copy is downloaded, checked, split and then deleted", name)
         suspect = next(feed for feed in self._feeds if feed.file.name == name)
-        self._discard([feed for feed in self._feeds if feed is suspect or not feed.passed.exists()])
-        place(self._site, suspect.file, f"{self.copies_folder}/{name}", self._journals)
-        self._copied.add(name)
-        suspect.journal.touch()
-        suspect.passed.touch()
+        streamed = [feed for feed in self._feeds if feed.file.name not in self._copied]
+        self._discard([feed for feed in streamed if feed is suspect or not feed.passed.exists()])
+        location = f"{self.copies_folder}/{name}"
+        place(self._site, suspect.file, location, self._journals)
+        self._copied[name] = spans.Source(name, location, storage.size(location), "bzip2")
 
     def _tasks(self) -> list[Task]:
         shard_bytes = self._step.settings.shard_bytes
@@ -124,10 +123,10 @@ class _Stream:
         if self._feeds[0] in feeds:
             feeds = self._feeds  # every shard depends on the header
             self._header_path.unlink(missing_ok=True)
-        finished = _finished(self._step.folder)
-        for task in self._tasks():
-            if task.name in finished and self._feeds[task.file] in feeds:
-                storage.remove(f"{self._step.folder}/records/{task.name}.json")
+        numbers = {number for number, feed in enumerate(self._feeds) if feed in feeds}
+        for name in _finished(self._step.folder):
+            if int(name.partition("-")[0]) in numbers:
+                storage.remove(f"{self._step.folder}/records/{name}.json")
         for feed in feeds:
             feed.passed.unlink(missing_ok=True)
             feed.journal.unlink(missing_ok=True)

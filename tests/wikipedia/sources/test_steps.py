@@ -1,0 +1,71 @@
+import json
+import logging
+import shutil
+
+import pytest
+
+from dumpmill.config import validate
+from dumpmill.errors import DumpmillError
+from dumpmill.wikipedia.plan import plan_languages
+from dumpmill.wikipedia.sources.places import date_request
+from dumpmill.wikipedia.sources.steps import choose_date
+from mirrors import classic_run, dead_url
+
+
+def run(date):
+    return classic_run("dewiki", date, articlesdump={"pages-articles.xml.bz2": bytes(1_000_000)})
+
+
+@pytest.fixture
+def choose(tmp_path):
+    def choose(url, date="latest", **download):
+        folders = {"results": str(tmp_path / "results"), "work": str(tmp_path / "work")}
+        section = {"languages": ["de"], "date": date}
+        config = validate(folders | {"wikipedia": section, "download": {"mirrors": [url], **download}})
+        choose_date(config, date_request(config), [plan.order for plan in plan_languages(config).values()])
+        return (tmp_path / "results/wikipedia-date.txt").read_text().strip()
+
+    return choose
+
+
+def test_the_date_moves_only_when_the_user_asks(serve, choose, tmp_path):
+    mirror = serve(run("20251101"))
+    assert choose(mirror.url) == "20251101"
+    mirror.files |= run("20251201")
+    assert choose(mirror.url) == "20251101"
+    (tmp_path / "results/wikipedia-date.txt").unlink()
+    assert choose(mirror.url) == "20251201"
+    assert choose(mirror.url, "20251101") == "20251101"
+    assert choose(mirror.url) == "20251201"
+
+
+def test_a_new_date_sets_old_results_aside_even_if_all_mirrors_are_down(serve, choose, tmp_path):
+    for code, source in {"de": {"date": "20251101"}, "dropped": {"date": "20251101"}, "own": {}}.items():
+        (tmp_path / "results/wikipedia" / code).mkdir(parents=True)
+        (tmp_path / "results/wikipedia" / code / "source.json").write_text(json.dumps(source))
+    with pytest.raises(DumpmillError, match="Connection refused"):
+        choose(dead_url(), "20251201")
+    assert [path.name for path in tmp_path.glob("results/wikipedia/*")] == ["own"]
+    assert len(list(tmp_path.glob("results/superseded/wikipedia/*/source.json"))) == 2
+
+
+def test_a_run_that_will_not_fit_stops_before_it_downloads(serve, choose, monkeypatch, caplog):
+    usage = shutil.disk_usage("/")._replace(free=3_000_000)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: usage)
+    mirror = serve(run("20251101"))
+    with pytest.raises(DumpmillError, match=r"needs about 3\.\d MB more .* has 3\.0 MB free"):
+        choose(mirror.url)
+    assert mirror.sent < 10_000
+    with caplog.at_level(logging.INFO):
+        choose(mirror.url, stream=True)
+    assert "needs about 2." in caplog.text
+
+
+def test_connections_are_shared_among_the_jobs_that_can_use_them():
+    def shares(languages, **config):
+        given = {"wikipedia": {"languages": languages}, "download": {"connections": 4}, **config}
+        return [plan.connections for plan in plan_languages(validate(given)).values()]
+
+    assert shares(["ltg"]) == [4]
+    assert shares(["en", "ltg", "af"]) == [4, 1, 1]
+    assert shares(["en"], slices=2) == [2]
