@@ -1,6 +1,7 @@
 """Inputs and `work` on a real S3 server."""
 
 import bz2
+import json
 import os
 from contextlib import closing
 
@@ -61,13 +62,23 @@ def test_a_whole_run(bucket, tmp_path):
     (tmp_path / "en.xml.bz2").write_bytes(dump)
 
     def project(name, location, **config):
-        section = {"languages": ["en"], "dumps": {"en": location}, "datasets": ["labels", "page-ids"]}
+        section = {
+            "languages": ["en"],
+            "dumps": {"en": location},
+            "datasets": ["labels", "page-ids", "redirects-transitive"],
+        }
         return Project(tmp_path / name, shard_mb=0.1, wikipedia=section, **config)
 
     local, remote = project("local", "../en.xml.bz2"), project("remote", f"{bucket}/in/*.bz2", work=f"{bucket}/work")
+    remote.config["parts"] = f"{bucket}/out"
     local.run()
     remote.run()
-    assert remote.files("wikipedia") == local.files("wikipedia")
+    files = remote.files("wikipedia")
+    for name in ("en/labels.nt.gz", "en/page-ids.nt.gz", "en/redirects-transitive.nt.gz"):
+        parts = [part["location"] for part in json.loads(files.pop(f"{name}.parts.json"))["parts"]]
+        assert parts and all(part.startswith(f"{bucket}/out/wikipedia/{name}/") for part in parts)
+        files[name] = b"".join(map(storage.read_bytes, parts))
+    assert files == local.files("wikipedia")
     assert "Nothing to be done" in remote.run("-n")
     remote.environment["AWS_SECRET_ACCESS_KEY"] = "wrong"
     assert remote.run(succeeds=False).splitlines()[-1].startswith("Cannot use s3://dumps: ")

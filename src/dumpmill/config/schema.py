@@ -1,7 +1,7 @@
 """The top of the configuration's schema."""
 
 import re
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
@@ -44,6 +44,11 @@ class Spark(Section):
 class Config(Section):
     results: Location = Field("results", description="The folder of final outputs.")
     work: Location = Field("work", description="The folder of page stores, parts and logs. It is safe to delete.")
+    parts: Location | None = Field(
+        None,
+        description="A folder in the same store as `work`. Wikipedia's datasets stay there as the workers' parts, "
+        "and `results` gets a manifest for each.",
+    )
     engine: Literal["local", "spark"] | None = Field(
         None, description="`local` or `spark`. The default is `spark` once `spark.master` is set, and `local` before."
     )
@@ -80,6 +85,21 @@ class Config(Section):
         if info.field_name == "results" and storage.is_url(location):
             raise ValueError("should be a local folder")
         return re.sub(r"(?<=[^/])/+$", "", storage.absolute(location) if location.startswith("~") else location)
+
+    @field_validator("parts")
+    @classmethod
+    def _beside_work(cls, location: str, info: Any) -> str:
+        if location.rpartition("://")[0] != info.data.get("work", location).rpartition("://")[0]:
+            raise ValueError("should be in the same kind of store as work")
+        return location.rstrip("/")
+
+    @model_validator(mode="after")
+    def _parts_that_stand_alone(self) -> Self:
+        if self.parts and (section := self.wikipedia):
+            asked = [*section.formats, *(name for each in section.overrides.values() for name in each.formats or ())]
+            if any(name.endswith(".bz2") for name in asked):
+                raise DumpmillError("In the configuration, parts rules out .bz2, which has to be joined; use .gz.")
+        return self
 
     @property
     def state(self) -> str:

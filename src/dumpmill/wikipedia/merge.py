@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from dumpmill import fingerprint, storage
+from dumpmill.compression.listed_parts import list_parts
 from dumpmill.compression.parts import join_parts
 from dumpmill.engine import Manifest, read_manifests
 from dumpmill.errors import write_errors
@@ -98,5 +99,9 @@ def _publish(order: Order, dataset: Dataset, manifest: Manifest) -> dict[str, in
         if shard_counts["triples"]:
             prefixes.append(record.prefix)
     for suffix, name in zip(order.formats, order.files(dataset), strict=True):
-        join_parts([part_location(prefix, dataset.name, suffix) for prefix in prefixes], order.results / name)
+        parts = [part_location(prefix, dataset.name, suffix) for prefix in prefixes]
+        if order.parts:
+            list_parts(parts, order.parts, order.datasets[dataset], order.results / name)
+        else:
+            join_parts(parts, order.results / name)
     return dict(total)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from dumpmill.compression.listed_parts import MANIFEST_SUFFIX
 from dumpmill.wikipedia.catalogue import with_sources
 from dumpmill.wikipedia.catalogue.model import Dataset, Extractor
 from dumpmill.wikipedia.sources.listing import Listing
@@ -28,6 +29,8 @@ class Order:
     kept: Path
     listing: Listing | None = None
     """What the mirrors say about the dump, if it comes from them."""
+    parts: str | None = None
+    """Where the datasets stay as parts, if the results are only their manifests."""
     as_of: str | None = None
     revisions: bool = False
     """Whether their table is asked for."""
@@ -42,4 +45,4 @@ class Order:
         ]
 
     def files(self, dataset: Dataset) -> list[str]:
-        return [f"{dataset.name}.{suffix}" for suffix in self.formats]
+        return [f"{dataset.name}.{suffix}{MANIFEST_SUFFIX if self.parts else ''}" for suffix in self.formats]

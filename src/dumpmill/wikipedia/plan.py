@@ -89,6 +89,7 @@ class LanguagePlan:
             Path(self._config.state, "wikipedia", f"{self.code}.json"),
             Path(self._config.local_work, "wikipedia", self.code, "kept"),
             inputs.listing,
+            self._config.parts and f"{self._config.parts}/wikipedia/{self.code}",
             self._section.as_of,
             self._section.revisions,
         )
@@ -160,6 +161,8 @@ class LanguagePlan:
             ingredients += [self.redirects.key, [*map(fingerprint.of_content, languages.data_files(self.code))]]
         if dataset.names_other_wikis:
             ingredients.append(_site_facts(None))
+        if self._config.parts:
+            ingredients.append(self._config.parts)
         return fingerprint.key(ingredients)
 
     @cached_property

@@ -1,0 +1,32 @@
+"""A result that stays in the store as its workers' parts. Joined in the manifest's order, they are the whole file."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from dumpmill import storage
+
+MANIFEST_SUFFIX = ".parts.json"
+_MOVES_AT_ONCE = 16
+
+
+def list_parts(parts: Sequence[str], folder: str, key: str, manifest: Path) -> None:
+    """Have the store move the parts into `folder/key`, publish their manifest, and free those of other keys."""
+    name = manifest.name.removesuffix(MANIFEST_SUFFIX)
+    home = f"{storage.absolute(folder)}/{name}"
+    targets = [f"{home}/{key}/{number:05}.{name.partition('.')[2]}" for number in range(len(parts))]
+    with ThreadPoolExecutor(_MOVES_AT_ONCE) as requests:
+        sizes = list(requests.map(_move, parts, targets))
+    listed = [{"location": target, "bytes": size} for target, size in zip(targets, sizes, strict=True)]
+    storage.publish_json(manifest, {"name": name, "bytes": sum(sizes), "parts": listed}, indent=2)
+    for outdated in set(storage.names_in(home)) - {key}:
+        storage.remove(f"{home}/{outdated}")
+
+
+def _move(part: str, target: str) -> int:
+    system, source = storage.filesystem(part)
+    destination = storage.filesystem(target)[1]
+    if system.exists(source):  # or else a run that was killed has moved it
+        system.makedirs(destination.rpartition("/")[0], exist_ok=True)
+        system.mv(source, destination)
+    return storage.size(target)
