@@ -62,7 +62,7 @@ rule merge_archives:
         listing="<work>/webarchives/{collection}/list/1of1.json",
         profiles=profile_manifests,
     output:
-        [directory(name) if name.endswith("/records") else name for name in collection_results("{collection}")],
+        collection_outputs(),
     log:
         "<logs>/webarchives/{collection}/merge.log",
     benchmark:

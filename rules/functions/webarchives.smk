@@ -1,3 +1,4 @@
+from dumpmill.webarchives.order import RECORDS
 from dumpmill.webarchives.plan import plan_collections, result_names
 
 with plain_errors():
@@ -16,6 +17,10 @@ def profile_manifests(wildcards):
 
 def collection_results(collection):
     return [f"<results>/webarchives/{collection}/{name}" for name in result_names(settings)]
+
+
+def collection_outputs():
+    return [directory(name) if Path(name).name == RECORDS else name for name in collection_results("{collection}")]
 
 
 archive_size = for_collection(lambda plan: plan.expected_bytes / settings.slices)
