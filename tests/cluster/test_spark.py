@@ -7,6 +7,7 @@ from contextlib import ExitStack
 
 import pytest
 
+from dumpmill.cli import main
 from servers import wait_until
 from spark_cluster import CONF, running_cluster
 
@@ -103,3 +104,12 @@ def test_the_oldest_spark_on_workers_that_have_nothing_of_ours(tmp_path, tools, 
             cluster = stack.enter_context(running_cluster(tmp_path / "cluster"))
         assert "A Spark worker lacks the Python library" in said(drive(cluster, body, conf))
         assert "4.0.0 [('Catégorie',), ('Kategorie',)]" in said(drive(cluster, body, conf, ship_environment=True))
+
+
+def test_the_command_refuses_a_second_start_and_stops_only_its_own(spark_cluster, tmp_path, capsys):
+    assert main(["spark", "start", "--folder", str(spark_cluster.daemons.folder)]) == 1
+    assert main(["spark", "start", "--folder", str(tmp_path), "--port", spark_cluster.url.rpartition(":")[2]]) == 1
+    assert main(["spark", "stop", "--folder", str(tmp_path)]) == 0
+    printed = capsys.readouterr()
+    assert "running already" in printed.err and "is taken" in printed.err and "No Spark cluster" in printed.out
+    assert len(spark_cluster.daemons.processes()) == 3

@@ -45,11 +45,12 @@ def test_an_endless_source_is_drawn_only_a_little_ahead(engine):
     assert next(source) < 30
 
 
-def test_bad_input_arrives_as_it_was_raised(engine):
+def test_bad_input_arrives_as_it_was_raised_and_its_task_is_logged(engine, caplog):
     # A built-in that raises on request, since a spawned worker cannot import this module.
     code = "from dumpmill.errors import BadInput; raise BadInput('a.xml', 1200, 'a page', 'it is cut off')"
     with pytest.raises(BadInput, match=r"^a\.xml: cannot read a page at byte 1,200: it is cut off\.$"):
         list(engine.map(exec, ["pass", code, "pass"]))
+    assert "task 1 failed with BadInput: a.xml" in caplog.text
 
 
 @pytest.fixture

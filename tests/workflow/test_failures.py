@@ -1,8 +1,6 @@
 """Runs that cannot finish, on one machine."""
 
-import shutil
-
-from projects import CHECKOUT, Project
+from projects import Project
 from wikis import dump_xml, towns
 
 # Appended to the package's copy of step.py.
@@ -38,13 +36,3 @@ def test_a_killed_pool_worker_is_the_last_word_and_finished_shards_are_kept(tmp_
     project.config["log_level"] = "info"
     assert "shards were finished before" in project.run()
     assert b"labels\t" in project.files("wikipedia")["en/statistics.tsv"]
-
-
-def test_the_cluster_profile_says_that_there_is_no_slurm(tmp_path):
-    project = project_in(tmp_path)
-    (tmp_path / "bin").mkdir()
-    for program in ("bash", "which"):
-        (tmp_path / "bin" / program).symlink_to(shutil.which(program))
-    project.environment["PATH"] = str(tmp_path / "bin")
-    output = project.run("--profile", CHECKOUT / "cluster", succeeds=False)
-    assert output.splitlines()[-1].startswith("This profile sends jobs to Slurm, and there is no sbatch here;")

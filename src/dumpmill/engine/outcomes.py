@@ -60,7 +60,7 @@ def cause_of(error: Exception) -> str:
         cause = str(error)
     elif any(words in str(error) for words in _NO_ROOM):  # Arrow and DuckDB pass on only the words
         cause = "The disk is full; free some space under work and results, or move them. Finished shards are kept."
-    elif isinstance(error, MemoryError):
+    elif isinstance(error, MemoryError) or type(error).__name__ == "OutOfMemoryException":  # the latter is DuckDB's
         cause = "It ran out of memory; lower shard_mb or give it more. Finished shards are kept."
     elif isinstance(error, OSError):
         cause = f"{error.filename}: {error.strerror}." if error.filename and error.strerror else f"{error}"
