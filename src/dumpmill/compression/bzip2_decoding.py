@@ -7,7 +7,6 @@ occurs by chance costs time and nothing else.
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
-from functools import partial
 from typing import NamedTuple
 
 from dumpmill.compression.bzip2 import STREAM_START
@@ -24,7 +23,7 @@ from dumpmill.compression.bzip2_blocks import (
     salvage_block,
 )
 from dumpmill.compression.bzip2_splicing import HEADER_BYTES
-from dumpmill.compression.bzip2_workers import Parcel, Shelves, map_in_groups
+from dumpmill.compression.bzip2_workers import Parcel, map_in_groups
 from dumpmill.compression.chunks import TRUNCATED
 from dumpmill.engine import Engine
 from dumpmill.errors import BadInput
@@ -38,7 +37,6 @@ class _Guess(NamedTuple):
 
     start: int
     end: int
-    shelf: int | None
 
 
 def decompress(
@@ -100,23 +98,19 @@ class _Window:
 
 
 def _decode_guesses(window: _Window, engine: Engine) -> Generator[tuple[_Guess, bytes]]:
-    shelves = Shelves()
-
     def guesses() -> Iterator[tuple[_Guess, tuple[bytes, int, int]]]:
         start: int | None = 0
         while (start := window.magic_after(start or 0)) and (end := window.magic_after(start)):
-            yield _Guess(start, end, shelves.reserve()), window.between(start, end)
+            yield _Guess(start, end), window.between(start, end)
 
-    for guess, receipt in map_in_groups(engine, partial(_decode, shelves), guesses(), _BLOCKS_PER_TASK):
-        yield guess, shelves.take(guess.shelf, receipt)
+    for guess, parcel in map_in_groups(engine, _decode, guesses(), _BLOCKS_PER_TASK):
+        yield guess, parcel.content()
 
 
-def _decode(shelves: Shelves, task: list[tuple[_Guess, tuple[bytes, int, int]]]) -> list[tuple[_Guess, Parcel | int]]:
-    results = []
-    for guess, (data, start, end) in task:
-        content = decode_block(data, start, end) if read_bits(data, start, MAGIC_BITS) == BLOCK_MAGIC else None
-        results.append((guess, shelves.put(guess.shelf, content or b"")))
-    return results
+def _decode(item: tuple[_Guess, tuple[bytes, int, int]]) -> tuple[_Guess, Parcel]:
+    guess, (data, start, end) = item
+    content = decode_block(data, start, end) if read_bits(data, start, MAGIC_BITS) == BLOCK_MAGIC else None
+    return guess, Parcel.of(content or b"")
 
 
 class _Walk:

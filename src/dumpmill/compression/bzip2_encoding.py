@@ -37,7 +37,7 @@ class StreamEncoder:
             first.append(piece)
             self._seen_bytes += len(piece)
         if self._is_long():
-            _encode(self._level, True, [Parcel.of(b"ab")])  # compiles here once, and not in every forked worker
+            _encode(self._level, True, Parcel.of(b"ab"))  # compiles here once, and not in every forked worker
         task = partial(_encode, self._level, self._is_long())
         parcels = map(Parcel.of, chain(first, pieces))
         return map(self.splicer.add, map_in_groups(self._engine, task, parcels, 9 // self._level))
@@ -46,11 +46,8 @@ class StreamEncoder:
         return self._seen_bytes >= self._long_bytes or "dumpmill.compression.bzip2_encoder" in sys.modules
 
 
-def _encode(level: int, own_encoder: bool, parcels: list[Parcel]) -> list[Blocks]:
-    return [_block(level, own_encoder, parcel.content()) for parcel in parcels]
-
-
-def _block(level: int, own_encoder: bool, piece: bytes) -> Blocks:
+def _encode(level: int, own_encoder: bool, parcel: Parcel) -> Blocks:
+    piece = parcel.content()
     if own_encoder:
         from dumpmill.compression.bzip2_encoder import encode_block
 

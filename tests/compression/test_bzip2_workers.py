@@ -1,0 +1,26 @@
+import pickle
+import select
+
+from dumpmill.compression.bzip2_workers import map_in_groups
+from dumpmill.engine import Settings
+from dumpmill.engine.local import LocalEngine
+
+
+class WatchedEngine(LocalEngine):
+    longest_message = 0
+
+    def map(self, *arguments):
+        for result in super().map(*arguments):
+            self.longest_message = max(self.longest_message, len(pickle.dumps(result)))
+            yield result
+
+
+def test_forked_workers_send_no_message_that_a_kill_could_cut_in_two():
+    engine, lengths = WatchedEngine(Settings(threads=2), "fork"), range(1_000_000, 1_000_040)
+    assert [len(result) for result in map_in_groups(engine, bytes, lengths, 4)] == list(lengths)
+    assert 0 < engine.longest_message < select.PIPE_BUF
+
+
+def test_results_too_long_for_a_shelf_arrive_all_the_same():
+    results = map_in_groups(LocalEngine(Settings(threads=2)), b"x".__mul__, [1, 10_000_000, 2], 1)
+    assert list(results) == [b"x", b"x" * 10_000_000, b"xx"]
