@@ -29,6 +29,7 @@ rule all:
         rules.recompress.input,
 
 
+compare_fingerprints()
 ask_for_whole_cores()
 group_small_languages()
 cancel_abandoned_jobs()

@@ -11,7 +11,7 @@ from typing import Any
 
 from dumpmill import storage
 from dumpmill.config import Config
-from dumpmill.engine import Settings, Step
+from dumpmill.engine import Settings, Step, provenance
 from dumpmill.engine.base import details
 from dumpmill.engine.outcomes import Failure, Note, SecretlessFormatter, cause_of
 from dumpmill.errors import DumpmillError
@@ -38,6 +38,7 @@ def running(job: Any) -> Iterator[Step]:
         step = Step(plan, _settings(job, config), Path(job.output[0]), slice_index)
         with closing(step.engine):
             yield step
+        provenance.remember(config, job.output[0], job.params.get("fingerprint"))
     except Exception as error:
         cause = cause_of(error)
         note.fail(Failure(plan.title, cause))

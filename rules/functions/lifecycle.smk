@@ -1,9 +1,26 @@
+from snakemake.persistence import ParamsChange, PersistenceBase
+
+from dumpmill.engine import provenance
 from dumpmill.engine.outcomes import Failure, Note, forget_notes
 from dumpmill.storage import lock
 
 RUN_LOCK = Path(settings.state, "run.lock")
 # Holds the name of a run's Slurm jobs for as long as any of them may be in the queue.
 SLURM_RUN = Path(settings.state, "slurm-run")
+
+
+def compare_fingerprints():
+    """Rerun a job whose fingerprint changed, also where Snakemake has no record of the last run, or an older one."""
+    params_changed = PersistenceBase.params_changed
+
+    def changed(persistence, job, file=None):
+        wanted = job.params.get("fingerprint")
+        if wanted and provenance.is_outdated(settings, str(job.output[0]), wanted):
+            return ParamsChange(only_new={f"fingerprint {wanted}"}, files={job.output[0]})
+        return params_changed(persistence, job, file)
+
+    PersistenceBase.params_changed = changed
+    PersistenceBase.has_metadata = lambda persistence, job: True
 
 
 def cancel_abandoned_jobs():
@@ -27,7 +44,7 @@ def begin_run():
             "This profile sends jobs to Slurm, and there is no sbatch here; "
             "run it on a login node, or use --cores all or --profile profiles/spark."
         )
-    hold_results()
+    hold_folders()
     forget_notes(settings.shared_folder)
     if on_slurm:
         SLURM_RUN.write_text(workflow.scheduler._executor.run_uuid)
@@ -38,12 +55,15 @@ def begin_run():
         logger.info(f"Jobs {'go to Slurm' if on_slurm else 'run here'}, and their shards {shards}{engine}.")
 
 
-def hold_results():
+def hold_folders():
     """Keep a second run out. Snakemake's own lock would outlive a kill, and this one does not."""
-    try:
-        lock(RUN_LOCK, wait=False)
-    except BlockingIOError:
-        sys.exit(f"Another run is writing to {settings.results}; wait for it to end, or choose another results folder.")
+    for folder, path in ((settings.results, RUN_LOCK), (settings.work, Path(settings.shared_folder, "work.lock"))):
+        try:
+            lock(path, wait=False)
+        except BlockingIOError:
+            sys.exit(
+                f"Another run is writing to {folder}; wait for it to end, or give this one its own results and work."
+            )
 
 
 def end_run():

@@ -48,6 +48,13 @@ def test_a_half_written_record_does_not_count(make_step):
     assert work.seen == ["b"]
 
 
+def test_shards_of_another_basis_are_done_again(make_step):
+    make_step().run(Work(), PIECES, "labels")
+    work = Work()
+    make_step().run(work, PIECES, "labels links")
+    assert work.seen == list("abcde")
+
+
 def test_a_new_key_redoes_everything_and_frees_the_old_parts(make_step):
     old = make_step(key="old")
     old.run(Work(), PIECES)

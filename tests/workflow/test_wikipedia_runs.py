@@ -89,6 +89,7 @@ def test_a_change_of_configuration_redoes_only_what_it_affects(tmp_path):
     assert project.files("wikipedia")["en/labels.nt.gz"] == first["en/labels.nt.gz"]
 
     shutil.rmtree(project.work)
+    shutil.rmtree(tmp_path / ".snakemake")
     assert jobs(project.run()) == {}
 
     section["languages"].append("de")
@@ -103,6 +104,8 @@ def test_a_replaced_dump_or_edited_code_redoes_only_what_it_affects(tmp_path):
 
     (tmp_path / "de.xml").write_bytes(dump_xml({"Neu": "[[Tessim]]"}, "de"))
     os.utime(tmp_path / "de.xml", (1, 1))
+    shutil.rmtree(tmp_path / ".snakemake")
+    assert jobs(project.run("--dry-run")) == {"split": 1, "redirects": 1, **EXTRACTORS, "merge": 1}
     project.config["wikipedia"]["overrides"] = {"de": {"datasets": ["labels"]}}
     assert jobs(project.run()) == {"split": 1, "extract_page": 1, "merge_2": 1}
     assert [name for name in contents(project) if name.startswith("de/") and ".nt" in name] == ["de/labels.nt.gz"]
@@ -114,6 +117,27 @@ def test_a_replaced_dump_or_edited_code_redoes_only_what_it_affects(tmp_path):
     assert jobs(output) == {**EXTRACTORS, "merge": 1}
     assert "labels is up to date" in output and "article-templates is up to date" in output
     assert b"terms/about>" in contents(project)["en/article-categories.nt.gz"]
+
+
+def test_a_failed_run_costs_neither_the_page_store_nor_a_dataset(tmp_path):
+    project = project_in(tmp_path, datasets=["labels"])
+    section = project.config["wikipedia"]
+    project.run()
+    first = project.files("wikipedia")
+
+    section["dumps"]["en"] = "misspelt.xml.bz2"
+    project.run(succeeds=False)
+    section["dumps"]["en"] = "en.xml.bz2"
+    (tmp_path / "broken.py").write_text("def extract(article): 1 / 0")
+    section["extractors"] = {"broken": "broken.py"}
+    output = project.run("--keep-going", succeeds=False)
+    assert "shards were finished before" in output and "labels is up to date" in output
+
+    del section["extractors"]
+    shutil.rmtree(project.results)
+    assert "meant to reuse is gone" in project.run(succeeds=False)
+    project.run()
+    assert project.files("wikipedia") == first
 
 
 def test_a_killed_run_ends_with_the_same_bytes(tmp_path):
@@ -148,10 +172,11 @@ def test_bad_dumps_stop_only_their_own_language(tmp_path, serve):
     assert {name.split("/")[0] for name in project.files("wikipedia")} == {"de"}
 
 
-def test_a_second_run_in_the_same_folder_is_refused(tmp_path):
+@pytest.mark.parametrize("lock", ["results/.dumpmill/run.lock", "work/run/work.lock"])
+def test_a_second_run_in_the_same_folders_is_refused(tmp_path, lock):
     project = project_in(tmp_path)
-    held = storage.lock(project.results / ".dumpmill/run.lock")
-    assert "Another run is writing to results" in project.run(succeeds=False)
+    held = storage.lock(tmp_path / lock)
+    assert f"Another run is writing to {lock.partition('/')[0]};" in project.run(succeeds=False)
     os.close(held)
 
 

@@ -54,25 +54,22 @@ class Step:
         self.engine = open_engine(settings, plan.title)
         self._parts = f"{plan.folder}/parts/{plan.key}"
         self.folder = storage.absolute(self._parts)
-        # Freed before the work and not after it, so the disk never holds two generations.
-        for key in storage.names_in(f"{plan.folder}/parts"):
-            if key != plan.key:
-                storage.remove(f"{plan.folder}/parts/{key}/records")
-                storage.remove(f"{plan.folder}/parts/{key}")
 
-    def run(self, function: Callable[[S, str], dict[str, Any]], shards: Sequence[S]) -> list[Record]:
+    def run(self, function: Callable[[S, str], dict[str, Any]], shards: Sequence[S], basis: str = "") -> list[Record]:
         """Call `function(shard, prefix)` for this slice's unfinished shards, and return the slice's records.
 
         The function writes its parts to locations that begin with the prefix, and returns a little JSON.
+        `basis` names whatever the parts depend on that only the job can know; shards of another basis are done again.
         """
+        self._free_other_keys()
         shards = shards[self.slice_index :: self.plan.slices]
-        records = self._finished(shards)
+        records = self._finished(shards, basis)
         missing = [shard for shard in shards if shard.name not in records]
         if records:
             log.info("%d of %d shards were finished before", len(records), len(shards))
         size = sum(shard.size for shard in missing)
         progress, started = Progress(size), time.monotonic()
-        task = partial(_run_shard, function, self.folder)
+        task = partial(_run_shard, function, self.folder, basis)
         for record in self.engine.map(task, missing, lambda index: progress.advance(missing[index].size)):
             records[record.name] = record
         if missing:
@@ -81,12 +78,21 @@ class Step:
 
     def sql(self, name: str, query: str, tables: Tables) -> list[str]:
         """Run a query whose result is kept among this step's parts."""
+        self._free_other_keys()
         return self.engine.sql(query, tables, f"{self.folder}/{name}")
 
     def finish(self, records: Sequence[Record] = (), **summary: Any) -> None:
+        self._free_other_keys()
         write_manifest(self.manifest, self.plan.key, self._parts, records, summary)
 
-    def _finished(self, shards: Sequence[Shard]) -> dict[str, Record]:
+    def _free_other_keys(self) -> None:
+        """Once the inputs have opened, and before the work, so that the disk never holds two generations."""
+        for key in storage.names_in(f"{self.plan.folder}/parts"):
+            if key != self.plan.key:
+                storage.remove(f"{self.plan.folder}/parts/{key}/records")
+                storage.remove(f"{self.plan.folder}/parts/{key}")
+
+    def _finished(self, shards: Sequence[Shard], basis: str) -> dict[str, Record]:
         present = set(storage.names_in(f"{self.folder}/records"))
         records = {}
         for name in (shard.name for shard in shards if f"{shard.name}.json" in present):
@@ -94,11 +100,12 @@ class Step:
                 content = json.loads(storage.read_bytes(f"{self.folder}/records/{name}.json"))
             except ValueError:
                 continue  # its worker was killed while writing it
-            records[name] = Record(name, f"{self.folder}/{name}", **content)
+            if content["basis"] == basis:
+                records[name] = Record(name, f"{self.folder}/{name}", content["result"], content["usage"])
         return records
 
 
-def _run_shard(function: Callable[[S, str], dict[str, Any]], folder: str, shard: S) -> Record:
+def _run_shard(function: Callable[[S, str], dict[str, Any]], folder: str, basis: str, shard: S) -> Record:
     prefix = f"{folder}/{shard.name}"
     gc.set_threshold(100_000)  # shards make many objects and few cycles
     started, cpu_before = time.time(), time.process_time()
@@ -116,8 +123,8 @@ def _run_shard(function: Callable[[S, str], dict[str, Any]], folder: str, shard:
         "peak_bytes": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024),
         "input_bytes": shard.size,
     }
-    content = json.dumps({"result": result, "usage": usage})
+    content = json.dumps({"basis": basis, "result": result, "usage": usage})
     with storage.open_write(f"{folder}/records/{shard.name}.json") as file:
         file.write(content.encode())
     # Read back, so that a fresh record and a kept one hold the same types.
-    return Record(shard.name, prefix, **json.loads(content))
+    return Record(shard.name, prefix, json.loads(content)["result"], usage)

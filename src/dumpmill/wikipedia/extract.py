@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from dumpmill import fingerprint
 from dumpmill.engine import Step
 from dumpmill.rdf.formats import has_quads
 from dumpmill.wikipedia import ledger
@@ -54,7 +55,9 @@ def extract(
 
         mappings = load_mappings(order, ontology, site)
     wiki = Wiki(site, template_redirects(redirects), mappings)
-    step.finish(step.run(partial(extract_shard, wiki, outputs, order.formats, extractor.reads_text), pages.shards))
+    task = partial(extract_shard, wiki, outputs, order.formats, extractor.reads_text)
+    basis = fingerprint.key(sorted((output.name, output.published, output.staged) for output in outputs))
+    step.finish(step.run(task, pages.shards, basis))
 
 
 def load(dataset: Dataset) -> Any:
@@ -86,4 +89,8 @@ def extract_shard(
             article = Article(page, wiki)
             for function, writer in by_namespace[page.namespace]:
                 writer.add(article, function(article))
-    return {"datasets": {name: writer.close() for name, writer in writers.items()}}
+    counts = {name: writer.close() for name, writer in writers.items()}
+    return {
+        "datasets": {output.name: counts[output.name] for output in outputs if output.published},
+        "tables": [output.name for output in outputs if output.staged],
+    }

@@ -9,9 +9,11 @@ import logging
 import os
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import TypedDict
+from typing import Literal, TypedDict
 
 from dumpmill import storage
+from dumpmill.engine import Manifest, Record
+from dumpmill.errors import DumpmillError
 from dumpmill.wikipedia.catalogue.model import Dataset
 from dumpmill.wikipedia.order import Order
 
@@ -37,7 +39,11 @@ def write_ledger(order: Order, entries: dict[str, Entry]) -> None:
 def outdated(order: Order, datasets: Iterable[Dataset]) -> list[Dataset]:
     """Those of the datasets that have to be made. The files of the others are kept for `merge`."""
     entries = read_ledger(order)
-    return [dataset for dataset in datasets if not _keep(order, dataset, entries.get(dataset.name))]
+    held = storage.lock(order.ledger.with_suffix(".lock"))  # slices and extractors ask at the same time
+    try:
+        return [dataset for dataset in datasets if not _keep(order, dataset, entries.get(dataset.name))]
+    finally:
+        os.close(held)
 
 
 def kept_counts(order: Order, dataset: Dataset) -> dict[str, int] | None:
@@ -45,6 +51,17 @@ def kept_counts(order: Order, dataset: Dataset) -> dict[str, int] | None:
     if all((folder / name).exists() for name in (*order.files(dataset), "counts.json")):
         return dict(json.loads((folder / "counts.json").read_bytes()))
     return None
+
+
+def records_with(manifest: Manifest, shards: int, kind: Literal["datasets", "tables"], name: str) -> list[Record]:
+    """A step's records, each of which has a dataset's parts or its table.
+
+    A step leaves out what was up to date when it ran, and that may have been deleted since.
+    """
+    if sum(name in record.result[kind] for record in manifest.records) != shards:
+        manifest.discard()
+        raise DumpmillError(f"The published {name} that this run meant to reuse is gone; the next run makes it anew.")
+    return manifest.records
 
 
 def restore(order: Order, dataset: Dataset) -> None:
@@ -67,8 +84,7 @@ def _keep(order: Order, dataset: Dataset, entry: Entry | None) -> bool:
                 with suppress(FileExistsError):
                     os.link(order.results / name, folder / name)
         except OSError:
-            return False  # deleted, or on another file system
-        with suppress(FileNotFoundError):  # another job published the same at the same moment
-            storage.publish_json(folder / "counts.json", entry["counts"])
+            return False  # deleted, or on a file system without links
+        storage.publish_json(folder / "counts.json", entry["counts"])
         log.info("%s is up to date", dataset.name)
     return True

@@ -30,7 +30,7 @@ def merge(order: Order, store: Sequence[Path], extracted: Mapping[str, Sequence[
     manifests = {name: read_manifests(paths) for name, paths in extracted.items()}
     entries = _withdraw_outdated(order, dump)
     for dataset, key in order.datasets.items():
-        counts = _publish(order, dataset, manifests[dataset.extractor.name])
+        counts = _publish(order, dataset, manifests[dataset.extractor.name], len(pages.shards))
         sizes = {name: (order.results / name).stat().st_size for name in order.files(dataset)}
         others = entries[dataset.name]["sizes"] if dataset.name in entries else {}
         entries[dataset.name] = ledger.Entry(key=key, dump=dump, counts=counts, sizes=others | sizes)
@@ -53,13 +53,17 @@ def merge(order: Order, store: Sequence[Path], extracted: Mapping[str, Sequence[
 
     for manifest in manifests.values():
         manifest.discard()
+    # What a failed run left of steps that are no longer asked for may rely on the kept files.
+    for pattern in ("extract_*/*.json", "postprocess/*.json"):
+        for path in sorted(store[0].parent.parent.glob(pattern)):
+            read_manifests([path]).discard()
     storage.remove(str(order.kept))
     storage.remove(str(superseded_folder(order.results)))
-    log.info("%s triples in %s", f"{sum(row[1] for row in rows):,}", order.results)
+    log.info("triples in %s: %s", order.results, f"{sum(row[1] for row in rows):,}")
+    if repeats := sum(len(shard.superseded) for shard in pages.shards):
+        log.info("pages left out because the dump has a newer one with the same id: %d", repeats)
     if pages.errors:
-        log.warning(
-            "%d unreadable places were skipped, and are listed in %s", len(pages.errors), order.results / ERRORS
-        )
+        log.warning("unreadable places that were skipped, listed in %s: %d", order.results / ERRORS, len(pages.errors))
 
 
 def _describe(location: str) -> dict[str, str] | None:
@@ -87,13 +91,13 @@ def _withdraw_outdated(order: Order, dump: str) -> dict[str, ledger.Entry]:
     return entries
 
 
-def _publish(order: Order, dataset: Dataset, manifest: Manifest) -> dict[str, int]:
+def _publish(order: Order, dataset: Dataset, manifest: Manifest, shards: int) -> dict[str, int]:
     if (counts := ledger.kept_counts(order, dataset)) is not None:
         ledger.restore(order, dataset)
         return counts
     total = Counter(triples=0, pages=0)
     prefixes = []
-    for record in manifest.records:
+    for record in ledger.records_with(manifest, shards, "datasets", dataset.name):
         shard_counts = record.result["datasets"][dataset.name]
         total.update(shard_counts)
         if shard_counts["triples"]:

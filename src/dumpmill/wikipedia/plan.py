@@ -1,11 +1,12 @@
 """What a configuration asks of each language, and the fingerprints of its steps. Nothing here opens a dump."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from functools import cache, cached_property
 from pathlib import Path
 
 from dumpmill import fingerprint, storage
-from dumpmill.config import Config
+from dumpmill.config import Config, did_you_mean
 from dumpmill.config.wikipedia import Override, Wikipedia
 from dumpmill.download.urls import UrlCopy
 from dumpmill.engine import StepPlan
@@ -87,7 +88,7 @@ class LanguagePlan:
             self.formats,
             Path(self._config.results, "wikipedia", self.code),
             Path(self._config.state, "wikipedia", f"{self.code}.json"),
-            Path(self._config.local_work, "wikipedia", self.code, "kept"),
+            Path(self._config.state, "wikipedia", f"{self.code}.kept"),
             inputs.listing,
             self._config.parts and f"{self._config.parts}/wikipedia/{self.code}",
             self._section.as_of,
@@ -183,7 +184,9 @@ def plan_languages(config: Config) -> dict[str, LanguagePlan]:
     section = config.wikipedia
     if not section:
         return {}
-    plans = {code: LanguagePlan(config, section, code) for code in expand_sets(section.languages, section.dumps)}
+    codes = expand_sets(section.languages, section.dumps)
+    _check_spelling(section, codes)
+    plans = {code: LanguagePlan(config, section, code) for code in codes}
     _share_connections(config.download.connections, [plan for plan in plans.values() if plan.inputs.from_mirrors])
     return plans
 
@@ -199,6 +202,15 @@ def by_files(plans: dict[str, LanguagePlan]) -> dict[tuple[str, ...], list[str]]
     for code, plan in plans.items():
         groups[plan.files].append(code)
     return groups
+
+
+def _check_spelling(section: Wikipedia, codes: Collection[str]) -> None:
+    """Settings may stay for a language that is left out for now, but not for one that does not exist."""
+    for key in ("siteinfo", "page_props", "overrides"):
+        for code in getattr(section, key):
+            if code not in codes and code not in section.dumps and not sites.resolve(code):
+                hint = did_you_mean(code, codes)
+                raise DumpmillError(f"In the configuration, wikipedia.{key}.{code} names no language; {hint}")
 
 
 def _share_connections(connections: int, plans: list[LanguagePlan]) -> None:

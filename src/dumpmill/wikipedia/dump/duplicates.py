@@ -63,6 +63,7 @@ def _losers(paths: dict[int, str], low: int, high: int) -> list[tuple[int, int]]
         return []
     ordered = np.sort(np.concatenate([ids for _, ids in chosen.values()]))
     repeated = ordered[1:][ordered[1:] == ordered[:-1]]
+    repeated = repeated[repeated > 0]  # programs that write exports give every page the id 0
     newest: dict[int, tuple[str, int, int, int]] = {}
     losers = []
     for index, (rows, ids) in chosen.items():

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from dumpmill import storage
 from dumpmill.engine import Step, read_manifests
+from dumpmill.engine.base import details
 from dumpmill.errors import DumpmillError
 from dumpmill.wikipedia.ontology.kinds import Mappings
 from dumpmill.wikipedia.ontology.mapping_files import read_mappings
@@ -37,7 +38,7 @@ def load_mappings(order: Order, ontology: Sequence[Path], site: Site) -> Mapping
         raise DumpmillError(f"{folder}: wikipedia.mappings should be a folder of files such as {name}, but has none.")
     mappings = read_mappings(order.mappings, load_ontology(ontology), site) if name in present else Mappings()
     for problem in mappings.problems:
-        log.debug("%s", problem)
+        details.warning("%s", problem)
     if mappings.problems:
         log.warning("%d broken mappings are left out; the log names each", len(mappings.problems))
     if not mappings:

@@ -29,9 +29,12 @@ def postprocess(
     if not (datasets and pages.shards):
         step.finish()
         return
-    sources = {name for dataset in datasets for name in dataset.sources}
-    by_extractor = {name: read_manifests(paths).folder for name, paths in extracted.items()}
-    folders = {name: by_extractor[DATASETS[name].extractor.name] for name in sources}
+    manifests = {name: read_manifests(paths) for name, paths in extracted.items()}
+    folders = {}
+    for name in {name for dataset in datasets for name in dataset.sources}:
+        manifest = manifests[DATASETS[name].extractor.name]
+        ledger.records_with(manifest, len(pages.shards), "tables", name)
+        folders[name] = manifest.folder
     wiki = Wiki(describe_site(order.code, pages.header, order.siteinfo))
     context = Context(step, wiki, order.page_props, load_ontology(ontology) if ontology else None)
     step.finish(derive(context, datasets, order.formats, folders, pages.shards))
@@ -47,7 +50,8 @@ def derive(
     """Write the datasets' parts. `folders` says where each of their sources is staged."""
     context.tables = {name: [_staged(folder, shard, name) for shard in shards] for name, folder in folders.items()}
     rewrites = {dataset: load(dataset)(context, dataset) for dataset in datasets}
-    return context.step.run(partial(_rewrite_shard, rewrites, folders, formats), shards)
+    basis = " ".join(dataset.name for dataset in datasets)
+    return context.step.run(partial(_rewrite_shard, rewrites, folders, formats), shards, basis)
 
 
 def _staged(folder: str, shard: StoreShard, dataset: str) -> str:
