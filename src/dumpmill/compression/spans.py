@@ -8,7 +8,7 @@ from typing import IO, Any, Literal
 from isal import isal_zlib
 
 from dumpmill import storage
-from dumpmill.compression import bzip2, gzip, sevenzip
+from dumpmill.compression import bzip2, gzip, sevenzip, zstd
 from dumpmill.compression.chunks import CHUNK_BYTES, Chunk, Damage
 from dumpmill.errors import BadInput, DumpmillError
 
@@ -16,7 +16,6 @@ _COMPRESSION_RATIO = 4  # typical of text
 _SMALL_SPAN_BYTES = 1 << 20  # a shorter span may lie inside one bzip2 block
 _OTHER_FORMATS = {
     b"\xfd7zXZ\0": "xz",
-    b"\x28\xb5\x2f\xfd": "zstd",
     b"PK\x03\x04": "zip",
 }
 
@@ -26,7 +25,7 @@ class Source:
     name: str  # as the user gave it
     location: str
     size: int
-    compression: Literal["plain", "gzip", "bzip2", "7z"]
+    compression: Literal["plain", "gzip", "bzip2", "7z", "zstd"]
     arriving: Callable[[], IO[bytes]] | None = None  # opens a file that is still being downloaded
 
     def open(self) -> IO[bytes]:
@@ -57,6 +56,8 @@ def identify(name: str) -> Source:
         return Source(name, location, size, "gzip")
     if start.startswith(sevenzip.ARCHIVE_START):
         return Source(name, location, size, "7z")
+    if start.startswith((zstd.FRAME_START, zstd.SKIPPABLE_START)):
+        return Source(name, location, size, "zstd")
     for magic, kind in _OTHER_FORMATS.items():
         if start.startswith(magic):
             raise BadInput(name, 0, "the file", f"it is in {kind} format, so unpack it or use bzip2 or gzip")
@@ -67,9 +68,12 @@ def whole(source: Source) -> Span:
     return Span(source, 0, source.size)
 
 
-def cut(source: Source, decoded_bytes: int) -> list[Span]:
-    """Equal spans that decode to about so many bytes each. A gzip or 7z file is a single span."""
-    if source.compression in ("gzip", "7z"):
+def cut(source: Source, decoded_bytes: int, by_member: bool = False) -> list[Span]:
+    """Equal spans that decode to about so many bytes each.
+
+    A 7z or zstd file is a single span. So is a gzip file, unless the caller expects many members, which hold text.
+    """
+    if source.compression in ("7z", "zstd") or (source.compression == "gzip" and not by_member):
         return [whole(source)]
     count = max(1, min(-(-expected_bytes(whole(source)) // max(decoded_bytes, 1)), source.size))
     starts = [source.size * index // count for index in range(count)]
@@ -111,9 +115,11 @@ class SpanReader:
         if span.source.compression == "bzip2":
             return bzip2.Bzip2File(file, span.source.size).read(span.start, span.end, self._pieces)
         if span.source.compression == "gzip":
-            return gzip.read_members(file)
+            return gzip.read_span(file, span.start, span.end)
         if span.source.compression == "7z":
             return sevenzip.read_archive(file)
+        if span.source.compression == "zstd":
+            return zstd.read_frames(file)
         return _read_plain(file, span.start, span.end)
 
 
