@@ -7,6 +7,7 @@ from importlib import import_module
 # Each name is a module of this package with a function `main(arguments)`, which returns the exit status.
 COMMANDS = {
     "bzip2": "Compress exactly as bzip2 does, or decompress, on all cores or on Spark.",
+    "describe": "Show the count, mean and quartiles of the columns of a large CSV or Parquet file.",
     "spark": "Start or stop a Spark cluster on this machine.",
     "summary": "Show where the results are and what is in them.",
 }

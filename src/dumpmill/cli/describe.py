@@ -1,0 +1,41 @@
+"""`dumpmill describe`."""
+
+import math
+import os
+from typing import Annotated, Literal
+
+import typer
+from rich.console import Console
+
+from dumpmill import describe as library
+from dumpmill.cli.command import run
+from dumpmill.cli.summary.tables import table
+from dumpmill.engine import Settings
+
+_ROWS = ("count", "mean", "std", "min", "25%", "50%", "75%", "max")
+
+
+def describe(
+    file: Annotated[str, typer.Argument(help="A CSV, TSV or Parquet file or URL, or a folder of Parquet files.")],
+    columns: Annotated[list[str] | None, typer.Argument(help="The default is every numeric column.")] = None,
+    cores: Annotated[int, typer.Option(min=1, help="How many to use on this machine.")] = os.cpu_count() or 1,
+    engine: Annotated[Literal["local", "spark"], typer.Option(help="Where the shards run.")] = "local",
+    master: Annotated[str | None, typer.Option(help="A Spark cluster, which also chooses that engine.")] = None,
+    work: Annotated[str | None, typer.Option(help="A folder for temporary files, which a cluster must share.")] = None,
+) -> None:
+    """Show the count, mean, standard deviation, minimum, quartiles and maximum of a large table's columns.
+
+    Example: dumpmill describe results/wikidata/queries/references.tsv references
+    """
+    settings = Settings(threads=cores, engine="spark" if master else engine, spark_master=master)
+    summaries = library.describe(file, columns or (), settings, work or ("." if master else None))
+    rows = ([name, *(_shown(summary[index]) for summary in summaries.values())] for index, name in enumerate(_ROWS))
+    Console(markup=False, emoji=False, highlight=False).print(table("", ["", *summaries], rows))
+
+
+def _shown(figure: float) -> str:
+    return "" if math.isnan(figure) else f"{figure:.0f}" if abs(figure) < 1e18 and figure % 1 == 0 else f"{figure:.10g}"
+
+
+def main(arguments: list[str]) -> int:
+    return run(describe, arguments)

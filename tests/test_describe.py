@@ -1,0 +1,71 @@
+import gzip
+import math
+
+import numpy as np
+import pandas
+import pytest
+
+from dumpmill.cli import main
+from dumpmill.describe import describe
+from dumpmill.engine import Settings
+from dumpmill.errors import DumpmillError
+
+
+def frame(texts):
+    chance = np.random.default_rng(0)
+    spread = np.where(chance.random(9000) < 0.1, np.nan, chance.normal(1e9, 3, 9000))
+    return pandas.DataFrame({"name": chance.choice(texts, 9000), "count": chance.zipf(2, 9000), "spread": spread})
+
+
+WRITERS = {
+    "csv": lambda table, path: table.to_csv(path, index=False),
+    "tsv from a spreadsheet": lambda table, path: table.to_csv(
+        path, sep="\t", index=False, encoding="utf-8-sig", lineterminator="\r\n"
+    ),
+    "gzip": lambda table, path: path.write_bytes(gzip.compress(table.to_csv(index=False).encode())),
+    "parquet": lambda table, path: table.to_parquet(path, row_group_size=2000),
+}
+
+
+@pytest.mark.parametrize("shard_bytes", [50_000, 64_000_000])
+@pytest.mark.parametrize("texts", [["a", "b, c", 'd"'], ["a", "1,2\n3,4,5\n"]], ids=["lines", "line feeds in cells"])
+@pytest.mark.parametrize("kind", WRITERS)
+def test_it_agrees_with_pandas(tmp_path, kind, texts, shard_bytes):
+    table = frame(texts)
+    WRITERS[kind](table, tmp_path / "table")
+    found = describe(str(tmp_path / "table"), settings=Settings(shard_bytes=shard_bytes))
+    assert list(found) == ["count", "spread"]
+    for name, summary in found.items():
+        assert summary == pytest.approx(tuple(table[name].describe()), rel=1e-7)
+        assert summary.median == pytest.approx(table[name].median(), rel=1e-15)
+
+
+def test_text_and_empty_columns_have_only_a_count(tmp_path):
+    (tmp_path / "t.csv").write_text("\na;b;c\nx;;5\n\n;;\ny;;")
+    a, b, c = describe(str(tmp_path / "t.csv"), ["a", "b", "c"]).values()
+    assert (a.count, b.count, c.count, c.median) == (2, 0, 1, 5)
+    assert math.isnan(a.mean) and math.isnan(b.max) and math.isnan(c.std)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "is empty"),
+        ("m\n1\n", "no column named n; its columns are m"),
+        ("n\n" + "1\n" * 600_000 + "many\n", "at byte .*'many'"),
+        ("n,m\n1,2\n3\n", "Expected 2 columns"),
+    ],
+    ids=["empty", "unknown column", "late text", "short row"],
+)
+def test_bad_input_is_named(tmp_path, content, message):
+    (tmp_path / "t.csv").write_text(content)
+    with pytest.raises(DumpmillError, match=rf"t\.csv.*{message}"):
+        describe(str(tmp_path / "t.csv"), ["n"], Settings(shard_bytes=500_000))
+
+
+def test_the_command_describes_a_folder(tmp_path, capsys):
+    for number in range(2):
+        pandas.DataFrame({"n": [number, 10]}).to_parquet(tmp_path / f"{number}.parquet")
+    assert main(["describe", str(tmp_path), "n", "--cores", "1"]) == 0
+    rows = [line.split() for line in capsys.readouterr().out.splitlines()]
+    assert ["count", "4"] in rows and ["mean", "5.25"] in rows and ["25%", "0.75"] in rows
