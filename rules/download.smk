@@ -4,6 +4,7 @@ rule fetch:
         DATE,
         [dump_downloads(plan) + page_props_download(plan) + copy_manifests(plan) for plan in LANGUAGES.values()],
         expand(rules.list_archives.output, collection=COLLECTIONS),
+        WIKIDATA_DOWNLOAD,
 
 
 rule choose_date:

@@ -15,3 +15,10 @@ webarchives:
   registry_from: package-index  # so that the demo contacts nothing else
   collections:
     crawl: config/demo/crawl.warc.gz
+
+wikidata:
+  dump: config/demo/wikidata.json
+  rdf: [full]
+  subsets:
+    people: {where: "P31:Q5", formats: [json.gz, csv], columns: [id, label, P569, P19.label]}
+    places: {where: "P31/P279*:Q900000006", formats: [nt.gz]}

@@ -1,7 +1,90 @@
 """The `wikidata` section."""
 
-from dumpmill.config.section import Section
+import re
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from dumpmill.config.section import Location, Name, Section, Words
+
+Ranks = Literal["truthy", "not-deprecated", "all"]
+Flavour = Literal["truthy", "full"]
+EntityType = Literal["item", "property", "lexeme"]
+Format = Literal["json", "json.gz", "json.bz2", "nt.gz", "csv", "parquet"]
+Part = Literal[
+    "labels", "descriptions", "aliases", "claims", "qualifiers", "references", "sitelinks", "forms", "senses"
+]
 
 
-class Wikidata(Section):
-    pass
+def _property(word: str) -> str:
+    if not re.fullmatch(r"P[1-9][0-9]*", word):
+        raise ValueError("should hold ids such as P31")
+    return word
+
+
+def _by_header(given: Any) -> Any:
+    """A list of columns is headed by their own names."""
+    names = given.replace(",", " ").split() if isinstance(given, str) else given
+    return {str(name): name for name in names} if isinstance(names, list) else names
+
+
+def _norwegian(given: Any) -> Any:
+    return "no" if given is False else given  # what YAML makes of the bare word
+
+
+Language = Annotated[str, Field(pattern=r"^[a-z]+(-[a-z0-9]+)*$"), BeforeValidator(_norwegian)]
+
+
+class Products(Section):
+    rdf: Annotated[Words[Flavour] | None, BeforeValidator(lambda given: given or None)] = Field(
+        None, description="`truthy`, `full` or both, as N-Triples."
+    )
+    tables: bool = Field(False, description="Write the seven Parquet tables. Queries need them, and so switch them on.")
+    queries: dict[Name, Location] = Field({}, description="SQL files by name, which run over the tables in turn.")
+
+    @property
+    def has_tables(self) -> bool:
+        return self.tables or bool(self.queries)
+
+
+class Subset(Products):
+    where: str | None = Field(None, min_length=1, description="An expression such as `P31/P279*:Q12136 & ~P582`.")
+    ids: Location | None = Field(None, description="A file with an id on each line. Only those entities can match.")
+    types: Words[EntityType] | None = Field(
+        None, description="The entity types that can match. The default is `item`, or all if ids or types are named."
+    )
+    ranks: Ranks = Field("not-deprecated", description="Which statements match, and which reach `columns`.")
+    limit: int | None = Field(None, ge=1, description="Stop reading after so many matches, for a preview.")
+    languages: Words[Language] | None = Field(None, description="Keep only these languages' terms, and `mul`.")
+    properties: Words[Annotated[str, AfterValidator(_property)]] | None = Field(
+        None, description="Keep only these properties' statements."
+    )
+    parts: Words[Part] | None = Field(None, description="Keep only these parts of each entity.")
+    referenced: Literal["labels", "whole"] | None = Field(
+        None, description="Add the entities that the subset refers to, with their `labels` only, or `whole`."
+    )
+    depth: int = Field(1, ge=1, le=10, description="How many references away to go. Each costs a pass over the dump.")
+    formats: Words[Format] = Field(
+        ["json.gz"], description="`nt.gz` is truthy RDF; `csv` and `parquet` have `columns`."
+    )
+    columns: Annotated[dict[str, str], BeforeValidator(_by_header)] = Field(
+        {name: name for name in ("id", "label", "description")},
+        min_length=1,
+        description="A list such as `[id, label, P569, P19.label]`, or the same by header.",
+    )
+
+    @property
+    def is_trimmed(self) -> bool:
+        return bool(self.languages or self.properties or self.parts)
+
+
+class Wikidata(Products):
+    dump: Location = Field("latest", description="`latest`, a date such as 20260105, or a path or URL.")
+    limit: int | None = Field(
+        None, ge=1, description="Read only the dump's first entities, for a preview of everything."
+    )
+    subsets: dict[Name, Subset] = Field({}, description="Slices of the dump, by name.")
+
+    @property
+    def from_mirrors(self) -> bool:
+        return re.fullmatch(r"latest|[0-9]{8}", self.dump) is not None

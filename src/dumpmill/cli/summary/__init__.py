@@ -7,13 +7,14 @@ import typer
 from rich.console import Console
 
 from dumpmill.cli.command import run
-from dumpmill.cli.summary import webarchives, wikipedia
+from dumpmill.cli.summary import webarchives, wikidata, wikipedia
 from dumpmill.errors import DumpmillError
 
 # A subject's folder under the results, and the function that yields its tables.
 SUBJECTS = {
     "wikipedia": wikipedia.tables,
     "webarchives": webarchives.tables,
+    "wikidata": wikidata.tables,
 }
 
 

@@ -1,0 +1,6 @@
+from dumpmill.wikidata.merge import merge
+from job import paths, running
+
+if __name__ == "__main__":
+    with running(snakemake) as step:
+        merge(step, snakemake.params.order, paths(snakemake.input))

@@ -1,0 +1,6 @@
+from dumpmill.wikidata.queries.running import run_queries
+from job import running
+
+if __name__ == "__main__":
+    with running(snakemake) as step:
+        run_queries(step, snakemake.params.order, snakemake.params.queries)

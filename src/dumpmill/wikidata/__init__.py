@@ -1,0 +1,1 @@
+"""The Wikidata JSON dump to subsets, RDF, tables and query results."""

@@ -1,0 +1,1 @@
+"""From a dump in any layout and compression to batches of entities."""

@@ -1,0 +1,109 @@
+"""The step that checks the scan as a whole, finishes what needs the whole dump, and publishes the parts."""
+
+import logging
+import os
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from dumpmill import storage
+from dumpmill.compression import spans
+from dumpmill.compression.parts import join_parts
+from dumpmill.engine import Manifest, Record, Step, read_manifests
+from dumpmill.errors import write_errors
+from dumpmill.wikidata.dump.reading import Reading
+from dumpmill.wikidata.order import ERRORS, SOURCE, WHOLE_DUMP, Order, Scope
+from dumpmill.wikidata.outputs.parts import parts_of, records_of
+from dumpmill.wikidata.outputs.totals import Totals, write_statistics
+
+log = logging.getLogger(__name__)
+
+
+def merge(step: Step, order: Order, scanned: Sequence[Path]) -> None:
+    manifest, results = read_manifests(scanned), order.results
+    reading = _whole_reading(manifest, step.settings.skip_errors)
+    totals = {}
+    for scope in order.scopes:
+        records = records_of(manifest.records, scope)
+        totals[scope.name] = Totals(record.result["scopes"][scope.name] for record in records)
+        _publish(step, scope, records, results, totals[scope.name])
+        log.info("%s: %s entities", scope.name, f"{totals[scope.name].counts['entities']:,}")
+    storage.publish_json(results / SOURCE, _source(manifest.summary["dump"], order), indent=2)
+    write_errors(results / ERRORS, reading.errors)
+    write_statistics(
+        results, totals, [(WHOLE_DUMP, "entities read", reading.lines), (WHOLE_DUMP, "errors", len(reading.errors))]
+    )
+    manifest.discard()
+    storage.remove(f"{step.folder}/records")
+    storage.remove(step.folder)
+    if reading.errors:
+        log.warning("%d unreadable places were skipped, and are listed in %s", len(reading.errors), results / ERRORS)
+
+
+def _whole_reading(manifest: Manifest, skip_errors: bool) -> Reading:
+    """With the damage that no single shard can see."""
+    dump = manifest.summary["dump"]
+    whole = Reading(dump["name"], skip_errors, errors=list(manifest.summary["errors"]))
+    results = [record.result for record in manifest.records if not record.result["preview"]]
+    for part in (Reading(**result["reading"]) for result in results):
+        whole.lines += part.lines
+        whole.open_arrays += part.open_arrays
+        whole.damaged |= part.damaged
+        whole.errors += part.errors
+    for damage in spans.check_tallies([result["tally"] for result in results]):
+        whole.report(damage.offset, damage.what, damage.cause)
+    whole.check_end(dump["size"])
+    whole.lines = whole.lines or manifest.summary["previewed"]
+    whole.errors.sort(key=lambda row: row[1:])
+    return whole
+
+
+def _publish(step: Step, scope: Scope, records: Sequence[Record], results: Path, totals: Totals) -> None:
+    """Imports what only some scopes need, because that takes longer than joining a subset's parts."""
+    for suffix in scope.json_formats:
+        join_parts(parts_of(records, scope, suffix), results / scope.file(suffix))
+    for flavour in sorted(set(scope.rdf_files.values())):
+        from dumpmill.wikidata.rdf.ending import write_ending
+
+        ending, triples = write_ending(step, scope, flavour, records)
+        totals.counts[f"{flavour} triples"] += triples
+        for name in (name for name, wanted in scope.rdf_files.items() if wanted == flavour):
+            join_parts([*parts_of(records, scope, f"{flavour}.nt.gz"), *ending], results / name)
+    if scope.column_formats:
+        from dumpmill.wikidata.outputs.sheets import publish_sheets
+
+        publish_sheets(step, scope, records, results)
+    for table, folder in scope.table_folders.items():
+        totals.counts[f"rows in {table}"] += 0
+        _publish_table(table, parts_of(records, scope, f"{table}.parquet"), results / folder)
+
+
+def _publish_table(table: str, parts: Sequence[str], folder: Path) -> None:
+    draft = folder.with_name(f".{folder.name}.draft")
+    shutil.rmtree(draft, ignore_errors=True)
+    draft.mkdir(parents=True)
+    for number, part in enumerate(parts):
+        target = draft / f"{number:06}.parquet"
+        try:
+            os.link(part, target)
+        except OSError:  # on another file system, or remote
+            join_parts([part], target)
+    if not parts:
+        from dumpmill.wikidata.outputs.tables import write_empty
+
+        write_empty(table, str(draft / "000000.parquet"))
+    shutil.rmtree(folder, ignore_errors=True)
+    draft.rename(folder)
+
+
+def _source(dump: dict[str, Any], order: Order) -> dict[str, Any]:
+    source = {
+        "name": dump["name"].partition("?")[0].rpartition("/")[2],
+        "size": dump["size"],
+        "limit": order.section.limit,
+    }
+    if published := dump["published"]:
+        algorithm, digest = published["checksum"]
+        source |= {"date": published["path"].partition("/")[0], algorithm: digest}
+    return source

@@ -1,0 +1,1 @@
+"""What a scan writes for the whole dump and for each subset."""

@@ -1,0 +1,25 @@
+"""The tables' columns, in SQL's types."""
+
+_SNAK = """
+    property TEXT, snaktype TEXT, datatype TEXT, value_type TEXT,
+    value_entity TEXT, value_string TEXT, value_language TEXT,
+    value_time TEXT, value_year BIGINT, value_date DATE,
+    time_precision BIGINT, time_zone BIGINT, time_before BIGINT, time_after BIGINT, time_calendar TEXT,
+    value_amount DOUBLE, amount_exact TEXT, amount_lower TEXT, amount_upper TEXT, amount_unit TEXT,
+    value_latitude DOUBLE, value_longitude DOUBLE,
+    coordinate_altitude DOUBLE, coordinate_precision DOUBLE, coordinate_globe TEXT,
+    value_json TEXT, snak_hash TEXT
+"""
+COLUMNS = {
+    "entities": """
+        entity TEXT, type TEXT, lexeme TEXT, datatype TEXT, language TEXT, lexical_category TEXT,
+        grammatical_features TEXT[], statements INT, sitelinks INT,
+        revision BIGINT, modified TEXT, page_id BIGINT, namespace BIGINT, title TEXT, extra TEXT
+    """,
+    "terms": "entity TEXT, kind TEXT, language TEXT, position INT, value TEXT",
+    "statements": f"statement TEXT, entity TEXT, position INT, rank TEXT, best BOOLEAN, {_SNAK}",
+    "qualifiers": f"statement TEXT, entity TEXT, position INT, {_SNAK}",
+    "references": "statement TEXT, entity TEXT, reference INT, hash TEXT",
+    "reference_snaks": f"statement TEXT, entity TEXT, reference INT, position INT, {_SNAK}",
+    "sitelinks": "entity TEXT, site TEXT, title TEXT, badges TEXT[], url TEXT",
+}

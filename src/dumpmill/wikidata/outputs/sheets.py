@@ -1,0 +1,141 @@
+"""A subset's CSV and Parquet, once the labels of other entities are known.
+
+The join cannot be skewed: a shard asks for Q5's label once, however many cells hold Q5, and fills them itself.
+"""
+
+import csv
+import io
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import orjson
+import pyarrow.parquet
+from isal import igzip
+
+from dumpmill import storage
+from dumpmill.compression.parts import join_parts
+from dumpmill.engine import Record, Step
+from dumpmill.tsv import as_text
+from dumpmill.wikidata.order import Scope
+from dumpmill.wikidata.outputs.arrow import TableWriter, string_lists, strings
+from dumpmill.wikidata.outputs.column_names import Column, columns_of
+from dumpmill.wikidata.outputs.parts import parts_of, records_with
+from dumpmill.wikidata.selection.ids import codes_of
+from dumpmill.wikidata.shredding.text import Text
+
+_LABELS = """
+    SELECT wanted.shard, wanted.id, labels.label FROM wanted JOIN labels ON labels.id = wanted.id
+    ORDER BY wanted.shard, wanted.id, labels.label
+"""
+
+
+@dataclass(frozen=True)
+class _Task:
+    name: str
+    size: int
+    shard: int
+    cells: str
+    labels: list[tuple[str, int]]
+    """The files and row groups that hold the shard's."""
+
+
+def publish_sheets(step: Step, scope: Scope, records: Sequence[Record], results: Path) -> None:
+    assert scope.subset
+    columns, groups = columns_of(scope.name, scope.subset), _label_groups(step, scope, records)
+    tasks = [
+        _Task(
+            scope.part(record.name, "sheet"),
+            record.usage["input_bytes"],
+            shard,
+            scope.part(record.prefix, "cells.gz"),
+            groups[shard],
+        )
+        for record in records_with(records, scope, "cells.gz")
+        for shard in [record.result["number"]]
+    ]
+    done = step.run(partial(_fill, columns, scope.column_formats), tasks)
+    if "csv" in scope.column_formats:
+        header = f"{step.folder}/{scope.part('', 'header.csv')}"
+        _write_csv(header, [[column.header for column in columns]])
+        join_parts([header, *(f"{record.prefix}.csv" for record in done)], results / scope.file("csv"))
+    if "parquet" in scope.column_formats:
+        with storage.publish(results / scope.file("parquet")) as draft:
+            writer = TableWriter(str(draft), always=True)
+            writer.write(_arrays(columns, [[] for _ in columns]))
+            for record in done:
+                with storage.open_read(f"{record.prefix}.parquet") as file:
+                    for batch in pyarrow.parquet.ParquetFile(file).iter_batches():
+                        empty = _arrays(columns, [[] for _ in columns])
+                        writer.write({name: batch[name].cast(array.type) for name, array in empty.items()})
+            writer.close()
+
+
+def _label_groups(step: Step, scope: Scope, records: Sequence[Record]) -> dict[int, list[tuple[str, int]]]:
+    tables = {name: parts_of(records, scope, f"{name}.parquet") for name in ("wanted", "labels")}
+    groups = defaultdict(list)
+    for location in step.sql(scope.part("", "labels"), _LABELS, tables) if all(tables.values()) else ():
+        with storage.open_read(location) as file:
+            metadata = pyarrow.parquet.read_metadata(file)
+        for group in range(metadata.num_row_groups):
+            shards = metadata.row_group(group).column(0).statistics
+            for shard in range(shards.min, shards.max + 1) if shards and shards.has_min_max else ():
+                groups[shard].append((location, group))
+    return groups
+
+
+def _fill(columns: Sequence[Column], formats: Sequence[str], task: _Task, prefix: str) -> dict[str, Any]:
+    labels, cells = dict(_labels(task)), [list[Any]() for _ in columns]
+    with storage.open_read(task.cells) as file:
+        for line in igzip.open(file):  # type: ignore[no-untyped-call]
+            for whole, more in zip(cells, orjson.loads(line), strict=True):
+                whole.extend(more)
+    for column, lists in zip(columns, cells, strict=True):
+        if column.labelled:
+            ids = list(set().union(*lists))
+            named = {id: labels.get(code, id) for id, code in zip(ids, codes_of(ids).tolist(), strict=True)}
+            lists[:] = [[named[id] for id in values] for values in lists]
+    if "csv" in formats:
+        flat = (
+            map(_joined, values) if column.is_list else values for column, values in zip(columns, cells, strict=True)
+        )
+        _write_csv(f"{prefix}.csv", zip(*flat, strict=True))
+    if "parquet" in formats:
+        writer = TableWriter(f"{prefix}.parquet")
+        writer.write(_arrays(columns, cells))
+        writer.close()
+    return {}
+
+
+def _labels(task: _Task) -> Iterator[tuple[int, str]]:
+    for location, group in task.labels:
+        with storage.open_read(location) as file:
+            for batch in pyarrow.parquet.ParquetFile(file).iter_batches(row_groups=[group], use_threads=False):
+                shards = np.frombuffer(batch[0].buffers()[1], np.int64, len(batch))
+                start, end = np.searchsorted(shards, [task.shard, task.shard + 1])
+                yield from zip(batch[1][start:end].to_pylist(), batch[2][start:end].to_pylist(), strict=True)
+
+
+def _joined(values: list[str]) -> str:
+    return "|".join([value.replace("\\", "\\\\").replace("|", "\\|") for value in values])
+
+
+def _write_csv(location: str, rows: Iterable[Sequence[Any]]) -> None:
+    with io.TextIOWrapper(storage.open_write(location), "utf-8", newline="") as file:
+        csv.writer(file).writerows(map(as_text, row) for row in rows)
+
+
+def _arrays(columns: Sequence[Column], cells: Sequence[list[Any]]) -> dict[str, Any]:
+    arrays = {}
+    for column, values in zip(columns, cells, strict=True):
+        if column.is_list:
+            rows = np.repeat(np.arange(len(values)), [len(each) for each in values])
+            members = Text.of([member.encode() for each in values for member in each])
+            arrays[column.header] = string_lists(rows, members, len(values))
+        else:
+            arrays[column.header] = strings(Text.of([value if value is None else value.encode() for value in values]))
+    return arrays

@@ -1,0 +1,109 @@
+"""The parts that one shard writes for one scope."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import orjson
+
+from dumpmill.compression.parts import PartWriter
+from dumpmill.wikidata.order import Scope
+from dumpmill.wikidata.outputs.cells import cells_of, labels_of
+from dumpmill.wikidata.outputs.column_names import columns_of
+from dumpmill.wikidata.outputs.statistics import Sizes, Statistics
+from dumpmill.wikidata.rdf.statements import full_rdf, truthy_rdf
+from dumpmill.wikidata.selection.ids import codes_of
+from dumpmill.wikidata.selection.matching import Claims
+from dumpmill.wikidata.selection.subset import Selection
+from dumpmill.wikidata.shredding.batch import Batch
+from dumpmill.wikidata.shredding.memory import Mask
+from dumpmill.wikidata.shredding.text import count_lines, packed
+
+if TYPE_CHECKING:
+    from dumpmill.wikidata.outputs.arrow import TableWriter
+
+
+class ScopeWriter:
+    def __init__(self, scope: Scope, selection: Selection | None, prefix: str) -> None:
+        self._scope, self._selection, self._prefix = scope, selection, prefix
+        self._flavours = sorted(set(scope.rdf_files.values()))
+        self._columns = columns_of(scope.name, scope.subset) if scope.subset and scope.column_formats else []
+        self._statistics = Statistics()
+        self._parts: dict[str, PartWriter] = {}
+        self._tables: dict[str, TableWriter] = {}
+        self._sites: set[str] = set()
+        self._unlabelled: set[str] = set()
+
+    def write(self, claims: Claims, sizes: Sizes) -> None:
+        batch, selection = claims.batch, self._selection
+        lines = np.ones(len(batch), np.bool_)
+        if selection:
+            members, added = selection.choose(claims)
+            lines = members | added
+            self._write_columns(claims, members)
+            if not lines.any():
+                return
+            if added.any():
+                self._statistics.counts["referenced entities"] += int(added.sum())
+            if selection.trims or self._flavours or self._scope.products.has_tables:
+                batch = Batch.of(selection.trimmed(batch, members, added))
+                sizes, lines = Sizes(batch), np.ones(len(batch), np.bool_)
+        self._statistics.add(sizes, lines)
+        if self._scope.json_formats:
+            text = packed(batch.lines[lines], b"\n")[0]
+            for suffix in self._scope.json_formats:
+                self._write(suffix, text)
+        self._write_rdf(batch)
+        if self._scope.products.has_tables:
+            from dumpmill.wikidata.outputs.tables import tables_of  # Arrow is slow to import
+
+            for name, columns in tables_of(batch).items():
+                self._table(name).write(columns)
+
+    def close(self, shard: int) -> dict[str, Any]:
+        if self._unlabelled:
+            from dumpmill.wikidata.outputs.arrow import numbers
+
+            codes = np.unique(codes_of(self._unlabelled))
+            self._table("wanted").write({"shard": numbers(np.full(len(codes), shard)), "id": numbers(codes)})
+        for writer in (*self._parts.values(), *self._tables.values()):
+            writer.close()  # type: ignore[attr-defined]
+        for name in self._scope.table_folders.keys() & self._tables.keys():
+            self._statistics.counts[f"rows in {name}"] = self._tables[name].rows
+        parts = [*self._parts, *(f"{name}.parquet" for name, table in self._tables.items() if table.rows)]
+        return self._statistics.result() | {"parts": parts, "sites": sorted(self._sites)}
+
+    def _write_rdf(self, batch: Batch) -> None:
+        for flavour in self._flavours:
+            triples, unnormalised = (full_rdf if flavour == "full" else truthy_rdf)(batch)
+            self._write(f"{flavour}.nt.gz", triples)
+            self._write(f"{flavour}.unnormalised.gz", unnormalised)
+            self._statistics.counts[f"{flavour} triples"] += count_lines(triples)
+            if flavour == "full":
+                self._sites.update(batch.sitelinks.key.distinct()[0].strings())
+
+    def _write_columns(self, claims: Claims, members: Mask) -> None:
+        if self._columns and members.any():
+            assert self._scope.subset
+            cells = cells_of(claims, members, self._columns, self._scope.subset.ranks)
+            self._write("cells.gz", orjson.dumps(cells) + b"\n")
+            for column, lists in zip(self._columns, cells, strict=True):
+                if column.labelled:
+                    self._unlabelled.update(*lists)
+        if labelled := next((column for column in self._columns if column.labelled), None):
+            from dumpmill.wikidata.outputs.arrow import numbers, strings
+
+            lines, labels = labels_of(claims.batch, labelled.languages)
+            self._table("labels").write({"id": numbers(claims.ids[lines]), "label": strings(labels)})
+
+    def _write(self, kind: str, data: Any) -> None:
+        if len(data):
+            if kind not in self._parts:
+                self._parts[kind] = PartWriter(self._scope.part(self._prefix, kind))
+            self._parts[kind].write(memoryview(data))  # type: ignore[arg-type]
+
+    def _table(self, name: str) -> "TableWriter":
+        from dumpmill.wikidata.outputs.arrow import TableWriter
+
+        if name not in self._tables:
+            self._tables[name] = TableWriter(self._scope.part(self._prefix, f"{name}.parquet"))
+        return self._tables[name]

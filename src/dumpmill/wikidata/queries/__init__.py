@@ -1,0 +1,1 @@
+"""SQL files that run over the tables."""

@@ -1,0 +1,1 @@
+"""Entities as the triples that Wikidata itself publishes."""

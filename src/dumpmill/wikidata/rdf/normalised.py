@@ -1,0 +1,92 @@
+"""Normalised values, which need facts from elsewhere in the dump, and so are made once it has been read."""
+
+import math
+from collections.abc import Iterable, Iterator
+from decimal import MAX_PREC, ROUND_HALF_UP, Decimal, localcontext
+from functools import cached_property
+
+import orjson
+
+from dumpmill.rdf.terms import address
+from dumpmill.wikidata.rdf.names import WIKIBASE
+from dumpmill.wikidata.rdf.values import DECIMAL, amount_node, quantity_node
+from dumpmill.wikidata.selection.matching import Claims
+from dumpmill.wikidata.shredding.batch import Value
+
+FORMATTER, CONVERSION = "P1921", "P2370"
+"""Formatter URI for RDF resource, and conversion to SI unit."""
+
+Facts = dict[str, list[str]]
+"""By a property's id, its formatter; by a unit's, its factor and the standard unit's IRI."""
+
+
+def facts_in(claims: Claims) -> Facts:
+    batch, facts = claims.batch, dict[str, list[str]]()
+    for property, kind, keys in (
+        (FORMATTER, Value.STRING, ["value"]),
+        (CONVERSION, Value.QUANTITY, ["amount", "unit"]),
+    ):
+        rows = claims.of(property, "truthy")
+        rows = rows[batch.value_kinds[batch.main_snaks[rows]] == kind]
+        columns = [batch.snaks[key][batch.main_snaks[rows]].strings() for key in keys]
+        for id, *fact in zip(batch.ids[batch.statement_line[rows]].strings(), *columns, strict=True):
+            if id.startswith("P") == (property == FORMATTER):
+                facts.setdefault(id, fact)
+    return facts
+
+
+class Normaliser:
+    def __init__(self, facts: Facts) -> None:
+        self._facts = facts
+
+    @cached_property
+    def _formatters(self) -> dict[bytes, bytes]:
+        terms = {id: address(fact[0].strip()) for id, fact in self._facts.items() if len(fact) == 1}
+        # An identifier is escaped for a path, and could spoil a host's name.
+        return {id.encode(): term.encode() for id, term in terms.items() if term and not _varies_in_host(term)}
+
+    @cached_property
+    def _units(self) -> dict[bytes, tuple[Decimal, str]]:
+        given = {id: fact for id, fact in self._facts.items() if len(fact) == 2 and DECIMAL.fullmatch(fact[0])}
+        units = {id.encode(): (Decimal(factor), unit) for id, (factor, unit) in given.items() if unit != "1"}
+        return units | {unit.rpartition("/")[2].encode(): (Decimal(1), unit) for _, unit in units.values()}
+
+    def triples(self, lines: Iterable[bytes]) -> Iterator[bytes]:
+        formatters, units = self._formatters, self._units
+        for line in lines:
+            key, start, value = line.split(b"\t")
+            if formatter := formatters.get(key):
+                yield b"%b %b .\n" % (start, formatter.replace(b"$1", value[:-1]))
+            elif key in units:
+                yield _converted(start, value[:-1], *units[key])
+
+
+def _varies_in_host(term: str) -> bool:
+    return "$1" in term.partition("://")[2].partition("/")[0]
+
+
+def _converted(start: bytes, text: bytes, factor: Decimal, unit: str) -> bytes:
+    value, original = orjson.loads(text), amount_node(text)
+    link = f" {WIKIBASE.quantityNormalized} ".encode()
+    if value["unit"] == unit:
+        return b"%b %b .\n%b%b%b .\n" % (start, original.term, original.term, link, original.term)
+    given = [value[key] for key in ("amount", "upperBound", "lowerBound") if isinstance(value.get(key), str)]
+    if not all(map(DECIMAL.fullmatch, given)):
+        return b""
+    with localcontext(prec=MAX_PREC):
+        numbers = [Decimal(number) * factor for number in given]
+        amount, upper, lower = (
+            (f"{number:+f}" for number in _rounded(*numbers)) if len(numbers) == 3 else (f"{numbers[0]:+f}", None, None)
+        )
+    node = quantity_node(str(amount), unit, upper, lower)
+    links = b"".join(b"%b%b%b .\n" % (subject, link, node.term) for subject in (original.term, node.term))
+    return b"%b %b .\n%b%b" % (start, node.term, node.triples, links)
+
+
+def _rounded(amount: Decimal, upper: Decimal, lower: Decimal) -> list[Decimal]:
+    """To the first digit that is uncertain."""
+    margin = float(min(amount - lower, upper - amount))
+    if not 0 < margin < math.inf:
+        return [amount, upper, lower]
+    step = Decimal(1).scaleb(math.floor(math.log10(margin + 5e-10)))
+    return [number.quantize(step, ROUND_HALF_UP) + 0 for number in (amount, upper, lower)]

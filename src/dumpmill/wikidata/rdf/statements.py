@@ -1,0 +1,193 @@
+"""Truthy and full RDF of a batch.
+
+A reference or a value node is described once for each entity that uses it, so the text does not depend on the shards.
+"""
+
+import hashlib
+from typing import NamedTuple
+
+import numpy as np
+
+from dumpmill.rdf.terms import address, literal
+from dumpmill.rdf.vocabulary import PROV, RDF
+from dumpmill.wikidata.rdf import values
+from dumpmill.wikidata.rdf.entities import add_entities, add_page_facts, add_sitelinks
+from dumpmill.wikidata.rdf.graph import Graph, string, tagged
+from dumpmill.wikidata.rdf.names import (
+    AS_FILE,
+    AS_IDENTIFIER,
+    AS_LOCAL_NAME,
+    AS_TITLE,
+    ENTITY,
+    NO_VALUE,
+    PROPERTY,
+    REFERENCE,
+    STATEMENT,
+    WIKIBASE,
+)
+from dumpmill.wikidata.shredding.batch import NOT_IN_ID, Batch, Value, positions
+from dumpmill.wikidata.shredding.memory import Bytes, Numbers
+from dumpmill.wikidata.shredding.schema import Role
+from dumpmill.wikidata.shredding.text import Text, concatenate, numerals
+
+_COMMONS = b"<http://commons.wikimedia.org/"
+_SIMPLE = {
+    Value.TIME: values.simple_time,
+    Value.QUANTITY: values.simple_quantity,
+    Value.COORDINATE: values.simple_coordinate,
+}
+_NODES = {Value.TIME: values.time_node, Value.QUANTITY: values.amount_node, Value.COORDINATE: values.coordinate_node}
+_PATHS = {Role.MAIN: b"statement", Role.QUALIFIER: b"qualifier", Role.REFERENCE: b"reference"}
+_RANKS = Text.of([WIKIBASE[rank].encode() for rank in ("NormalRank", "PreferredRank", "DeprecatedRank")])
+
+
+class Rendered(NamedTuple):
+    triples: Bytes
+    unnormalised: Bytes
+    """Lines for `normalised.py`: a property or unit, a triple's subject and predicate, and a value, between tabs."""
+
+
+def truthy_rdf(batch: Batch) -> Rendered:
+    writer = _Writer(batch)
+    add_entities(writer.graph, batch, writer.line_slots)
+    writer.add_truthy()
+    return writer.render()
+
+
+def full_rdf(batch: Batch) -> Rendered:
+    writer = _Writer(batch)
+    add_entities(writer.graph, batch, writer.line_slots)
+    add_page_facts(writer.graph, batch, writer.line_slots)
+    add_sitelinks(writer.graph, batch, writer.line_slots)
+    writer.add_truthy()
+    writer.add_statements()
+    return writer.render()
+
+
+class _Writer:
+    """An entity has a slot, and so has each of its statements."""
+
+    def __init__(self, batch: Batch) -> None:
+        self._batch, self.graph, self._unnormalised = batch, Graph(), Graph()
+        lines = np.arange(len(batch))
+        self.line_slots = lines + np.searchsorted(batch.statement_line, lines)
+        self._slots = np.arange(len(batch.statements)) + batch.statement_line + 1
+
+    def render(self) -> Rendered:
+        return Rendered(self.graph.render(), self._unnormalised.render())
+
+    def add_truthy(self) -> None:
+        batch = self._batch
+        best = np.flatnonzero(batch.best)
+        subjects = concatenate(ENTITY, batch.entities["id"], b">")[batch.statements.parent[best]]
+        self._add_snaks(batch.main_snaks[best], subjects, b"direct", b"direct-normalized/")
+
+    def add_statements(self) -> None:
+        batch, graph, slots = self._batch, self.graph, self._slots
+        statements = concatenate(STATEMENT, batch.statement_ids.translated(AS_LOCAL_NAME), b">")
+        owners = (ENTITY, batch.entities["id"][batch.statements.parent], b">")
+        graph.add(slots, owners, ((PROPERTY, batch.statements.key, b">"), statements))
+        ranks = _RANKS[batch.preferred + 2 * batch.deprecated]
+        graph.add(slots, statements, (RDF.type, WIKIBASE.Statement), (WIKIBASE.rank, ranks))
+        graph.add(slots, statements, (RDF.type, WIKIBASE.BestRank), only=batch.best)
+
+        citing, references = batch.references.parent, self._references()
+        is_first = references.first_rows(batch.statement_line[citing]) == np.arange(len(citing))
+        graph.add(slots[citing], statements[citing], (PROV.wasDerivedFrom, references))
+        graph.add(slots[citing], references, (RDF.type, WIKIBASE.Reference), only=is_first)
+
+        snaks, nodes = batch.snaks, self._add_value_nodes()
+        for role, path in _PATHS.items():
+            rows = np.flatnonzero(snaks.role == role)
+            if role == Role.REFERENCE:
+                rows = rows[is_first[snaks.parent[rows]]]
+            subjects = (references if role == Role.REFERENCE else statements)[snaks.parent[rows]]
+            normalised = path + b"/value-normalized/"
+            self._add_snaks(rows, subjects, path, normalised)
+            predicates = (PROPERTY + path + b"/value/", snaks.key[rows], b">")
+            graph.add(self._snak_slots(rows), subjects, (predicates, nodes[rows]), only=nodes.present[rows])
+            measured = (batch.value_kinds[rows] == Value.QUANTITY) & ~snaks["unit"][rows].equals(b"1")
+            rows, subjects = rows[measured], subjects[measured]
+            units = snaks["unit"][rows].map(lambda unit: unit.rpartition(b"/")[2]).translated(AS_LOCAL_NAME)
+            self._defer(
+                rows, units, subjects, normalised, snaks["value"][rows].map(lambda text: text.replace(b"\t", b" "))
+            )
+
+    def _references(self) -> Text:
+        """Old dumps have references without a hash, which are named after their place."""
+        batch = self._batch
+        names, citing = batch.references["hash"], batch.references.parent
+        if (lacking := ~names.present).any():
+            names = names.only(names.present)
+            names[lacking] = concatenate(batch.statement_ids[citing], b"-", numerals(positions(citing)))[lacking].map(
+                _digest
+            )
+        return concatenate(REFERENCE, names.translated(AS_LOCAL_NAME), b">")
+
+    def _add_value_nodes(self) -> Text:
+        batch = self._batch
+        nodes = Text.absent(len(batch.snaks))
+        for kind, node_of in _NODES.items():
+            rows = np.flatnonzero(batch.value_kinds == kind)
+            terms, triples = batch.snaks["value"][rows].map_several(node_of, 2)
+            nodes[rows] = terms
+            is_first = terms.first_rows(batch.snak_line[rows]) == np.arange(len(rows))
+            self.graph.add_text(self._snak_slots(rows), triples, only=is_first)
+        return nodes
+
+    def _add_snaks(self, rows: Numbers, subjects: Text, path: bytes, normalised: bytes) -> None:
+        snaks, slots = self._batch.snaks, self._snak_slots(rows)
+        properties, kinds, objects = snaks.key[rows], snaks["snaktype"][rows], _objects(self._batch, rows)
+        if (unknown := kinds.equals(b"somevalue")).any():
+            places = numerals(positions(2 * snaks.parent + (snaks.role == Role.REFERENCE))[rows[unknown]])
+            statements = self._batch.statement_ids[self._batch.snak_statement[rows[unknown]]]
+            owners = subjects[unknown] if path == _PATHS[Role.REFERENCE] else statements
+            objects[unknown] = concatenate(b"_:", concatenate(owners, path, properties[unknown], places).map(_digest))
+        self.graph.add(slots, subjects, ((PROPERTY + path + b"/", properties, b">"), objects), only=objects.present)
+        self.graph.add(slots, subjects, (RDF.type, (NO_VALUE, properties, b">")), only=kinds.equals(b"novalue"))
+        external = snaks["datatype"][rows].equals(b"external-id") & (self._batch.value_kinds[rows] == Value.STRING)
+        identifiers = snaks["value"][rows[external]].translated(AS_IDENTIFIER)
+        self._defer(rows[external], properties[external], subjects[external], normalised, identifiers)
+
+    def _defer(self, rows: Numbers, keys: Text, subjects: Text, path: bytes, values: Text) -> None:
+        predicates = (PROPERTY + path, self._batch.snaks.key[rows], b">")
+        self._unnormalised.add_text(
+            self._snak_slots(rows), keys, b"\t", subjects, b" ", predicates, b"\t", values, b"\n"
+        )
+
+    def _snak_slots(self, rows: Numbers) -> Numbers:
+        return self._slots[self._batch.snak_statement[rows]]
+
+
+def _objects(batch: Batch, rows: Numbers) -> Text:
+    """The simple values of some snaks."""
+    snaks, kinds, objects = batch.snaks, batch.value_kinds[rows], Text.absent(len(rows))
+    texts, datatypes = snaks["value"][rows], snaks["datatype"][rows]
+
+    entities = batch.value_entities[rows]
+    found = np.flatnonzero(entities.present & ~entities.has_any(NOT_IN_ID))
+    objects[found] = concatenate(ENTITY, entities[found], b">")
+    found = np.flatnonzero(kinds == Value.TEXT)
+    objects[found] = concatenate(*tagged(snaks["text"][rows[found]], snaks["language"][rows[found]]))
+    for kind, simple in _SIMPLE.items():
+        found = np.flatnonzero(kinds == kind)
+        objects[found] = texts[found].map(simple)
+
+    strings = kinds == Value.STRING
+    urls, files = strings & datatypes.equals(b"url"), strings & datatypes.equals(b"commonsMedia")
+    pages = strings & (datatypes.equals(b"geo-shape") | datatypes.equals(b"tabular-data"))
+    objects[urls] = texts[urls].map(_url)
+    objects[files] = concatenate(_COMMONS + b"wiki/Special:FilePath/", texts[files].translated(AS_FILE), b">")
+    objects[pages] = concatenate(_COMMONS + b"data/main/", texts[pages].translated(AS_TITLE), b">")
+    found = np.flatnonzero(strings & ~(urls | files | pages))
+    objects[found] = concatenate(*string(texts[found]))
+    return objects
+
+
+def _url(url: bytes) -> bytes:
+    text = url.decode().strip()
+    return (address(text) or literal(text)).encode()
+
+
+def _digest(text: bytes) -> bytes:
+    return hashlib.sha1(text, usedforsecurity=False).hexdigest().encode()

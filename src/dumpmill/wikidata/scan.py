@@ -1,0 +1,78 @@
+"""The one pass over the dump that feeds every subset, RDF file and table."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from dumpmill.engine import Step, read_manifests
+from dumpmill.wikidata.dump.access import Dump
+from dumpmill.wikidata.dump.batches import read_batches
+from dumpmill.wikidata.dump.reading import Reading
+from dumpmill.wikidata.dump.shards import Shard
+from dumpmill.wikidata.order import Order, Scope
+from dumpmill.wikidata.outputs.statistics import Sizes
+from dumpmill.wikidata.outputs.writers import ScopeWriter
+from dumpmill.wikidata.rdf.normalised import CONVERSION, FORMATTER, Facts, facts_in
+from dumpmill.wikidata.selection.ids import IdSet
+from dumpmill.wikidata.selection.matching import Claims, either, prefilter_for
+from dumpmill.wikidata.selection.sets import Sets
+from dumpmill.wikidata.selection.subset import Selection
+from dumpmill.wikidata.shredding.batch import Batch
+from dumpmill.wikidata.shredding.prefilter import Prefilter
+
+
+@dataclass(frozen=True)
+class _Scan:
+    """Of the dump, or of the store that previews have."""
+
+    scopes: list[tuple[Scope, Selection | None]]
+    prefilter: Prefilter | None
+    normalises: bool
+
+
+def scan(step: Step, order: Order, prepared: Sequence[Path]) -> None:
+    manifest = read_manifests(prepared)
+    dump, sets = Dump(**manifest.summary["dump"]), Sets(order, manifest.folder)
+    scans, shards = {}, []
+    for preview in (True, False):
+        if scopes := [scope for scope in order.scopes if scope.is_preview == preview]:
+            scans[preview] = _plan(scopes, sets)
+            shards += dump.shards(manifest.folder, preview)
+    Batch.of([])  # loads the parser once, for all the workers that are forked
+    numbers = {shard.name: number for number, shard in enumerate(shards)}
+    work = partial(_scan_shard, scans, numbers, step.settings.skip_errors)
+    step.finish(dump.run(step, order.download, work, shards), **manifest.summary)
+
+
+def _plan(scopes: Sequence[Scope], sets: Sets) -> _Scan:
+    chosen = [(scope, sets.selection(scope) if scope.subset else None) for scope in scopes]
+    clues = [selection.clues if selection and not scope.needs_labels else None for scope, selection in chosen]
+    normalises = any(scope.rdf_files for scope in scopes)
+    facts = [IdSet.of([FORMATTER, CONVERSION] if normalises else [])]
+    return _Scan(chosen, prefilter_for(either([*clues, facts])), normalises)
+
+
+def _scan_shard(
+    scans: dict[bool, _Scan], numbers: dict[str, int], skip_errors: bool, shard: Shard, prefix: str
+) -> dict[str, Any]:
+    scan, reading, number = scans[shard.preview], Reading(shard.span.source.name, skip_errors), numbers[shard.name]
+    writers = {scope.name: ScopeWriter(scope, selection, prefix) for scope, selection in scan.scopes}
+    facts: Facts = {}
+    tally: dict[str, Any] = {}
+    for batch in read_batches(shard, reading, scan.prefilter, tally):
+        claims, sizes = Claims(batch), Sizes(batch)
+        for writer in writers.values():
+            writer.write(claims, sizes)
+        if scan.normalises:
+            facts = facts_in(claims) | facts
+    scopes = {name: writer.close(number) for name, writer in writers.items()}
+    return {
+        "number": number,
+        "preview": shard.preview,
+        "scopes": scopes,
+        "facts": facts,
+        "tally": tally,
+        "reading": vars(reading),
+    }

@@ -1,0 +1,1 @@
+"""Which entities belong to a subset, and what is kept of them."""

@@ -1,0 +1,89 @@
+"""Sets of entity ids. All of Wikidata's take 30 MB, so any set can go to every worker."""
+
+import io
+import re
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from dumpmill import storage
+from dumpmill.errors import BadInput, DumpmillError
+from dumpmill.wikidata.shredding.memory import Mask, Numbers
+from dumpmill.wikidata.shredding.text import Text
+
+_WORDS_AT_ONCE = 1 << 15
+# An id or an entity's IRI, alone or in the first column of a table.
+_LINE = re.compile(
+    rb"""[ \t"'<]*(?:wd:|https?://www\.wikidata\.org/(?:entity/|wiki/(?:\w+:)?))?"""
+    rb"""([QPLqpl][1-9][0-9]{0,11})[ "'>]*([,;\t].*)?"""
+)
+_HEADER = re.compile(rb"[^0-9\0]*")
+
+
+class IdSet:
+    """A bitmap over the codes of `Text.id_codes`, of which only the words that hold any are kept."""
+
+    def __init__(self, codes: Iterable[Numbers] = ()) -> None:
+        self._places, self._words = np.zeros(1, np.int64), np.zeros(1, np.int64)
+        for some in codes:
+            self.add(some)
+
+    def add(self, codes: Numbers) -> None:
+        codes = codes[codes > 0]
+        places, words = np.concatenate([self._places, codes >> 6]), np.concatenate([self._words, 1 << (codes & 63)])
+        order = np.argsort(places, kind="stable")
+        self._places, starts = np.unique(places[order], return_index=True)
+        self._words = np.bitwise_or.reduceat(words[order], starts)
+
+    @classmethod
+    def of(cls, ids: Iterable[str]) -> "IdSet":
+        return cls([codes_of(ids)])
+
+    def __len__(self) -> int:
+        return int(np.bitwise_count(self._words.view(np.uint64)).sum())
+
+    def __iter__(self) -> Iterator[Numbers]:
+        """The codes, some at a time."""
+        for start in range(0, len(self._words), _WORDS_AT_ONCE):
+            words = self._words[start : start + _WORDS_AT_ONCE]
+            bits = np.flatnonzero(np.unpackbits(words.view(np.uint8), bitorder="little"))
+            yield self._places[start + (bits >> 6)] << 6 | bits & 63
+
+    def holds(self, codes: Numbers) -> Mask:
+        found = np.searchsorted(self._places, codes >> 6, side="right") - 1
+        held: Mask = (self._places[found] == codes >> 6) & (self._words[found] >> (codes & 63) & 1 == 1)
+        return held
+
+    def save(self, location: str) -> None:
+        with storage.open_write(location) as file:
+            file.write(np.stack([self._places, self._words]).tobytes())
+
+    @classmethod
+    def load(cls, location: str) -> "IdSet":
+        loaded = cls()
+        loaded._places, loaded._words = np.frombuffer(storage.read_bytes(location), np.int64).reshape(2, -1)
+        return loaded
+
+
+def codes_of(ids: Iterable[str]) -> Numbers:
+    return Text.of([id.encode() for id in ids]).id_codes()
+
+
+def read_ids(location: str) -> IdSet:
+    """A file with an id on each line. It may have a header, comments and further columns."""
+    try:
+        content = storage.read_bytes(location)
+    except FileNotFoundError:
+        raise DumpmillError(f"{location}: there is no such file of ids.") from None
+    ids, offset, headed = [], 0, False
+    for line in io.BytesIO(content.replace(b"\r", b"\n")):
+        text = line.removeprefix(b"\xef\xbb\xbf").strip()
+        if found := _LINE.fullmatch(text):
+            ids.append(found[1].upper())
+        elif text and not text.startswith(b"#"):
+            if ids or headed or not _HEADER.fullmatch(text):
+                cause = "the file is in UTF-16, so save it as UTF-8" if b"\0" in text else "it is not an id such as Q5"
+                raise BadInput(location, offset, f"the line {text[:40].decode(errors='replace')!r}", cause)
+            headed = True
+        offset += len(line)
+    return IdSet([Text.of(ids).id_codes()])

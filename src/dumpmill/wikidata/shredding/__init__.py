@@ -1,0 +1,1 @@
+"""JSON text to columns, and columns to text, with no Python object for each value."""

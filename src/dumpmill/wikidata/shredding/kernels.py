@@ -1,0 +1,143 @@
+"""Loops over columns of text. A column is two arrays: each value's address, and its length, negative if absent."""
+
+from numba import njit
+
+from dumpmill.wikidata.shredding.memory import (
+    STRIDE,
+    Mask,
+    Numbers,
+    bit_count,
+    byte_at,
+    copy_stride,
+    lowest_bit,
+    places_of,
+    word_at,
+)
+from dumpmill.wikidata.shredding.parser import MAX_DIGITS
+
+
+@njit(cache=True)
+def _word_within(at: int, remaining: int) -> int:
+    return word_at(at) if remaining >= 8 else word_at(at) & (1 << 8 * remaining) - 1
+
+
+@njit(cache=True)
+def _same(first: int, second: int, length: int) -> bool:
+    done = 0
+    while done < length and _word_within(first + done, length - done) == _word_within(second + done, length - done):
+        done += 8
+    return done >= length
+
+
+@njit(cache=True)
+def compare(addresses: Numbers, lengths: Numbers, others: Numbers, other_lengths: Numbers, equal: Mask) -> None:
+    """The others are as many, or one."""
+    step = len(others) > 1
+    for row in range(len(equal)):
+        equal[row] = lengths[row] == other_lengths[row * step] and _same(
+            addresses[row], others[row * step], lengths[row]
+        )
+
+
+@njit(cache=True)
+def first_rows(addresses: Numbers, lengths: Numbers, groups: Numbers, table: Numbers, first: Numbers) -> None:
+    """Find each row's first equal in its group. The table is full of -1, and its size is a power of two."""
+    for row in range(len(first)):
+        at, length = addresses[row], lengths[row]
+        mixed = (length + groups[row] * 1021) * 0x2545F4914F6CDD1D
+        for done in range(0, length, 8):
+            mixed = (mixed ^ mixed >> 29 ^ _word_within(at + done, length - done)) * 0x2545F4914F6CDD1D
+        slot = ((mixed ^ mixed >> 32) * 0x2545F4914F6CDD1D >> 32) & len(table) - 1
+        while table[slot] >= 0:
+            other = table[slot]
+            if lengths[other] == length and groups[other] == groups[row] and _same(addresses[other], at, length):
+                break
+            slot = slot + 1 & len(table) - 1
+        if table[slot] < 0:
+            table[slot] = row
+        first[row] = table[slot]
+
+
+@njit(cache=True)
+def find_pairs(addresses: Numbers, lengths: Numbers, pairs: Mask, found: Mask) -> None:
+    """`pairs` has a flag for each byte after each other one; the first follows a space."""
+    for row in range(len(found)):
+        pair, hit = 32, False
+        for at in range(addresses[row], addresses[row] + lengths[row]):
+            pair = (pair << 8 | byte_at(at)) & 0xFFFF
+            hit |= pairs[pair]
+        found[row] = hit
+
+
+@njit(cache=True)
+def translate(addresses: Numbers, lengths: Numbers, table: int, out: int, ends: Numbers) -> None:
+    """The table has `STRIDE` bytes for each byte: its replacement, with the length of that in the last."""
+    at = out
+    for row in range(len(ends)):
+        for source in range(addresses[row], addresses[row] + lengths[row]):
+            entry = table + STRIDE * byte_at(source)
+            copy_stride(at, entry)
+            at += byte_at(entry + STRIDE - 1)
+        ends[row] = at - out
+
+
+@njit(cache=True)
+def read_integers(addresses: Numbers, lengths: Numbers, letter_shift: int, values: Numbers) -> None:
+    """With a shift, read ids as codes. What is no integer, or no capital and a number, gives 0."""
+    for row in range(len(values)):
+        values[row] = 0
+        if not 0 < lengths[row] <= (13 if letter_shift else MAX_DIGITS):
+            continue
+        first = byte_at(addresses[row])
+        at = addresses[row] + (letter_shift > 0 or first == 45)
+        digits = addresses[row] + lengths[row] - at
+        if digits == 0 or lowest_bit(~places_of(at, 48, 57)) < digits:
+            continue
+        # Up to eight digits at once, as pairs, fours and eights; then any others.
+        value = (word_at(at) & 0x0F0F0F0F0F0F0F0F) << 8 * max(8 - digits, 0)
+        value = (value * 10 + (value >> 8)) & 0x00FF00FF00FF00FF
+        value = (value * 100 + (value >> 16)) & 0x0000FFFF0000FFFF
+        value = (value * 10000 + (value >> 32)) & 0xFFFFFFFF
+        for place in range(at + 8, at + digits):
+            value = 10 * value + byte_at(place) - 48
+        if not letter_shift:
+            values[row] = -value if first == 45 else value
+        elif 65 <= first <= 90 and byte_at(at) != 48:
+            values[row] = value + (first << letter_shift)
+
+
+@njit(cache=True)
+def count_lines(start: int, size: int) -> int:
+    count = 0
+    for done in range(0, size, 64):
+        count += bit_count(places_of(start + done, 10, 10) & (-1 if size - done >= 64 else (1 << size - done) - 1))
+    return count
+
+
+@njit(cache=True)
+def sort_by_slot(slots: Numbers, next_places: Numbers, lines: Numbers, ordered: Numbers) -> None:
+    for index in range(len(slots)):
+        ordered[next_places[slots[index]]] = lines[index]
+        next_places[slots[index]] += 1
+
+
+@njit(cache=True)
+def render(pieces: Numbers, bounds: Numbers, lines: Numbers, out: int, ends: Numbers) -> None:
+    """Write lines, each a template's number above 32 bits of a row's.
+
+    A template is the pieces between two bounds. A piece gives where its addresses and its lengths are, and the bytes
+    from one row's to the next.
+    """
+    at = out
+    for index in range(len(lines)):
+        template, row = lines[index] >> 32, lines[index] & 0xFFFFFFFF
+        for piece in range(bounds[template], bounds[template + 1]):
+            offset = row * pieces[piece, 2]
+            source, length = word_at(pieces[piece, 0] + offset), word_at(pieces[piece, 1] + offset)
+            if length > 0:
+                copy_stride(at, source)
+                copy_stride(at + STRIDE, source + STRIDE)
+                for done in range(2 * STRIDE, length, STRIDE):
+                    copy_stride(at + done, source + done)
+                at += length
+        ends[index] = at - out

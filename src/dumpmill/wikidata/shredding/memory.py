@@ -1,0 +1,129 @@
+"""Memory access by address for Numba's kernels. Every buffer that they touch ends in `SLACK` spare bytes."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir  # type: ignore[import-untyped]
+from numba import types
+from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+STRIDE = 32
+"""Bytes that are searched or copied at once."""
+SLACK = 4 * STRIDE
+
+Bytes = NDArray[np.uint8]
+Numbers = NDArray[np.signedinteger[Any]]
+Mask = NDArray[np.bool_]
+
+_BYTE, _WORD = ir.IntType(8), ir.IntType(64)
+_VECTOR = ir.VectorType(_BYTE, STRIDE)
+
+
+# Once glibc has freed a block this large, it keeps smaller ones for reuse instead of returning them to the system,
+# which would have to zero a batch's buffers anew each time.
+np.empty(31 << 20, np.uint8)
+
+
+def allocate(size: int) -> Bytes:
+    return np.empty(size + SLACK, np.uint8)
+
+
+def address_of(buffer: NDArray[Any]) -> int:
+    return buffer.ctypes.data
+
+
+def _operation(definition: Callable[..., Any]) -> Callable[..., int]:
+    """Kernels call it without the first argument."""
+    return intrinsic(definition)
+
+
+def _load(builder: Any, address: Any, kind: Any) -> Any:
+    return builder.load(builder.inttoptr(address, kind.as_pointer()), align=1)
+
+
+def _store(builder: Any, address: Any, value: Any) -> None:
+    builder.store(value, builder.inttoptr(address, value.type.as_pointer()), align=1)
+
+
+@_operation
+def byte_at(_typing: Any, address: Any) -> Any:
+    def build(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.zext(_load(builder, arguments[0], _BYTE), _WORD)
+
+    return types.int64(types.int64), build
+
+
+@_operation
+def word_at(_typing: Any, address: Any) -> Any:
+    def build(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return _load(builder, arguments[0], _WORD)
+
+    return types.int64(types.int64), build
+
+
+@_operation
+def put_byte(_typing: Any, address: Any, value: Any) -> Any:
+    def build(_context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
+        _store(builder, arguments[0], builder.trunc(arguments[1], _BYTE))
+
+    return types.void(types.int64, types.int64), build
+
+
+@_operation
+def copy_stride(_typing: Any, target: Any, source: Any) -> Any:
+    def build(_context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
+        _store(builder, arguments[0], _load(builder, arguments[1], _VECTOR))
+
+    return types.void(types.int64, types.int64), build
+
+
+@_operation
+def plain_bytes(_typing: Any, address: Any) -> Any:
+    """How many bytes come before a quote, a backslash or a control character; `STRIDE` at most."""
+
+    def build(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        data = _load(builder, arguments[0], _VECTOR)
+        quotes, backslashes, controls = (
+            builder.icmp_unsigned(test, data, ir.Constant(_VECTOR, [ord(letter)] * STRIDE))
+            for test, letter in (("==", '"'), ("==", "\\"), ("<", " "))
+        )
+        found = builder.bitcast(builder.or_(builder.or_(quotes, backslashes), controls), ir.IntType(STRIDE))
+        return builder.zext(builder.cttz(found, ir.Constant(ir.IntType(1), 0)), _WORD)
+
+    return types.int64(types.int64), build
+
+
+@_operation
+def places_of(_typing: Any, address: Any, low: Any, high: Any) -> Any:
+    """A bit for each of 64 bytes, set where the byte is in a range."""
+
+    def build(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        kind = ir.VectorType(_BYTE, 64)
+
+        def repeated(value: Any) -> Any:
+            first = builder.insert_element(ir.Constant(kind, None), builder.trunc(value, _BYTE), _WORD(0))
+            return builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(ir.IntType(32), 64), None))
+
+        above = builder.sub(_load(builder, arguments[0], kind), repeated(arguments[1]))
+        width = repeated(builder.sub(arguments[2], arguments[1]))
+        return builder.bitcast(builder.icmp_unsigned("<=", above, width), _WORD)
+
+    return types.int64(types.int64, types.int64, types.int64), build
+
+
+@_operation
+def lowest_bit(_typing: Any, bits: Any) -> Any:
+    def build(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], ir.Constant(ir.IntType(1), 0))
+
+    return types.int64(types.int64), build
+
+
+@_operation
+def bit_count(_typing: Any, bits: Any) -> Any:
+    def build(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.ctpop(arguments[0])
+
+    return types.int64(types.int64), build

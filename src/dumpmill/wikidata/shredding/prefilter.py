@@ -1,0 +1,134 @@
+"""Passes over lines that mention none of some ids, ten times as fast as they could be parsed.
+
+It works on 64 bytes at a time, with a bit for each. A line is passed over only if it also looks whole: its strings end,
+its brackets balance, its numbers are numbers and each token may follow the one before. In doubt, the parser decides.
+"""
+
+from collections.abc import Iterable
+
+import numpy as np
+from numba import njit
+
+from dumpmill.wikidata.shredding.memory import (
+    Bytes,
+    Mask,
+    Numbers,
+    address_of,
+    bit_count,
+    byte_at,
+    lowest_bit,
+    places_of,
+)
+from dumpmill.wikidata.shredding.parser import skip_scalar
+
+KIND_SHIFT = 48
+"""An id's code is its letter, shifted so far, plus its number."""
+
+_BITS_PER_ID = 64
+_MOST_BITS = 1 << 28
+_SPREAD = 7919  # keeps P31 and Q31 apart
+
+
+class Prefilter:
+    def __init__(self, codes: Iterable[Numbers], count: int) -> None:
+        """A filter for so many ids, whose codes come in any number of arrays."""
+        self._bits = np.zeros(min(1 << max(count * _BITS_PER_ID, 1 << 19).bit_length(), _MOST_BITS) // 8, np.uint8)
+        self._properties = False
+        for some in codes:
+            letters, numbers = some >> KIND_SHIFT, some & (1 << KIND_SHIFT) - 1
+            self._properties |= bool((letters == ord("P")).any())
+            # Old dumps give a value's number alone, which counts as having no letter.
+            places = np.concatenate([numbers + letters * _SPREAD, numbers]) % (8 * len(self._bits))
+            np.bitwise_or.at(self._bits, places >> 3, (1 << (places & 7)).astype(np.uint8))
+
+    def passes(self, buffer: Bytes, spans: Numbers) -> Mask:
+        passed = np.empty(len(spans), np.bool_)
+        _sift(address_of(buffer), spans, address_of(self._bits), 8 * len(self._bits) - 1, self._properties, passed)
+        return passed
+
+
+@njit(cache=True)
+def _sift(base: int, spans: Numbers, bits: int, mask: int, properties: bool, passed: Mask) -> None:
+    for line in range(len(spans)):
+        passed[line] = _needs_parsing(base + spans[line, 0], base + spans[line, 1], bits, mask, properties)
+
+
+@njit(cache=True)
+def _is_wanted(at: int, letter: int, bits: int, mask: int) -> bool:
+    number = 0
+    while 48 <= byte_at(at) <= 57:
+        number = 10 * number + byte_at(at) - 48
+        at += 1
+    place = (number + letter * _SPREAD) & mask
+    return byte_at(bits + (place >> 3)) >> (place & 7) & 1 != 0
+
+
+@njit(cache=True)
+def _where(at: int, letter: int) -> int:
+    return places_of(at, letter, letter)
+
+
+@njit(cache=True)
+def _after(bits: int, earlier: int) -> int:
+    """The places that follow those of `bits`, given the same bits of the 64 bytes before."""
+    return bits << 1 | (earlier >> 63 & 1)
+
+
+@njit(cache=True)
+def _needs_parsing(start: int, end: int, bits: int, mask: int, properties: bool) -> bool:
+    if byte_at(start) != 123 or byte_at(end - 1) != 125:
+        return True
+    braces = brackets = inside = escape = 0
+    last_closing = last_closers = last_scalars = last_openers = 0
+    for at in range(start, end, 64):
+        line = -1 if end - at >= 64 else (1 << end - at) - 1
+        quotes, backslashes = _where(at, 34) & line, _where(at, 92) & line
+        # A digit or a capital that is written as an escape may be part of an id.
+        wrong = backslashes & _where(at + 3, 48) & places_of(at + 4, 51, 53) & _where(at + 2, 48)
+        escaped, escape = _after(backslashes, escape), backslashes & _after(0, escape) ^ backslashes
+        if escaped & backslashes:
+            escaped, rest = escaped & 1, escape
+            while rest:
+                first = rest & -rest
+                escaped, rest = escaped | first << 1, rest & ~(first | first << 1)
+            escape = backslashes & ~escaped
+        quotes &= ~escaped
+        strings = quotes ^ quotes << 1
+        for shift in (2, 4, 8, 16, 32):
+            strings ^= strings << shift
+        strings ^= inside
+        inside = strings >> 63
+        closing, outside = quotes & ~strings, line & ~(strings | quotes)
+
+        colons, commas, spaces = _where(at, 58) & outside, _where(at, 44) & outside, _where(at, 32) & outside
+        objects, object_ends = _where(at, 123) & outside, _where(at, 125) & outside
+        arrays, array_ends = _where(at, 91) & outside, _where(at, 93) & outside
+        braces += bit_count(objects) - bit_count(object_ends)
+        brackets += bit_count(arrays) - bit_count(array_ends)
+        openers, closers = objects | arrays, object_ends | array_ends
+        scalars = outside & ~(colons | commas | spaces | openers | closers)
+        after_string, after_scalar = _after(closing, last_closing), _after(scalars, last_scalars)
+        after_value = after_string | _after(closers, last_closers) | after_scalar
+        wrong |= places_of(at, 0, 31) | colons & ~after_string | commas & ~after_value
+        wrong |= closers & ~(after_value | _after(openers, last_openers))
+        wrong |= after_value & ~(colons | commas | closers | scalars & after_scalar)
+        if wrong & line:
+            return True
+        last_closing, last_closers, last_scalars, last_openers = closing, closers, scalars, openers
+
+        found = scalars & ~after_scalar
+        while found:
+            place = at + lowest_bit(found)
+            stop = skip_scalar(place)
+            is_field = byte_at(place - 1 - (byte_at(place - 1) == 32)) == 58
+            if not (stop and is_field and byte_at(stop) in (44, 125)) or _is_wanted(place, 0, bits, mask):
+                return True
+            found &= found - 1
+        letters = places_of(at + 1, 65, 90) & (-1 if properties else ~_where(at + 1, 80))
+        found = quotes & strings & letters & places_of(at + 2, 48, 57)
+        while found:
+            place = at + lowest_bit(found)
+            if _is_wanted(place + 2, byte_at(place + 1), bits, mask):
+                return True
+            found &= found - 1
+    return braces != 0 or brackets != 0 or inside != 0

@@ -1,0 +1,208 @@
+"""Columns of text that point into buffers instead of holding copies."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from typing import Any, TypeVar
+
+import numpy as np
+
+from dumpmill.wikidata.shredding import kernels
+from dumpmill.wikidata.shredding.memory import SLACK, STRIDE, Bytes, Mask, Numbers, address_of, allocate
+from dumpmill.wikidata.shredding.prefilter import KIND_SHIFT
+
+T = TypeVar("T")
+
+
+class Text:
+    """UTF-8 values, any of which may be absent."""
+
+    def __init__(self, addresses: Numbers, lengths: Numbers, buffers: object) -> None:
+        self.addresses, self.lengths = addresses, lengths
+        self._buffers = buffers  # kept alive
+
+    @classmethod
+    def of(cls, values: Sequence[bytes | None]) -> "Text":
+        lengths = np.array([-1 if value is None else len(value) for value in values], np.int64)
+        buffer = np.frombuffer(b"".join([*filter(None, values), bytes(SLACK)]), np.uint8)
+        sizes = np.maximum(lengths, 0)
+        return cls(address_of(buffer) + np.cumsum(sizes) - sizes, lengths, buffer)
+
+    @classmethod
+    def absent(cls, count: int) -> "Text":
+        return cls(np.zeros(count, np.int64), np.full(count, -1, np.int64), None)
+
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+    def __getitem__(self, rows: Numbers | Mask) -> "Text":
+        return Text(self.addresses[rows], self.lengths[rows], self._buffers)
+
+    def __setitem__(self, rows: Numbers | Mask, values: "Text") -> None:
+        self.addresses[rows], self.lengths[rows] = values.addresses, values.lengths
+        self._buffers = self._buffers, values._buffers
+
+    @property
+    def present(self) -> Mask:
+        return self.lengths >= 0
+
+    @property
+    def size(self) -> int:
+        return int(np.maximum(self.lengths, 0).sum())
+
+    def only(self, kept: Mask) -> "Text":
+        """The same column with all other values absent."""
+        return Text(self.addresses.copy(), np.where(kept, self.lengths, -1), self._buffers)
+
+    def equals(self, other: "Text | bytes") -> Mask:
+        other, equal = _as_text(other), np.empty(len(self), np.bool_)
+        kernels.compare(self.addresses, self.lengths, other.addresses, other.lengths, equal)
+        return equal
+
+    def has_any(self, pairs: Mask) -> Mask:
+        """Which values hold any of what `flags` was given."""
+        found = np.empty(len(self), np.bool_)
+        kernels.find_pairs(self.addresses, self.lengths, pairs, found)
+        return found
+
+    def integers(self) -> Numbers:
+        return self._integers(0)
+
+    def id_codes(self) -> Numbers:
+        """Ids such as Q5 as numbers, and anything else as 0."""
+        return self._integers(KIND_SHIFT)
+
+    def _integers(self, letter_shift: int) -> Numbers:
+        values = np.empty(len(self), np.int64)
+        kernels.read_integers(self.addresses, self.lengths, letter_shift, values)
+        return values
+
+    def values(self) -> list[Any]:
+        """As bytes, or None."""
+        buffer, ends = packed(self)
+        data, places = buffer.tobytes(), zip(ends.tolist(), self.lengths.tolist(), strict=True)
+        return [data[end - length : end] if length >= 0 else None for end, length in places]
+
+    def strings(self) -> list[Any]:
+        return [value if value is None else value.decode() for value in self.values()]
+
+    def first_rows(self, groups: Numbers | None = None) -> Numbers:
+        """For each row, the first that has the same value and group."""
+        first, table = np.empty(len(self), np.int64), np.full(2 << len(self).bit_length(), -1, np.int32)
+        groups = np.zeros(len(self), np.int64) if groups is None else groups
+        kernels.first_rows(self.addresses, self.lengths, groups, table, first)
+        return first
+
+    def distinct(self) -> tuple["Text", Numbers]:
+        """The distinct values in their first order, and each row's place among them."""
+        first = self.first_rows()
+        is_first = first == np.arange(len(self))
+        return self[is_first], (np.cumsum(is_first) - 1)[first]
+
+    def apply(self, function: Callable[[bytes], T], absent: T) -> tuple[list[T], Numbers]:
+        """The function's result for each distinct value, and each row's place among those."""
+        values, places = self.distinct()
+        return [absent if value is None else function(value) for value in values.values()], places
+
+    def map(self, function: Callable[[bytes], bytes | None]) -> "Text":
+        results, places = self.apply(function, None)
+        return Text.of(results)[places]
+
+    def map_several(self, function: Callable[[bytes], Sequence[bytes] | None], count: int) -> list["Text"]:
+        results, places = self.apply(function, None)
+        return [Text.of([result and result[index] for result in results] or [])[places] for index in range(count)]  # type: ignore[misc]
+
+    def mended(self, rows: Mask, function: Callable[[bytes], bytes | None]) -> "Text":
+        """The same column, with a function applied to a few of its rows."""
+        if not rows.any():
+            return self
+        result = self.only(~rows)
+        result[rows] = self[rows].map(function)
+        return result
+
+    def translated(self, table: Bytes) -> "Text":
+        """Each byte replaced as the function given to `translation` says."""
+        longest = int(table[STRIDE - 1 :: STRIDE].max())
+        out, ends = allocate(longest * self.size), np.empty(len(self), np.int64)
+        kernels.translate(self.addresses, self.lengths, address_of(table), address_of(out), ends)
+        return _between(out, ends).only(self.present)
+
+
+Piece = Text | bytes
+
+
+def flags(sequences: Iterable[bytes]) -> Mask:
+    """Sequences of one or two bytes, for `Text.has_any`."""
+    pairs = np.zeros((256, 256), np.bool_)
+    for sequence in sequences:
+        pairs[sequence[0] if len(sequence) > 1 else slice(None), sequence[-1]] = True
+    return pairs.ravel()
+
+
+def translation(replace: Callable[[bytes], bytes]) -> Bytes:
+    entries = (replace(bytes([byte])) for byte in range(256))
+    return np.frombuffer(b"".join(entry.ljust(STRIDE - 1) + bytes([len(entry)]) for entry in entries), np.uint8)
+
+
+def concatenate(*pieces: Piece) -> Text:
+    """Row by row. An absent value adds nothing."""
+    return _between(*packed(*pieces))
+
+
+def packed(*pieces: Piece) -> tuple[Bytes, Numbers]:
+    """The rows' pieces in one buffer, and where each row ends."""
+    count = next(len(piece) for piece in pieces if isinstance(piece, Text))
+    return _render([(count, pieces)], np.arange(count))
+
+
+def interleave(templates: Sequence[tuple[Numbers, Sequence[Piece]]]) -> Bytes:
+    """Each template's pieces for each of its rows, ordered by the rows' slots, then by template, then by row."""
+    slots = np.concatenate([slots for slots, _ in templates])
+    lines = np.concatenate([np.arange(len(slots)) + (number << 32) for number, (slots, _) in enumerate(templates)])
+    counts, ordered = np.bincount(slots), np.empty_like(lines)
+    kernels.sort_by_slot(slots, np.cumsum(counts) - counts, lines, ordered)
+    return _render([(len(slots), pieces) for slots, pieces in templates], ordered)[0]
+
+
+def count_lines(text: Bytes) -> int:
+    """Of what `interleave` or `packed` gave."""
+    return kernels.count_lines(address_of(text), len(text))
+
+
+def numerals(numbers: Numbers) -> Text:
+    values, places = np.unique(numbers, return_inverse=True)
+    return Text.of([b"%d" % value for value in values.tolist()])[places]
+
+
+def _render(templates: Sequence[tuple[int, Sequence[Piece]]], lines: Numbers) -> tuple[Bytes, Numbers]:
+    described, size = [], 0
+    for count, pieces in templates:
+        for piece in pieces:
+            if isinstance(piece, bytes):
+                size += len(piece) * count
+                described.append(_constant(piece)[1])
+            elif len(piece) == count:
+                size += piece.size
+                described.append((address_of(piece.addresses), address_of(piece.lengths), 8))
+            else:
+                raise ValueError("the columns of a template differ in length")
+    bounds = np.cumsum([0, *(len(pieces) for _, pieces in templates)])
+    out, ends = allocate(size), np.empty(len(lines), np.int64)
+    kernels.render(np.array(described, np.int64), bounds, lines, address_of(out), ends)
+    return out[:size], ends
+
+
+def _between(buffer: Bytes, ends: Numbers) -> Text:
+    lengths = ends.copy()
+    lengths[1:] -= ends[:-1]
+    return Text(address_of(buffer) + ends - lengths, lengths, buffer)
+
+
+def _as_text(piece: Piece) -> Text:
+    return piece if isinstance(piece, Text) else _constant(piece)[0]
+
+
+@cache
+def _constant(value: bytes) -> tuple[Text, tuple[int, int, int]]:
+    """With its description for `kernels.render`. Constants come from code and configuration, so they are few."""
+    text = Text.of([value])
+    return text, (address_of(text.addresses), address_of(text.lengths), 0)

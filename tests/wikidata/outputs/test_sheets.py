@@ -1,0 +1,61 @@
+import pyarrow.parquet
+import pytest
+
+from dumpmill.errors import DumpmillError
+from wikidata_samples import entity, mill, quantity, statement, time
+
+DUMP = [
+    entity("Q64", labels={"en": "Berlin", "de": "Bärlin"}),
+    entity(
+        "Q1",
+        *(statement("P19", place) for place in ("Q64", "Q65", "Q66", "Q404", "somevalue")),
+        statement("P19", "Q1", "deprecated"),
+        statement("P569", time("+1952-03-00T00:00:00Z", 10)),
+        statement("P2048", quantity("-1.5")),
+        labels={"fr": "un", "de-ch": "eis"},
+        sites=["enwiki"],
+    ),
+    entity("Q2", statement("P19", "Q64"), labels={"mul": '=cmd("x")', "en": "two"}),
+    entity("Q65", labels={"mul": "a|b", "en": "English"}),
+    entity("Q66", labels={"en": "only English"}),
+]
+COLUMNS = {
+    "id": "id",
+    "name": "label",
+    "fr": "label:fr",
+    "born": "P569",
+    "in": "P19.label",
+    "m": "P2048",
+    "w": "sitelink:enwiki",
+}
+
+
+@pytest.mark.parametrize("shard_mb", [0.001, 64])
+def test_columns_have_labels_with_fallback(tmp_path, shard_mb):
+    subset = {"where": "P19", "languages": "de-ch", "formats": "csv parquet", "columns": COLUMNS}
+    results = mill(tmp_path, DUMP, shard_mb, subsets={"s": subset})
+    assert results.rows("subsets/s.csv") == [
+        list(COLUMNS),
+        ["Q1", "eis", "un", "1952-03", "Bärlin|a\\|b|only English|Q404", "-1.5", "On Q1"],
+        ["Q2", '\'=cmd("x")', '\'=cmd("x")', "", "Bärlin", "", ""],
+    ]
+    second = pyarrow.parquet.read_table(results.folder / "subsets/s.parquet").to_pylist()[1]
+    assert second == {
+        "id": "Q2",
+        "name": '=cmd("x")',
+        "fr": '=cmd("x")',
+        "born": [],
+        "in": ["Bärlin"],
+        "m": [],
+        "w": None,
+    }
+
+
+def test_ranks_decide_what_reaches_a_column(tmp_path):
+    subset = {"where": "P569", "ranks": "all", "formats": "csv", "columns": ["P19"]}
+    assert mill(tmp_path, DUMP, subsets={"s": subset}).rows("subsets/s.csv")[1] == ["Q64|Q65|Q66|Q404|Q1"]
+
+
+def test_an_unknown_column_is_refused(tmp_path):
+    with pytest.raises(DumpmillError, match="columns has 'lable'"):
+        mill(tmp_path, DUMP, subsets={"s": {"columns": ["lable"]}})

@@ -1,0 +1,57 @@
+import json
+
+import pytest
+
+from dumpmill.errors import DumpmillError
+from projects import CHECKOUT
+from wikidata_samples import entity, mill, snak, statement
+
+EXAMPLES = CHECKOUT / "config/examples/queries"
+DUMP = [
+    entity("Q1", statement("P31", "Q5", references=[[snak("P248", "Q7")]] * 2), statement("P18", 'a\t"b"')),
+    entity("Q2", statement("P31", "Q5"), statement("P18", "=1+1"), statement("P19", "Q1")),
+    entity("Q5", labels={"en": "human"}),
+]
+
+
+def test_the_examples_run_and_one_reads_anothers_nested_result(tmp_path):
+    files = {"top": "most-linked", "links": "links-per-entity", "references": "references-per-statement"}
+    files |= {"sizes": "statements-per-entity", "usage": "property-usage"}
+    results = mill(tmp_path, DUMP, 0.001, queries={name: f"{EXAMPLES}/{file}.sql" for name, file in files.items()})
+    assert results.rows("queries/references.tsv")[:3] == [["statement", "references"], ["Q1$0", "2"], ["Q1$1", "0"]]
+    assert results.rows("queries/sizes.tsv")[1:] == [["Q2", "3"], ["Q1", "2"], ["Q5", "0"]]
+    assert ["P248", "0", "0", "2"] in results.rows("queries/usage.tsv")
+    first = json.loads(results.read("queries/links.jsonl").splitlines()[0])
+    assert first == {"entity": "Q1", "links": [{"property": "P31", "item": "Q5", "label": "human"}]}
+    assert results.rows("queries/top.tsv")[1:] == [["Q5", "human", "2"], ["Q1", "", "1"]]
+
+
+def query(tmp_path, content):
+    (tmp_path / "q.sql").write_bytes(content)
+    return mill(tmp_path, DUMP, queries={"q": str(tmp_path / "q.sql")})
+
+
+def test_text_stays_text_and_numbers_stay_numbers(tmp_path):
+    text = b"\xef\xbb\xbf-- mine\r\nSELECT value_string, -1.5, best, value_date FROM statements\r\n"
+    text += b"WHERE property = 'P18' ORDER BY 1;\r\n"
+    rows = query(tmp_path, text).rows("queries/q.tsv")
+    assert rows[1:] == [["'=1+1", "-1.5", "true", ""], ['a\t"b"', "-1.5", "true", ""]]
+
+
+def test_an_empty_result_has_its_header(tmp_path):
+    assert query(tmp_path, b"FROM sitelinks SELECT site").read("queries/q.tsv") == b"site\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (b"SELECT proprety FROM statements", "proprety"),
+        (b"SELEC 1", "SELEC"),
+        (b"FROM q", "q"),
+        (b"DROP TABLE terms", "one SELECT"),
+    ],
+)
+def test_a_mistake_shows_before_any_work(tmp_path, text, message):
+    with pytest.raises(DumpmillError, match=rf"(?s)q\.sql.*{message}"):
+        query(tmp_path, text)
+    assert not (tmp_path / "work").exists()

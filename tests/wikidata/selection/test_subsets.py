@@ -1,0 +1,158 @@
+import json
+
+import pytest
+
+from dumpmill.errors import BadInput, DumpmillError
+from dumpmill.wikidata.selection import passes
+from dumpmill.wikidata.selection.expression import parse
+from wikidata_samples import array, entity, line, mill, official, quantity, random_entities, snak, statement, terms
+
+CITED = statement("P19", "Q64", qualifiers=[snak("P580", "Q65")], references=[[snak("P248", "Q66")]])
+WORLD = [
+    entity(
+        "Q1", statement("P31", "Q5"), statement("P18", "a.jpg"), CITED, labels={"en": "A", "de": "Ä"}, sites=["enwiki"]
+    ),
+    entity("Q2", statement("P31", "Q5", "deprecated"), statement("P18", "somevalue")),
+    entity("Q3", statement("P31", "Q5"), statement("P31", "Q11", "preferred"), sites=["dewiki"]),
+    entity("Q4", statement("P31", "Q12"), statement("P18", "novalue"), statement("P2048", quantity("+2", "Q67"))),
+    entity("Q10", statement("P279", "Q12")),
+    entity("Q11", statement("P279", "Q10")),
+    entity("Q12", statement("P279", "Q11"), statement("P279", "Q13", "deprecated")),
+    entity("Q64", statement("P17", "Q183"), labels={"en": "Berlin", "fr": "Berlin", "mul": "B"}),
+    *(entity(id, labels={"en": id.lower()}) for id in ("Q13", "Q65", "Q66", "Q67", "Q183")),
+    entity("P19", statement("P31", "Q5"), datatype="wikibase-item"),
+    entity(
+        "L1",
+        lemmas=terms({"en": "be"}),
+        forms=[{"id": "L1-F1", "claims": entity("Q1", statement("P18", "x"))["claims"]}],
+    ),
+]
+CASES = [
+    ({"where": "P31:Q5"}, "Q1 Q3"),
+    ({"where": "P31:Q5", "ranks": "all"}, "Q1 Q2 Q3"),
+    ({"where": "P31:Q5", "ranks": "truthy"}, "Q1"),
+    ({"where": "P18"}, "Q1 Q2 Q4"),
+    ({"where": "P31:Q11,Q12"}, "Q3 Q4"),
+    ({"where": "P18&P31:Q5|P31:Q12"}, "Q1 Q4"),
+    ({"where": "(P18 & P19) | P17"}, "Q1 Q64"),
+    ({"where": "P31&~P18"}, "Q3"),
+    ({"where": "~P31:Q5&P18"}, "Q2 Q4"),
+    ({"where": 'P18:"a.jpg"'}, "Q1"),
+    ({"where": "P31/P279*:Q10"}, "Q3 Q4"),
+    ({"where": "P279*:Q10"}, "Q10 Q11 Q12"),
+    ({"where": "P279*:Q13"}, "Q13"),
+    ({"where": "P279+:Q13", "ranks": "all"}, "Q10 Q11 Q12"),
+    ({"where": "sitelink:enwiki,frwiki"}, "Q1"),
+    ({"where": "sitelink & ~sitelink:enwiki"}, "Q3"),
+    ({"where": "P31:Q5", "types": "property"}, "P19"),
+    ({"where": "type:lexeme & ~P18"}, "L1"),
+    ({"where": "id:P19,Q2"}, "Q2 P19"),
+    ({"where": "P31", "limit": 2}, "Q1 Q3"),
+    ({"where": "P31/P279*:Q10", "limit": 1}, "Q3"),
+    ({"where": "P19", "referenced": "whole"}, "Q1 Q64 Q65 Q66 P19"),
+    ({"where": "P19", "referenced": "whole", "depth": 2}, "Q1 Q64 Q65 Q66 Q183 P19"),
+    ({"where": "P19", "referenced": "labels", "parts": "claims"}, "Q1 Q64 P19"),
+    ({"where": "P2048", "referenced": "labels", "limit": 1}, "Q4 Q12 Q67"),
+]
+
+
+@pytest.mark.parametrize("shard_mb", [0.001, 64])
+def test_subsets_that_share_a_run_select_what_they_ask_for(tmp_path, shard_mb):
+    results = mill(tmp_path, WORLD, shard_mb, subsets={f"s{number}": case for number, (case, _) in enumerate(CASES)})
+    assert [(case, " ".join(results.ids(f"s{number}"))) for number, (case, _) in enumerate(CASES)] == CASES
+
+
+@pytest.mark.parametrize(("subset", "expected"), CASES)
+def test_a_subset_alone_is_the_same(tmp_path, subset, expected):
+    assert " ".join(mill(tmp_path, WORLD, subsets={"s": subset}).ids("s")) == expected
+
+
+def test_old_dumps_match_by_number(tmp_path):
+    old = b'{"id":"Q1","labels":[],"claims":{"P31":[{"mainsnak":{"datavalue":{"type":"wikibase-entityid",'
+    old += b'"value":{"entity-type":"item","numeric-id": 5}}}}]}}'
+    assert mill(tmp_path, old, subsets={"s": {"where": "P31:Q5"}}).ids("s") == ["Q1"]
+
+
+def test_trimming_keeps_what_is_asked_for(tmp_path):
+    subsets = {
+        "german": {"where": "P19", "languages": "de", "properties": "P19", "parts": "labels qualifiers"},
+        "labelled": {"where": "P19", "languages": "en", "referenced": "labels"},
+        "untouched": {"where": "P31:Q12", "languages": "de"},
+    }
+    results = mill(tmp_path, [WORLD[3] | {"note": "a/é"}, WORLD[0], WORLD[7]], subsets=subsets)
+    kept = {key: value for key, value in WORLD[0]["claims"]["P19"][0].items() if key != "references"}
+    assert results.entities("german") == [
+        {"type": "item", "id": "Q1", "labels": terms({"de": "Ä"}), "claims": {"P19": [kept]}}
+    ]
+    assert results.entities("labelled")[1] == {
+        "type": "item",
+        "id": "Q64",
+        "labels": terms({"en": "Berlin", "mul": "B"}),
+    }
+    assert results.read("subsets/untouched.json.gz") == line(WORLD[3] | {"note": "a/é"}) + b"\n"
+
+
+def test_a_subset_has_the_products_that_it_would_have_as_a_dump(tmp_path):
+    products = {"rdf": "truthy full", "tables": True}
+    subset = {"where": "P31:Q5|P18", "languages": "de", "formats": "json.gz nt.gz", **products}
+    first = mill(tmp_path / "a", random_entities(1, 80), 0.01, subsets={"s": subset})
+    second = mill(tmp_path / "b", first.folder / "subsets/s.json.gz", **products)
+    assert first.read("subsets/s/rdf/full.nt.gz") == second.read("rdf/full.nt.gz") != b""
+    assert first.read("subsets/s.nt.gz") == first.read("subsets/s/rdf/truthy.nt.gz") == second.read("rdf/truthy.nt.gz")
+    counts = [
+        {row[1]: row[2] for row in each.rows("statistics.tsv") if "rows in" in row[1]} for each in (first, second)
+    ]
+    assert counts[0] == counts[1] and len(counts[0]) == 7
+
+
+def test_a_file_of_ids_may_be_saved_in_many_ways(tmp_path):
+    ids = tmp_path / "ids.csv"
+    ids.write_bytes(
+        b'\xef\xbb\xbfitem,label\r\n\r\n# mine\r\n"http://www.wikidata.org/entity/Q4",x\r\n q2 \r\nP19\r\nQ99'
+    )
+    subsets = {"all": {"ids": str(ids)}, "some": {"ids": str(ids), "where": "P2048"}}
+    results = mill(tmp_path, WORLD, subsets=subsets)
+    assert (results.ids("all"), results.ids("some")) == (["Q2", "Q4", "P19"], ["Q4"])
+    ids.write_text("Q1\nBerlin\n")
+    with pytest.raises(BadInput, match="'Berlin' at byte 3"):
+        mill(tmp_path, WORLD, subsets=subsets)
+
+
+def test_a_preview_does_not_read_on(tmp_path, monkeypatch):
+    monkeypatch.setattr(passes, "PREVIEW_ENTITIES", 20)
+    padding = [entity(f"Q{number}", labels={"en": "x" * 50_000}) for number in range(1000, 1050)]
+    damaged = array(WORLD + padding) + b"broken"
+    subset = {"where": "P31", "limit": 2, "formats": "json.gz csv", "columns": "id P19.label"}
+    assert mill(tmp_path / "a", damaged, subsets={"s": subset}).rows("subsets/s.csv")[1:] == [
+        ["Q1", "Berlin"],
+        ["Q3", ""],
+    ]
+    assert mill(tmp_path / "b", damaged, limit=3, subsets={"s": {}}).ids("s") == ["Q1", "Q2", "Q3"]
+
+
+def test_a_remote_dump_is_read_in_place(tmp_path, serve):
+    mirror = serve({"dump.json.gz": official(WORLD, 2)})
+    results = mill(tmp_path, f"{mirror.url}/dump.json.gz", 0.004, subsets={"s": {"where": "P31:Q5"}})
+    assert results.ids("s") == ["Q1", "Q3"]
+    assert json.loads(results.read("source.json"))["name"] == "dump.json.gz"
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "P31:^",
+        "P31:^q5",
+        "P31:Q5 ^P18",
+        "P31:Q5 & ^& P18",
+        "(P31^",
+        "P31^)",
+        "P31/P279^:Q5",
+        "P279*^",
+        "^Q5",
+        "type:^thing",
+    ],
+)
+def test_a_mistake_is_shown_with_a_caret(marked):
+    with pytest.raises(DumpmillError) as caught:
+        parse(marked.replace("^", ""))
+    assert str(caught.value).splitlines()[1:] == [f"    {marked.replace('^', '')}", f"    {' ' * marked.index('^')}^"]
