@@ -14,7 +14,7 @@ if Path(sys.executable).exists():
     sys.executable = shlex.quote(sys.executable)
 
 # For envs/dumpmill.post-deploy.sh, which Snakemake runs from a copy.
-os.environ["DUMPMILL_WORKFLOW"] = str(workflow.basedir)
+os.environ.update(DUMPMILL_WORKFLOW=str(workflow.basedir))
 
 
 @contextmanager
