@@ -14,7 +14,7 @@ _SMALL = DEMO / "crawl.warc.gz"
 
 
 def figures(bench: Bench) -> Iterator[Figure]:
-    megabytes, repeats = bench.size(2000, 100), bench.size(3, 1)
+    megabytes, repeats = bench.size(2000, 200), bench.size(3, 2)
     given = bench.given.get("archive")
     warc = Path(given).expanduser().resolve(strict=True) if given else _copies(bench, "warc", megabytes)
     start_up = _run(bench, _SMALL, repeats=repeats)
@@ -27,12 +27,12 @@ def figures(bench: Bench) -> Iterator[Figure]:
     yield Figure("Two cores' speed against one's, start-up aside", gain, at_least=1.8)
     yield Figure("Peak memory of the largest process", whole.peak_mb, "MB", at_most=500)
 
-    others = [bench.generated("tiny-records.warc.gz", write_tiny_records, megabytes // 20)]
+    others = [bench.generated("tiny-records.warc.gz", write_tiny_records, bench.size(60, 20))]
     if bench.corpus:
         arc = _copies(bench, "arc", megabytes)
         cost = _run(bench, arc).cpu / bench.yardstick("gzip", arc).cpu
         yield Figure(f"CPU against gzip -dc, {arc.name}", cost, at_most=1.1)
-        others.append(_copies(bench, "formats", megabytes // 4))
+        others.append(_copies(bench, "formats", bench.size(500, 200)))
     for path in others:
         cost = ratio(_run(bench, path).beyond(start_up).cpu, bench.yardstick("gzip", path).cpu)
         yield Figure(f"CPU against gzip -dc, {path.name}, start-up aside", cost)

@@ -52,3 +52,11 @@ def test_each_damaged_member_is_reported_once_even_in_a_row(seed):
     assert [piece.member for piece in pieces if isinstance(piece, Broken)] == [starts[index] for index in hit]
     kept = [text for index, text in enumerate(texts) if index not in hit]
     assert [piece[2] for piece in pieces if not isinstance(piece, Broken)] == kept
+
+
+def test_a_damaged_member_is_reported_after_one_whose_last_byte_is_damaged():
+    _, members, starts = make_members(random.Random(0), 4, [3000])
+    content = bytearray(b"".join(members))
+    content[starts[2] - 1] ^= 0xFF
+    content[starts[2] + 2000] ^= 0xFF
+    assert [piece.member for piece in read_pieces(io.BytesIO(content)) if isinstance(piece, Broken)] == starts[1:3]

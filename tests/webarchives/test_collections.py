@@ -1,5 +1,6 @@
 import gzip
 import json
+import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -9,7 +10,7 @@ import pytest
 from archives import run_steps
 from benchmarks.inputs.webarchives import http, member, warc_record, write_demo
 from dumpmill.errors import BadInput, DumpmillError
-from dumpmill.webarchives import profile
+from dumpmill.webarchives import layout, profile
 from dumpmill.webarchives.detection import server
 from dumpmill.webarchives.listing import Listing
 
@@ -64,6 +65,51 @@ def test_only_new_files_are_profiled_and_superseded_profiles_are_freed(tmp_path,
         (folder / f"{letter}.warc").unlink()
     assert len(run_steps(tmp_path / "run", [folder], shard_bytes=150_000).records) == 2
     assert len(list((tmp_path / "run/work").rglob("*.records.parquet"))) == 1
+
+
+def test_a_listed_file_in_a_store_is_profiled_again_when_it_changes(tmp_path):
+    (tmp_path / "all.paths").write_text("memory://listed/a.warc.gz\nmemory://listed/b.warc.gz\nmemory://none/c.arc\n")
+    for count in (2, 5):
+        fsspec.filesystem("memory").pipe("/listed/a.warc.gz", archive("a", count))
+        statistics = run_steps(tmp_path, [tmp_path / "all.paths"], on_error="skip").statistics
+        assert (statistics["records"], statistics["failures"]) == (count, 2)
+
+
+def test_a_url_that_has_changed_is_never_read_by_its_old_size(tmp_path, serve, monkeypatch):
+    mirror = serve({"a.warc.gz": archive("a", 2)})
+    urls = [f"{mirror.url}/a.warc.gz"]
+    assert len(run_steps(tmp_path, urls).records) == 2
+    mirror.files["a.warc.gz"] = archive("a", 5)
+    assert len(run_steps(tmp_path, urls).records) == 5
+    monkeypatch.setattr(layout, "_MOST_ASKED_AGAIN", 0)
+    mirror.files["a.warc.gz"] = archive("a", 7)
+    assert len(run_steps(tmp_path, urls).records) == 5
+    with pytest.raises(DumpmillError, match="its size has changed"):
+        run_steps(tmp_path, urls, records=False)
+
+
+@pytest.mark.parametrize("mishap", ["a disk is not mounted", "a kill while the list is written"])
+def test_a_mishap_costs_no_profile(tmp_path, monkeypatch, mishap):
+    folder = tmp_path / "in"
+    for name in ("a.warc", "b.warc"):  # a batch each, which only the earlier list can tell
+        save(folder, name)
+        before = run_steps(tmp_path, [folder]).everything
+    with monkeypatch.context() as patch:
+        if "kill" in mishap:
+            patch.setattr(layout.json, "dumps", lambda _: sys.exit())
+        else:
+            folder.rename(tmp_path / "away")
+        with pytest.raises((BadInput, SystemExit)):
+            run_steps(tmp_path, [folder])
+    if not folder.exists():
+        (tmp_path / "away").rename(folder)
+    monkeypatch.setattr(profile, "volumes", lambda *_: pytest.fail("an archive was read again"))
+    assert run_steps(tmp_path, [folder]).everything == before
+
+
+def test_results_that_are_links_to_kept_profiles_are_read_only(profiled):
+    [table] = profiled(archive("a")).folder.glob("records/*")
+    assert (table.stat().st_nlink, table.stat().st_mode & 0o222) == (2, 0)
 
 
 def test_the_summaries_need_no_table_of_records(tmp_path):

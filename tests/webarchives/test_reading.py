@@ -1,4 +1,5 @@
 import gzip
+import io
 import random
 import tracemalloc
 import zipfile
@@ -69,6 +70,29 @@ def test_each_record_is_found_once_however_the_file_is_cut(profiled, packing, ma
     whole = profiled(content)
     assert (whole.column("url"), whole.table("errors")) == ([url(number) for number in range(24)], [])
     assert profiled(content, shard_bytes=14_000, slices=2).everything == whole.everything
+
+
+def test_long_damaged_records_are_measured_alike_however_the_file_is_cut(profiled):
+    body = bytearray(gzip.compress(random.Random(0).randbytes(4_500_000), 0))
+    body[-6] ^= 1
+    corrupt = warc_record(b"http://a/", http(bytes(body), fields=b"Content-Encoding: gzip\r\n"))
+    endless = warc_record(b"http://b/", b"a" * 6_000_000, b"resource").replace(b"Length: ", b"Length: x")
+    content = b"".join([*records(200), corrupt, *records(200), endless, *records(3)])
+    whole = profiled(content)
+    assert (len(whole.records), whole.column("length")[401]) == (405, 4 << 20)
+    assert profiled(content, shard_bytes=900_000).everything == whole.everything
+
+
+@pytest.mark.parametrize("fault", ["header", "encrypted", "method"])
+def test_an_archive_in_a_wacz_that_cannot_be_opened_is_listed_however_the_file_is_cut(profiled, fault):
+    own = records(30)
+    content = bytearray(zipped({f"archive/{n}.warc": b"".join(own[n * 10 : n * 10 + 10]) for n in range(3)}))
+    header, listed = zipfile.ZipFile(io.BytesIO(content)).infolist()[1].header_offset, content.rindex(b"archive/1") - 46
+    content[{"header": header, "encrypted": listed + 8, "method": listed + 10}[fault]] ^= 1
+    whole = profiled(content)
+    assert whole.column("url") == [url(number) for number in (*range(10), *range(20, 30))]
+    assert [row[2] for row in whole.table("errors")] == ["the archive in archive/1.warc"]
+    assert profiled(content, shard_bytes=14_000).everything == whole.everything
 
 
 @pytest.mark.parametrize("make", [warc_record, arc_record])

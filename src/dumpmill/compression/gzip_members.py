@@ -1,6 +1,7 @@
 """The members of a gzip file: finding one from any byte offset, and decoding them past damage."""
 
 import re
+import zlib
 from collections.abc import Callable, Iterator
 from typing import IO, NamedTuple
 
@@ -14,6 +15,7 @@ GzipError: type[Exception] = isal_zlib.error  # type: ignore[assignment]  # the 
 
 _READ_BYTES = 1 << 18
 _FEED_BYTES = 1 << 14  # the decoder copies whatever it is fed beyond a member's end
+_GLANCE_BYTES = 1024
 _GZIP = 31
 _PADDING = re.compile(b"[%s]*" % PADDING)
 _SIGNATURE = re.compile(MEMBER_START)
@@ -134,14 +136,24 @@ def _is_confirmed(file: IO[bytes], offset: int, accept: Accept) -> bool:
 
 
 def _next_member(file: IO[bytes], start: int, accept: Accept) -> int | None:
-    """Damaged members count too, where their surroundings vouch for them, so that each of a row is reported."""
+    """So that each of a row is reported, damaged members count too where their surroundings or start vouch."""
     for offset in _candidates(file, _MOST_OF_A_SIGNATURE, start):
         if offset < start:
             continue
         file.seek(offset - 1)
-        around = file.read(11)
+        around = file.read(_GLANCE_BYTES)
         if _AFTER_A_MEMBER.match(around) or (
-            around.startswith(MEMBER_START, 1) and _is_confirmed(file, offset, accept)
+            around.startswith(MEMBER_START, 1)
+            and (_begins_well(around[1:], accept) or _is_confirmed(file, offset, accept))
         ):
             return offset
     return None
+
+
+def _begins_well(packed: bytes, accept: Accept) -> bool:
+    """Unlike isal, zlib stops at the limit, and so short of any damage further in."""
+    try:
+        data = zlib.decompressobj(_GZIP).decompress(packed, _GLANCE_BYTES // 4)
+    except zlib.error:
+        return False
+    return len(data) == _GLANCE_BYTES // 4 and bool(accept(data))

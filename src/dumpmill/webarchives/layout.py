@@ -4,13 +4,14 @@ import hashlib
 import json
 import logging
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from dumpmill import fingerprint, storage
 from dumpmill.engine import Step, read_manifests
-from dumpmill.errors import DumpmillError
+from dumpmill.errors import BadInput, DumpmillError
 from dumpmill.webarchives.detection.choice import Choice
 from dumpmill.webarchives.detection.registry import Registry, Source
 from dumpmill.webarchives.detection.server import TikaServer
@@ -18,11 +19,12 @@ from dumpmill.webarchives.detection.sources import pinned_release, read_source
 from dumpmill.webarchives.listing import Listing
 from dumpmill.webarchives.order import Order
 from dumpmill.webarchives.reading.volumes import public_name
-from dumpmill.webarchives.shards import MISSING, File, Shard, share_out
+from dumpmill.webarchives.shards import MISSING, NO_FILE, WHOLE_FILE, File, Shard, share_out
 
 log = logging.getLogger(__name__)
 
-_SIZES_PER_TASK = 100
+_URLS_PER_TASK = 100
+_MOST_ASKED_AGAIN = 500
 
 
 @dataclass(frozen=True)
@@ -44,9 +46,10 @@ def lay_out(step: Step, order: Order) -> None:
     source, detector = _settle_detector(step, order)
     earlier = _read_shards(step.folder)
     files = _measured(step, listing.files, earlier)
-    shards = share_out(files, earlier, detector, step.settings.shard_bytes)
-    with storage.open_write(f"{step.folder}/shards.json") as file:
-        file.write(json.dumps([(shard.files, shard.detector, shard.span) for shard in shards]).encode())
+    # Before anything is shared out, so that a disk that is not mounted costs no profile.
+    if not step.settings.skip_errors and (missing := next((file for file in files if file.size == MISSING), None)):
+        raise BadInput(public_name(missing.name), 0, WHOLE_FILE, NO_FILE)
+    _write_shards(step.folder, share_out(files, earlier, detector, step.settings.shard_bytes))
     log.info("files: %s; ignored for their extension: %s", f"{len(files):,}", f"{listing.ignored:,}")
     step.finish(ignored=listing.ignored, source=source)
 
@@ -82,29 +85,43 @@ def _settle_detector(step: Step, order: Order) -> tuple[dict[str, Any], str]:
     return description, fingerprint.key([each["sha256"] for each in registries], section.containers)
 
 
+def _write_shards(folder: str, shards: Sequence[Shard]) -> None:
+    """Whole or not at all, since without the earlier list no batch would find its profile again."""
+    system, path = storage.filesystem(f"{folder}/shards.json")
+    with storage.open_write(f"{folder}/shards.draft") as file:
+        file.write(json.dumps([(shard.files, shard.detector, shard.span) for shard in shards]).encode())
+    system.mv(path.removesuffix("json") + "draft", path)
+
+
 def _read_shards(folder: str) -> list[Shard]:
     try:
         shards = json.loads(storage.read_bytes(f"{folder}/shards.json"))
-    except (FileNotFoundError, ValueError):  # there was no run before, or it was killed while writing
+    except (FileNotFoundError, ValueError):  # there was no run before, or the machine lost power
         return []
     return [Shard(tuple(map(File._make, files)), detector, span and tuple(span)) for files, detector, span in shards]
 
 
 def _measured(step: Step, files: Sequence[File], earlier: Sequence[Shard]) -> list[File]:
-    """A URL is taken never to change, so its server is asked only once."""
-    sizes = {file.location: file.size for shard in earlier for file in shard.files if file.size != MISSING}
-    unknown = [file.location for file in files if file.size is None and file.location not in sizes]
-    tasks = [unknown[start : start + _SIZES_PER_TASK] for start in range(0, len(unknown), _SIZES_PER_TASK)]
-    for measured in step.engine.map(_sizes, tasks):
-        sizes |= measured
-    return [file._replace(size=sizes[file.location]) if file.size is None else file for file in files]
+    """Asks servers about their files. Of a great many, those that are known are taken not to have changed."""
+    urls = [file.location for file in files if file.size is None]
+    known = {}
+    if len(urls) > _MOST_ASKED_AGAIN:
+        known = {file.location: file for shard in earlier for file in shard.files if file.size != MISSING}
+    unknown = [url for url in urls if url not in known]
+    tasks = [unknown[start : start + _URLS_PER_TASK] for start in range(0, len(unknown), _URLS_PER_TASK)]
+    for answers in step.engine.map(_ask, tasks):
+        known |= {file.location: file for file in answers}
+    return [known[file.location] if file.size is None else file for file in files]
 
 
-def _sizes(urls: Sequence[str]) -> dict[str, int]:
-    sizes = {}
+def _ask(urls: Sequence[str]) -> list[File]:
+    from dumpmill.web.client import Connection  # slow to import
+
+    files = []
     for url in urls:
         try:
-            sizes[url] = storage.size(url)
+            with closing(Connection(url)) as connection:
+                files.append(File(url, url, connection.measure(), connection.version or ""))
         except FileNotFoundError:
-            sizes[url] = MISSING
-    return sizes
+            files.append(File(url, url, MISSING, ""))
+    return files

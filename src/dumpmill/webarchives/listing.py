@@ -22,6 +22,7 @@ class Listing:
         self._found: dict[str, File] = {}
         self._others: set[str] = set()
         self._folders: set[tuple[int, int]] = set()
+        self._remote_folders: dict[str, dict[str, dict[str, Any]]] = {}
         self.unread: list[fingerprint.Stamp] = []
         for location in locations:
             for name in storage.expand(location):
@@ -37,8 +38,8 @@ class Listing:
             self.unread.append(fingerprint.of_input(name))
         else:
             for entry in self._listed(name):
-                if storage.is_url(entry):
-                    self._keep(File(entry, entry, None, ""))
+                if storage.is_url(entry) and not storage.is_http(entry):
+                    self._add_listed_remote(entry)
                 else:
                     self._add_place(entry)
 
@@ -77,6 +78,19 @@ class Listing:
                 self._keep(File(name, name, details["size"], _version(details)))
             else:
                 self._others.add(name)
+
+    def _add_listed_remote(self, url: str) -> None:
+        """A store tells of a whole folder in about the time that it takes for one file."""
+        folder, _, name = url.rpartition("/")
+        if folder not in self._remote_folders:
+            system, path = storage.filesystem(folder)
+            try:
+                found = system.ls(path, detail=True)
+            except FileNotFoundError:
+                found = []
+            self._remote_folders[folder] = {posixpath.basename(details["name"]): details for details in found}
+        details = self._remote_folders[folder].get(name)
+        self._keep(File(url, url, details["size"], _version(details)) if details else File(url, url, MISSING, ""))
 
     def _keep(self, file: File) -> None:
         self._found.setdefault(file.location, file)

@@ -116,7 +116,7 @@ def _write_summaries(folder: Path, totals: Iterator[tuple[Any, ...]]) -> Counter
 
 
 def _publish_records(folder: Path, files: Sequence[str]) -> None:
-    """As hard links where that can be, so that the table is stored once."""
+    """As hard links where that can be, so that the table is stored once. An edit would change the kept profile too."""
     folder.mkdir(parents=True)
     if not files:
         pyarrow.parquet.write_table(parts.no_records(), folder / "000000.parquet")
@@ -124,6 +124,7 @@ def _publish_records(folder: Path, files: Sequence[str]) -> None:
         target = folder / f"{number:06}.parquet"
         try:
             os.link(location, target)
+            target.chmod(target.stat().st_mode & 0o555)
         except OSError:
             with storage.open_read(location) as source, storage.publish(target) as draft, draft.open("wb") as copy:
                 shutil.copyfileobj(source, copy)

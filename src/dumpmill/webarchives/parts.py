@@ -8,12 +8,11 @@ from functools import lru_cache
 from typing import Any
 from urllib.parse import quote_from_bytes
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.parquet
 
 from dumpmill import storage
-from dumpmill.columns import integers, optional_strings, strings
+from dumpmill.columns import integers, optional_integers, optional_strings, strings
 from dumpmill.webarchives.reading.payloads import Row
 
 RECORDS, COUNTS, ERRORS = "records", "counts", "errors"
@@ -37,13 +36,12 @@ def as_text(raw: bytes | str) -> bytes:
 
 def records_table(rows: Sequence[Row], places: Sequence[tuple[bytes, bytes | None]]) -> Any:
     offsets, urls, dates, statuses, declared, detected, lengths, _ = zip(*rows, strict=True)
-    known = pa.py_buffer(np.packbits(np.array(statuses, bool), bitorder="little"))
     columns = {
         "file": strings([file for file, _ in places]),
         "offset": integers(offsets),
         "url": strings(_texts(urls)),
         "date": strings(_texts(dates)),
-        "status": pa.Array.from_buffers(pa.int64(), len(rows), [known, integers(statuses).buffers()[1]]),
+        "status": optional_integers([status or None for status in statuses]),
         "declared": strings(list(map(_declared_type, declared))),
         "detected": strings(list(map(str.encode, detected))),
         "length": integers(lengths),

@@ -43,7 +43,7 @@ class CollectionPlan:
         code = _code("dumpmill.webarchives.layout")
         found = self._found
         files = found if isinstance(found, str) else (found.files, found.ignored, found.unread)
-        return fingerprint.key(files, section.paths_base, registries, detector, code)
+        return fingerprint.key(files, section.paths_base, registries, detector, self._config.on_error, code)
 
     @cached_property
     def profile_fingerprint(self) -> str:
@@ -52,7 +52,7 @@ class CollectionPlan:
     @cached_property
     def merge_fingerprint(self) -> str:
         code = _code("dumpmill.webarchives.merge")
-        return fingerprint.key(self.profile_fingerprint, self._config.on_error, code)
+        return fingerprint.key(self.profile_fingerprint, code)
 
     @cached_property
     def expected_bytes(self) -> float:

@@ -16,10 +16,9 @@ from dumpmill.webarchives.order import Order
 from dumpmill.webarchives.parts import Parts, as_text
 from dumpmill.webarchives.reading.payloads import BOMB, Detect, examine
 from dumpmill.webarchives.reading.records import RecordReader, first_record, identify
+from dumpmill.webarchives.reading.runs import NOWHERE
 from dumpmill.webarchives.reading.volumes import ZIP_ERRORS, NoArchive, Volume, public_name, volumes
-from dumpmill.webarchives.shards import MISSING, File, Shard
-
-_FILE = "the file"
+from dumpmill.webarchives.shards import MISSING, NO_FILE, WHOLE_FILE, File, Shard
 
 
 def profile(step: Step, order: Order, listing: Sequence[Path]) -> None:
@@ -56,17 +55,17 @@ def _profile_shard(choice: Choice, with_records: bool, skip_errors: bool, shard:
             except NoArchive as error:
                 reach = start, file.size or 0
                 if start == 0:
-                    refused = refused or [as_text(name).decode(), 0, _FILE, str(error)]
+                    refused = refused or [as_text(name).decode(), 0, WHOLE_FILE, str(error)]
                     if not skip_errors:
-                        raise BadInput(name, 0, _FILE, str(error)) from None
+                        raise BadInput(name, 0, WHOLE_FILE, str(error)) from None
                     parts.begin(name, None)
-                    parts.add_error(0, _FILE, str(error))
+                    parts.add_error(0, WHOLE_FILE, str(error))
     return {"counts": parts.counts, "parts": parts.written, "reach": reach, "refused": refused}
 
 
 def _profile_span(file: File, start: int, end: int, exact: bool, detect: Detect, parts: Parts) -> tuple[int, int]:
     if file.size is None or file.size == MISSING:
-        raise NoArchive("there is no such file")
+        raise NoArchive(NO_FILE)
     first, last = start, end
     for volume in volumes(file.location, file.size):
         if volume.start >= end > 0:
@@ -86,12 +85,14 @@ def _profile_volume(volume: Volume, start: int, end: int, exact: bool, detect: D
     if start > 0 and not volume.can_be_cut:
         return volume.end, volume.end
     try:
+        if volume.fault:
+            raise NoArchive(volume.fault)
         form, gzipped = identify(volume.file)
         begin = max(start, 0) if exact or start <= 0 else first_record(volume.file, form, gzipped, start, end)
         if begin is None:
             nowhere = min(volume.start + end, volume.end)
             return nowhere, nowhere
-        limit = end if volume.can_be_cut else 1 << 62
+        limit = end if volume.can_be_cut else NOWHERE
         reader = RecordReader(volume.file, form, gzipped, begin, limit, partial(examine, detect))
         for item in reader:
             if isinstance(item, bytes):

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from dumpmill import fingerprint
 
 MISSING = -1
+WHOLE_FILE, NO_FILE = "the file", "there is no such file"
 
 _OPENING_BYTES = 64_000  # opening a file costs about as much as reading so many
 _COMPRESSION_RATIO = 2

@@ -3,13 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from dumpmill.webarchives.detection import containers
-from dumpmill.webarchives.detection.index import MagicIndex
+from dumpmill.webarchives.detection.index import SEEN_BYTES, MagicIndex
 from dumpmill.webarchives.detection.registry import BINARY, HTML, TEXT, XML, Registry, Source
 from dumpmill.webarchives.detection.sources import read_source
 from dumpmill.webarchives.detection.text import is_text
 from dumpmill.webarchives.detection.xml_root import root_element
-
-SEEN_BYTES = 1 << 16
 
 
 class Detector:

@@ -5,6 +5,7 @@ standing, so a few dozen ANDs rule out nearly all. The cues that need a search a
 what that has found.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import reduce
@@ -15,9 +16,11 @@ from stringzilla import find
 from dumpmill.webarchives.detection.clauses import Search
 from dumpmill.webarchives.detection.registry import Magic
 
+SEEN_BYTES = 1 << 16
+
 _LEADING_BYTES = 6  # always looked at, since most magics differ there
 _NEAR_BYTES = 600  # tables beyond this are consulted only for data that reaches them
-_SEEN_BYTES = 1 << 16
+_SHORT_BYTES = 256  # up to here, one search for all the literals is cheaper than one for each
 
 _entry: Callable[[list[int], int], int] = getitem
 
@@ -33,9 +36,12 @@ class MagicIndex:
             for cue in magic.clause.cues():
                 if isinstance(cue, Search):
                     self._searches.append((rank, *cue))
-                elif min(cue, default=0) <= _SEEN_BYTES:
+                elif min(cue, default=0) <= SEEN_BYTES:
                     fixed.append((rank, cue))
         self._folded_bytes = max((end for _, _, _, end, folded in self._searches if folded), default=0)
+        literals = sorted({re.escape(literal.lower()) for _, literal, *_ in self._searches if literal})
+        self._any_literal = re.compile(b"|".join(literals)).search
+        self._blind_searches = [search for search in self._searches if not search[1]]
         self._ranks = [rank for rank, _ in fixed]
         cues = [cue for _, cue in fixed]
         offsets = _offsets(cues)
@@ -67,7 +73,8 @@ class MagicIndex:
                 break
             standing ^= lowest
         lower = data[: self._folded_bytes].lower()
-        for rank, literal, start, end, folded in self._searches:
+        has_none = size <= _SHORT_BYTES and not self._any_literal(data.lower())
+        for rank, literal, start, end, folded in self._blind_searches if has_none else self._searches:
             if rank >= best:
                 break
             found = not literal or (start < size and find(lower if folded else data, literal, start, end) >= 0)

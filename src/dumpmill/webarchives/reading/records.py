@@ -20,7 +20,7 @@ Examine = Callable[[int, Header, bytes, int, int, Iterator[bytes] | None], T]
 """Takes a record's offset and header, and its block: `data`, `start`, `end`, and the rest if there is more."""
 
 HELD_BYTES = 4 * CHUNK_BYTES
-"""A longer block is streamed."""
+"""A longer block is streamed. How much happens to be at hand depends on where reading began, and never counts."""
 
 _SOUGHT_BYTES = 16 * CHUNK_BYTES  # how far into a file with a damaged start a record is looked for
 _ENDINGS = (b"\r\n\r\n", b"\n")  # of a gzip member that holds one record
@@ -109,13 +109,13 @@ class RecordReader(Generic[T]):
                     return
                 end = header[0] + header[1]
                 is_last = runs.ended and data[end : end + 5] in _ENDINGS
-                if (is_last or self._is_end(data, end)) and end >= header[0] and runs.base + end <= runs.doubt:
+                if header[1] > HELD_BYTES:
+                    at = yield from self._stream_block(offset, header)
+                elif (is_last or self._is_end(data, end)) and end >= header[0] and runs.base + end <= runs.doubt:
                     yield self._examine(offset, header, data, header[0], end, None)
                     if is_last:
                         break
                     at = end
-                elif header[1] > HELD_BYTES:
-                    at = yield from self._stream_block(offset, header)
                 else:
                     at = yield from self._settle_block(offset, header)
 
@@ -134,7 +134,7 @@ class RecordReader(Generic[T]):
         runs.advance(header[0] - 1, (HELD_BYTES if length < 0 else length) + HEADER_BYTES)
         data, end, cause = runs.data, 1 + length, None
         if length < 0 or not self._is_end(data, end):
-            end = len(data) if length < 0 else min(end, len(data))
+            end = min(1 + HELD_BYTES if length < 0 else end, len(data))
             if (inner := self._form.search(data, 1, end)) >= 0:
                 end, cause = 1 + len(data[1:inner].rstrip(b"\r\n")), "its length reaches into the next record"
             elif length < 0:
@@ -157,13 +157,20 @@ class RecordReader(Generic[T]):
         runs.advance(header[0], CHUNK_BYTES)
         start, end = runs.base, runs.base + length
 
-        def rest() -> Iterator[bytes]:
-            while runs.base + len(runs.data) < end and not runs.ended:
-                runs.advance(len(runs.data))
-                yield runs.data[: end - runs.base]
+        def pieces() -> Iterator[bytes]:
+            at = 0
+            for position in range(start, end, CHUNK_BYTES):
+                if len(runs.data) - at < CHUNK_BYTES:
+                    runs.advance(at, CHUNK_BYTES)
+                    at = 0
+                if not (piece := runs.data[at : at + min(CHUNK_BYTES, end - position)]):
+                    return
+                at += len(piece)
+                yield piece
 
-        remaining = rest()
-        result = self._examine(offset, header, runs.data, 0, min(length, len(runs.data)), remaining)
+        remaining = pieces()
+        head = next(remaining, b"")
+        result = self._examine(offset, header, head, 0, len(head), remaining)
         for _ in remaining:
             pass
         runs.advance(min(end - runs.base, len(runs.data)), HEADER_BYTES)

@@ -8,7 +8,8 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import IO, Any, NamedTuple, cast
+from itertools import pairwise
+from typing import IO, NamedTuple, cast
 
 from dumpmill import storage
 from dumpmill.errors import DumpmillError
@@ -20,7 +21,8 @@ ARCHIVE_NAME = re.compile(r"(?:^|/)(?!\._)[^/]*\.(?:w?arc(?:\.gz)?|wacz)$", re.I
 ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeError, struct.error)
 RETRY_SECONDS = (0.1, 1, 5)
 
-_LOCAL_HEADER = struct.Struct("<4s22xHH")
+_LOCAL_HEADER = struct.Struct("<26xHH")
+_ENCRYPTED = 1
 
 
 class NoArchive(Exception):
@@ -57,10 +59,7 @@ class Window(io.RawIOBase):
                 pause = None if isinstance(error, FileNotFoundError | PermissionError) else next(pauses, None)
                 if pause is None:
                     # No OSError, which zipfile would take for a bad zip file.
-                    raise DumpmillError(
-                        f"{public_name(self.location)}: reading failed at byte {self._start + self._position:,}: "
-                        f"{error.strerror or error}; finished shards are kept, so run again."
-                    ) from None
+                    raise self._failure(f"{error.strerror or error}; finished shards are kept, so run again") from None
                 time.sleep(pause)
 
     def close(self) -> None:
@@ -68,13 +67,23 @@ class Window(io.RawIOBase):
         super().close()
 
     def _read(self, size: int) -> bytes:
-        self._file = self._file or storage.open_read(self.location)
+        if not self._file:
+            self._file = storage.open_read(self.location)
+            # No other file can change without the next run noticing.
+            if not self._start and storage.is_http(self.location) and self._file.seek(0, io.SEEK_END) != self._size:
+                raise self._failure(
+                    "its size has changed since it was listed; delete the collection's folder `list` under `work`"
+                )
         self._file.seek(self._start + self._position)
         data = self._file.read(size)
         if len(data) < size:
             raise OSError("the file is shorter than when it was listed")
         self._position += size
         return data
+
+    def _failure(self, cause: str) -> DumpmillError:
+        place = self._start + self._position
+        return DumpmillError(f"{public_name(self.location)}: reading failed at byte {place:,}: {cause}.")
 
     def _drop(self) -> None:
         file, self._file = self._file, None
@@ -91,6 +100,8 @@ class Volume(NamedTuple):
     end: int
     """Where its bytes lie in the whole file."""
     can_be_cut: bool = True
+    fault: str | None = None
+    """Why an entry cannot be opened."""
 
 
 def volumes(location: str, size: int) -> Iterator[Volume]:
@@ -101,13 +112,18 @@ def volumes(location: str, size: int) -> Iterator[Volume]:
             return
         try:
             package = zipfile.ZipFile(file)
-            entries = [entry for entry in package.infolist() if ARCHIVE_NAME.search(entry.filename)]
-            if not entries:
-                raise NoArchive("it is a zip file with no ARC or WARC file inside")
-            for entry in sorted(entries, key=lambda entry: entry.header_offset):
-                yield from _entry(location, size, file, package, entry)
-        except (*ZIP_ERRORS, RuntimeError) as error:
+        except ZIP_ERRORS as error:
             raise NoArchive(f"it is a zip file that cannot be opened ({error})") from None
+        entries = sorted(package.infolist(), key=lambda entry: entry.header_offset)
+        if not any(ARCHIVE_NAME.search(entry.filename) for entry in entries):
+            raise NoArchive("it is a zip file with no ARC or WARC file inside")
+        # Whatever a damaged header claims, no entry reaches into the next.
+        starts = [min(max(entry.header_offset, 0), size - 1) for entry in entries]
+        for entry, (start, limit) in zip(entries, pairwise([*starts, size]), strict=True):
+            if ARCHIVE_NAME.search(entry.filename):
+                volume = _entry(location, file, package, entry, start, limit)
+                with volume.file:
+                    yield volume
 
 
 def public_name(name: str) -> str:
@@ -115,14 +131,25 @@ def public_name(name: str) -> str:
     return shown(name) if storage.is_http(name) else name
 
 
-def _entry(location: str, size: int, file: IO[bytes], package: Any, entry: zipfile.ZipInfo) -> Iterator[Volume]:
-    file.seek(entry.header_offset)
-    _, name_bytes, extra_bytes = _LOCAL_HEADER.unpack(file.read(_LOCAL_HEADER.size))
-    start = min(size, entry.header_offset + _LOCAL_HEADER.size + name_bytes + extra_bytes)
-    end = min(size, start + entry.compress_size)
-    stored = entry.compress_type == zipfile.ZIP_STORED
-    with _window(location, start, end - start) if stored else package.open(entry) as inner:
-        yield Volume(entry.filename, inner, start, end, stored)
+def _entry(
+    location: str, file: IO[bytes], package: zipfile.ZipFile, entry: zipfile.ZipInfo, header: int, limit: int
+) -> Volume:
+    try:
+        if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):  # no other has bounded memory
+            raise NotImplementedError("it is neither stored nor deflated")
+        if entry.flag_bits & _ENCRYPTED:
+            raise NotImplementedError("it is encrypted")
+        if entry.compress_type == zipfile.ZIP_DEFLATED:
+            return Volume(entry.filename, package.open(entry), header, limit, can_be_cut=False)
+        file.seek(header)
+        name_bytes, extra_bytes = _LOCAL_HEADER.unpack(file.read(_LOCAL_HEADER.size))
+        start = header + _LOCAL_HEADER.size + name_bytes + extra_bytes
+        if start >= limit:
+            raise zipfile.BadZipFile("it is empty")
+    except ZIP_ERRORS as error:
+        return Volume(entry.filename, io.BytesIO(), header, limit, False, f"it cannot be opened ({error})")
+    end = min(limit, start + entry.compress_size)
+    return Volume(entry.filename, _window(location, start, end - start), start, end)
 
 
 def _window(location: str, start: int, size: int) -> IO[bytes]:
