@@ -25,7 +25,7 @@ rule split:
         "<benchmarks>/wikipedia/{language}/split.{slice}.tsv"
     conda:
         "../envs/dumpmill.yaml"
-    threads: threads_for(split_size)
+    threads: split_threads
     resources:
         **split_resources(),
     params:

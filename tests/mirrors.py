@@ -22,6 +22,7 @@ class Mirror:
         self.stall_after = None  # bytes of each answer
         self.dies_after = None  # bytes in all
         self.corrupts = None  # the end of the names whose bytes it alters
+        self.tags_vary = False  # as behind a load balancer
         self.refusals = []  # (status, headers) for the next requests
         assert behaviour.keys() <= vars(self).keys()
         vars(self).update(behaviour)
@@ -81,7 +82,8 @@ class _Handler(BaseHTTPRequestHandler):
         if refusal or content is None:
             status, headers = refusal or (404, {})
             return self._begin(status, headers | {"Content-Length": 0})
-        status, headers, body = 200, {"ETag": f'"{hash(content)}"'}, memoryview(content)
+        tag = len(mirror.requests) if mirror.tags_vary else hash(content)
+        status, headers, body = 200, {"ETag": f'"{tag}"'}, memoryview(content)
         if (asked := re.fullmatch(r"bytes=(\d+)-(\d*)", self.headers.get("Range", ""))) and not mirror.ignores_range:
             start = int(asked[1])
             body = body[start : int(asked[2]) + 1 if asked[2] else None]

@@ -30,17 +30,31 @@ def download_resources(size, connections):
     }
 
 
+def reads_mirror(plan):
+    """Each worker of such a split has a connection of its own."""
+    return any(map(settings.download.is_on_mirror, plan.inputs.urls_in_place))
+
+
+def split_threads(wildcards):
+    capped = reads_mirror(LANGUAGES[wildcards.language])
+    return min(CORES, settings.download.connections) if capped else threads_for(split_size)(wildcards)
+
+
 def split_resources():
-    """A split that streams is a download too."""
+    """A split that reads from the network is a download too."""
     local = resources_for(split_size)
     download = download_resources(download_size, connections_share)
 
     def minutes(wildcards, threads, attempt):
-        streams = LANGUAGES[wildcards.language].inputs.streams
-        return max(local["runtime"](wildcards, threads, attempt), streams * download["runtime"](wildcards, attempt))
+        inputs = LANGUAGES[wildcards.language].inputs
+        waiting = download["runtime"](wildcards, attempt) if inputs.streams or inputs.urls_in_place else 0
+        return max(local["runtime"](wildcards, threads, attempt), waiting)
 
-    connections = for_language(lambda plan: plan.connections if plan.inputs.streams else 0)
-    return local | {"runtime": minutes, "mirror_connections": connections}
+    def connections(plan):
+        return settings.download.connections if reads_mirror(plan) else plan.connections if plan.inputs.streams else 0
+
+    engine = for_language(lambda plan: "local" if reads_mirror(plan) else ENGINE)
+    return local | {"runtime": minutes, "mirror_connections": for_language(connections), "engine": engine}
 
 
 def dump_downloads(plan):

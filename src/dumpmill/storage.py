@@ -63,6 +63,16 @@ def size(location: str) -> int:
     return int(system.size(path))
 
 
+def pinned(location: str) -> str:
+    """The location to hand to workers. No fingerprint covers a file on the web, so they check that it is this one."""
+    if is_http(location):
+        from dumpmill.web.client import Connection
+
+        with closing(Connection(location)) as connection:
+            return connection.pinned()
+    return absolute(location)
+
+
 def names_in(folder: str) -> list[str]:
     """The names of a folder's entries, sorted; none if there is no such folder."""
     system, path = filesystem(folder)
@@ -123,5 +133,9 @@ def lock(path: Path, wait: bool = True) -> int:
     """
     path.parent.mkdir(parents=True, exist_ok=True)
     descriptor = os.open(path, os.O_RDWR | os.O_CREAT)
-    fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+    except OSError:
+        os.close(descriptor)
+        raise
     return descriptor

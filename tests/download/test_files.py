@@ -25,11 +25,10 @@ def copies(*servers, connections=2):
     return {f"{getattr(server, 'url', server)}/a": Mirror(connections) for server in servers}
 
 
-def test_the_first_url_that_works_is_taken_once(serve, target):
+def test_a_file_that_is_there_is_not_downloaded_again(serve, target):
     good = serve(FILES)
-    urls = [f"{url}/a" for url in (dead_url(), serve({}).url, serve(FILES, corrupts="a").url, good.url)]
-    download(urls, target, SUM)
-    download(urls, target, SUM)
+    download(f"{good.url}/a", target, SUM)
+    download(f"{good.url}/a", target, SUM)
     assert target.read_bytes() == DATA
     assert good.sent == len(DATA) + 1
 
@@ -41,7 +40,7 @@ def test_no_checksum_is_needed(serve, target, content, behaviour):
     assert target.read_bytes() == content
 
 
-@pytest.mark.parametrize("behaviour", [{"cut_after": 10_000}, {"ignores_range": True}], ids=str)
+@pytest.mark.parametrize("behaviour", [{"cut_after": 10_000}, {"ignores_range": True}, {"tags_vary": True}], ids=str)
 def test_an_awkward_server_sends_the_file_about_once(serve, target, behaviour):
     server = serve(FILES, rate=2e7, **behaviour)
     download_copies(copies(server), target, SUM, len(DATA))
@@ -106,6 +105,18 @@ def test_a_draft_of_another_version_is_not_resumed(serve, target):
     with pytest.raises(DumpmillError):
         download(f"{server.url}/a", target)
     server.dies_after, server.files = None, FILES
+    download(f"{server.url}/a", target)
+    assert target.read_bytes() == DATA
+
+
+def test_a_file_that_is_replaced_while_it_is_resumed_is_refused(serve, target):
+    server = serve({"a": DATA[::-1]}, dies_after=1_000_000)
+    with pytest.raises(DumpmillError):
+        download(f"{server.url}/a", target)
+    server.dies_after, versions = None, iter([server.files["a"]])
+    server.content = lambda _: next(versions, DATA)
+    with pytest.raises(DumpmillError, match="changed while"):
+        download(f"{server.url}/a", target)
     download(f"{server.url}/a", target)
     assert target.read_bytes() == DATA
 

@@ -3,6 +3,7 @@ import gzip
 import hashlib
 import json
 import shutil
+from itertools import pairwise
 
 from mirrors import classic_run, content_export, dead_url
 from projects import CHECKOUT, Project, jobs
@@ -114,3 +115,30 @@ def test_a_dry_run_of_every_language_asks_no_mirror(serve, tmp_path):
     )
     assert planned["download_dump"] == planned["merge"] > 300
     assert not mirror.requests
+
+
+def test_passwords_and_signatures_are_written_nowhere(serve, tmp_path):
+    damaged = bz2.compress(dump_xml(towns(10), "fr").replace(b"</title>", b"</tilte>", 1))
+    mirror = serve(DBPEDIA | month("en", "20260101", 5) | {"fr.xml.bz2": damaged, "it.xml.bz2": b"no dump"})
+    url = mirror.url.replace("//", "//me:hunter2@")
+    dumps = {code: f"{url}/{code}.xml.bz2?key=hunter2" for code in ("fr", "it", "de")}
+    project = project_in(
+        tmp_path / "project", [url], ["en", *dumps], {"stream": True}, {"on_error": "skip"}, dumps=dumps
+    )
+    assert "hunter2" not in project.run("--keep-going", succeeds=False)
+    assert source(project, "fr")["dumps"][0]["name"] == "fr.xml.bz2"
+    files = (path for path in project.folder.rglob("*") if path.is_file())
+    assert [path.name for path in files if b"hunter2" in path.read_bytes()] == ["config.yaml"]
+
+
+def test_urls_on_a_mirror_that_are_read_in_place_keep_to_its_connections(serve, tmp_path):
+    """A worker drops its last answer unread, so the server cannot count them; the shards' times do."""
+    mirror = serve({f"{code}.xml": dump_xml(towns(100), code) for code in ("de", "fr")}, rate=1e6)
+    dumps = {code: f"{mirror.url}/{code}.xml" for code in ("de", "fr")}
+    download, config = {"stream": True, "connections": 1}, {"shard_mb": 0.03, "slices": 2}
+    project = project_in(tmp_path, [mirror.url], list(dumps), download, config, dumps=dumps)
+    project.run("work/wikipedia/de/split/1of1.json", "work/wikipedia/fr/split/1of1.json")
+    records = [json.loads(path.read_text())["usage"] for path in project.work.glob("*/*/split/parts/*/records/*")]
+    times = sorted((usage["started"], usage["started"] + usage["seconds"]) for usage in records)
+    assert len(times) > 4
+    assert all(end < start + 0.005 for (_, end), (start, _) in pairwise(times))

@@ -11,6 +11,7 @@ from dumpmill import storage
 from dumpmill.compression import bzip2, gzip, sevenzip, zstd
 from dumpmill.compression.chunks import CHUNK_BYTES, Chunk, Damage
 from dumpmill.errors import BadInput, DumpmillError
+from dumpmill.web.addresses import shown
 
 _COMPRESSION_RATIO = 4  # typical of text
 _SMALL_SPAN_BYTES = 1 << 20  # a shorter span may lie inside one bzip2 block
@@ -22,7 +23,7 @@ _OTHER_FORMATS = {
 
 @dataclass(frozen=True)
 class Source:
-    name: str  # as the user gave it
+    name: str  # as the user gave it, but for secrets
     location: str
     size: int
     compression: Literal["plain", "gzip", "bzip2", "7z", "zstd"]
@@ -39,17 +40,18 @@ class Span:
     end: int
 
 
-def identify(name: str) -> Source:
+def identify(given: str) -> Source:
     """Look at a file's first bytes, never at its extension."""
+    name = shown(given)
     try:
-        with storage.open_read(name) as file:
+        location = storage.pinned(given)
+        with storage.open_read(location) as file:
             start = file.read(8)
-        size = storage.size(name)
+        size = storage.size(location)
     except FileNotFoundError:
         raise DumpmillError(f"{name}: there is no such file.") from None
     except OSError as error:
         raise DumpmillError(f"{name}: cannot open the file: {error.strerror or error}.") from None
-    location = storage.absolute(name)
     if bzip2.STREAM_START.match(start):
         return Source(name, location, size, "bzip2")
     if start.startswith(gzip.MEMBER_START):

@@ -11,6 +11,7 @@ from pydantic_core import ErrorDetails
 from dumpmill.config.schema import Config
 from dumpmill.config.section import Section
 from dumpmill.errors import DumpmillError
+from dumpmill.web.addresses import without_secrets
 
 __all__ = ["Config", "did_you_mean", "keys", "validate"]
 
@@ -21,7 +22,8 @@ def validate(given: Mapping[str, Any]) -> Config:
     except ValidationError as error:
         # A misspelt key is usually the cause of whatever else is wrong.
         problems = sorted(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
-        raise DumpmillError("\n".join(f"In the configuration, {_explain(problem)}" for problem in problems)) from None
+        lines = (f"In the configuration, {_explain(problem)}" for problem in problems)
+        raise DumpmillError(without_secrets("\n".join(lines))) from None
 
 
 def keys(section: type[Section] = Config, prefix: str = "") -> Iterator[tuple[str, FieldInfo]]:

@@ -1,11 +1,13 @@
 """The `download` section."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
+from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from dumpmill import storage
 from dumpmill.config.section import Section
+from dumpmill.web.addresses import shown
 
 SiteDataset = Literal["dumps", "exports", "wikidata"]
 _BELOW_ROOT = {"dumps": "", "exports": "/other/mediawiki_content_current", "wikidata": "/wikidatawiki/entities"}
@@ -42,7 +44,7 @@ class Download(Section):
     ] = Field(
         [MirrorUrls(url="https://dumps.wikimedia.org")],
         min_length=1,
-        description="Each is a URL, or has the keys below. The first that answers is trusted for dates and checksums.",
+        description="Each is a URL, or has the keys below. The first is trusted for dates and checksums.",
     )
     connections: int = Field(2, ge=1, le=64, description="Per mirror, across all jobs. Wikimedia allows 3.")
     stream: bool = Field(False, description="Split dumps as they arrive, and keep no copy.")
@@ -50,3 +52,7 @@ class Download(Section):
         None, pattern=r"^[ -~]+$", description="Your e-mail address or URL for the User-Agent, as Wikimedia asks."
     )
     check_disk: bool = Field(True, description="Stop before a download if the disk seems too small for the run.")
+
+    def is_on_mirror(self, url: str) -> bool:
+        bases = (mirror.base(dataset) for mirror in self.mirrors for dataset in get_args(SiteDataset))
+        return urlsplit(shown(url)).netloc in {urlsplit(shown(base)).netloc for base in bases if base}

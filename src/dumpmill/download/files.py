@@ -5,7 +5,7 @@ import hashlib
 import logging
 import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
@@ -17,8 +17,9 @@ from dumpmill.download.pieces import Pieces
 from dumpmill.download.transfer import Transfer, Unavailable, unavailable
 from dumpmill.engine.progress import Progress, megabytes
 from dumpmill.errors import DumpmillError
+from dumpmill.web.addresses import identity, shown
 from dumpmill.web.client import Connection
-from dumpmill.web.failures import NetworkError, shown
+from dumpmill.web.failures import NetworkError
 
 log = logging.getLogger(__name__)
 
@@ -27,15 +28,9 @@ class Mismatch(Unavailable):
     """What the mirrors deliver is not what was published."""
 
 
-def download(urls: str | Sequence[str], target: Path, checksum: Checksum | None = None) -> None:
-    """Get the first of the URLs that works. Resumes, and does nothing if the target is there with that checksum."""
-    failures = []
-    for url in [urls] if isinstance(urls, str) else urls:
-        try:
-            return download_copies({url: Mirror()}, target, checksum)
-        except Unavailable as error:
-            failures.append(str(error))
-    raise Unavailable(" ".join(failures))
+def download(url: str, target: Path, checksum: Checksum | None = None, contact: str | None = None) -> None:
+    """Resumes, and does nothing if the target is there with that checksum."""
+    download_copies({url: Mirror(contact=contact)}, target, checksum)
 
 
 def download_copies(copies: Copies, target: Path, checksum: Checksum | None, size: int | None = None) -> None:
@@ -44,10 +39,13 @@ def download_copies(copies: Copies, target: Path, checksum: Checksum | None, siz
     try:
         if checksum and target.exists() and digest_of(target, checksum.algorithm) == checksum.digest:
             return
-        version = None
+        version = checksum.digest if checksum else None
         if size is None or not checksum:
-            size, version = measure(copies)
-        with closing(Draft(target, Pieces(size), checksum.digest if checksum else version)) as draft:
+            size, pinned = measure(copies)
+            if not checksum:
+                (mirror,) = copies.values()
+                copies, version = {pinned: mirror}, identity(pinned)
+        with closing(Draft(target, Pieces(size), version)) as draft:
             if draft.witnesses:
                 log.info("resuming %s at %d%%", target.name, 100 * len(draft.witnesses) // draft.pieces.count)
             _complete(draft, copies, checksum)
@@ -67,13 +65,13 @@ def digest_of(path: Path, algorithm: str) -> str:
         return hashlib.file_digest(file, algorithm).hexdigest()
 
 
-def measure(copies: Copies) -> tuple[int, str | None]:
-    """The size of a file on the first mirror that has it, and what tells this version of it from others."""
+def measure(copies: Copies) -> tuple[int, str]:
+    """The size of a file on the first mirror that has it, and its URL there, pinned to this version of it."""
     failures = [mirror.fault for mirror in copies.values() if mirror.fault]
     for url, mirror, has_next in in_turn(copies):
         try:
             with mirror.slots, closing(Connection(url, contact=mirror.contact, hasty=has_next)) as connection:
-                return connection.measure(), connection.version and f"{shown(url)} {connection.version}"
+                return connection.measure(), connection.pinned()
         except NetworkError as error:
             failures.append(error)
             if len(copies) > 1:
@@ -120,7 +118,7 @@ def _fill(draft: Draft, copies: Copies, trusted: set[str], checksum: Checksum | 
         progress.advance(len(data))
 
     digest, hashed = checksum and hashlib.new(checksum.algorithm), 0
-    with Transfer(copies, pieces, wanted, keep) as transfer:
+    with Transfer(copies, pieces, wanted, keep, verified=bool(checksum)) as transfer:
         for arrived in transfer.arrivals():
             while digest and hashed < arrived:
                 digest.update(draft.read(hashed))

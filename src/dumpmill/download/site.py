@@ -2,6 +2,7 @@
 
 import logging
 import re
+from collections.abc import Iterator
 
 from dumpmill.config.download import Download, SiteDataset
 from dumpmill.download.checksums import Checksum
@@ -14,6 +15,8 @@ from dumpmill.web.failures import Forbidden, Missing, NetworkError
 
 log = logging.getLogger(__name__)
 
+_DATED_LINK = re.compile(r"""href=["']?(?:[^"'>]*/)?([0-9]{4})-?([0-9]{2})-?([0-9]{2})/?["'>]""")
+
 
 class DumpSite:
     def __init__(self, settings: Download, connections: int = 1) -> None:
@@ -25,31 +28,39 @@ class DumpSite:
         return {f"{base}/{path}": mirror for urls, mirror in self._mirrors if (base := urls.base(dataset))}
 
     def read(self, dataset: SiteDataset, path: str) -> str | None:
-        """A listing or a list of checksums, from the first mirror that answers. None if it has no such file."""
-        copies = self.copies(dataset, path)
-        for url, mirror, has_next in in_turn(copies):
-            try:
-                text = client.get(url, mirror.contact, hasty=has_next).decode(errors="replace")
-            except NetworkError as error:
-                if isinstance(error, Missing) or (isinstance(error, Forbidden) and mirror in self._answered):
-                    return None
-                mirror.fault = error
-                if has_next:
-                    log.warning("%s The next mirror is trusted for dates and checksums instead.", error)
-            else:
-                self._answered.add(mirror)
-                return text
-        if copies:
-            raise unavailable([mirror.fault for mirror in copies.values() if mirror.fault])
-        return None
+        """A status file or a list of checksums. None if there is no such file."""
+        return next(self._answers(dataset, path), None)
 
     def dates(self, dataset: SiteDataset, folder: str) -> set[str]:
         """The dated folders in a listing, as YYYYMMDD."""
-        found = re.findall(
-            r"""href=["']?(?:[^"'>]*/)?(\d{4})-?(\d\d)-?(\d\d)/?["'>]""", self.read(dataset, folder) or ""
-        )
-        return {"".join(date) for date in found}
+        return {"".join(date) for listing in self._answers(dataset, folder) for date in _DATED_LINK.findall(listing)}
+
+    @property
+    def first_fault(self) -> NetworkError | None:
+        """Why other mirrors stand in for the first."""
+        return self._mirrors[0][1].fault
 
     def describe(self, dataset: SiteDataset, path: str, checksum: Checksum) -> Published:
         """For a file whose size is not published beside its checksum."""
         return Published(dataset, path, measure(self.copies(dataset, path))[0], checksum)
+
+    def _answers(self, dataset: SiteDataset, path: str) -> Iterator[str]:
+        """The first mirror's word is final. If it is down, all others are heard, since any one of them may lag."""
+        copies = self.copies(dataset, path)
+        first = next(iter(copies.values()), None)
+        for url, mirror, has_next in in_turn(copies):
+            try:
+                text = client.get(url, mirror.contact, hasty=has_next).decode(errors="replace")
+            except NetworkError as error:
+                if not (isinstance(error, Missing) or (isinstance(error, Forbidden) and mirror in self._answered)):
+                    mirror.fault = error
+                    if has_next and mirror is first:
+                        log.warning("%s The other mirrors are trusted for dates and checksums instead.", error)
+            else:
+                self._answered.add(mirror)
+                yield text
+            if mirror is first and not mirror.fault:
+                return
+        faults = [mirror.fault for mirror in copies.values() if mirror.fault]
+        if copies and len(faults) == len(copies):
+            raise unavailable(faults)

@@ -24,7 +24,6 @@ _TICK_SECONDS = 0.05
 class _Worker:
     mirror: Mirror
     connection: Connection
-    first: bool  # the others wait until the mirror is known to honour Range, lest each get the whole file
     heard: float = 0  # when it last asked or finished a piece
     piece_seconds: float = 0
     retired: bool = False
@@ -34,7 +33,12 @@ class Transfer:
     """Calls `keep(index, data, url)` once for each wanted piece, one call at a time, earliest pieces first."""
 
     def __init__(
-        self, copies: Copies, pieces: Pieces, wanted: Collection[int], keep: Callable[[int, bytes, str], None]
+        self,
+        copies: Copies,
+        pieces: Pieces,
+        wanted: Collection[int],
+        keep: Callable[[int, bytes, str], None],
+        verified: bool = True,
     ) -> None:
         self.limit: float = inf
         """No piece that begins past this byte is asked for."""
@@ -45,7 +49,7 @@ class Transfer:
         self._failures = {url: mirror.fault for url, mirror in copies.items() if mirror.fault}
         self._fatal: Exception | None = None
         self._workers = [
-            _Worker(mirror, Connection(url, pieces.size, mirror.contact), first=turn == 0)
+            _Worker(mirror, Connection(url, pieces.size, mirror.contact, verified=verified))
             for turn in range(max(mirror.connections for mirror in copies.values()))
             for url, mirror in copies.items()
             if turn < mirror.connections and not mirror.fault
@@ -109,12 +113,17 @@ class Transfer:
     def _claim(self, worker: _Worker) -> range | None:
         with self._changed:
             while self._missing and not worker.retired:
-                if (worker.first or worker.mirror.honours_range) and (run := self._next_run(worker)):
+                if self._may_ask(worker) and (run := self._next_run(worker)):
                     self._missing.update(dict.fromkeys(run, worker))
                     worker.heard = time.monotonic()
                     return run
                 self._changed.wait(_TICK_SECONDS)
         return None
+
+    def _may_ask(self, worker: _Worker) -> bool:
+        """One connection alone until the mirror is known to honour Range, lest each get the whole file."""
+        siblings = (other for other in self._workers if other.mirror is worker.mirror and not other.retired)
+        return worker.mirror.honours_range or worker is next(siblings)
 
     def _next_run(self, worker: _Worker) -> range | None:
         affordable = int(_REQUEST_SECONDS / worker.piece_seconds) if worker.piece_seconds else 1

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -34,27 +33,22 @@ class UrlCopy:
 
 def copy_url(step: Step, copy: UrlCopy, contact: str | None) -> None:
     # Planning imports this module, and a dry run should not wait for the client.
-    from dumpmill.download.files import digest_of, download_copies
-    from dumpmill.download.mirrors import Mirror
+    from dumpmill.download.files import digest_of, download
     from dumpmill.download.placing import staged
     from dumpmill.download.transfer import Unavailable
 
     with staged(copy.location, step.manifest.parent) as path:
         try:
-            download_copies({copy.url: Mirror(contact=contact)}, path, None)
+            download(copy.url, path, contact=contact)
         except Unavailable as error:
             if not (error.missing and copy.witness):
                 raise
             path.unlink(missing_ok=True)
-            download_copies({copy.witness: Mirror(contact=contact)}, _beside(path, copy.witness), None)
+            download(copy.witness, path.with_name(_file_name(copy.witness)), contact=contact)
         about: dict[str, Any] = (
             {"sha256": digest_of(path, "sha256"), "size": path.stat().st_size} if path.exists() else {}
         )
     step.finish(**about)
-
-
-def _beside(path: Path, url: str) -> Path:
-    return path.with_name(_file_name(url))
 
 
 def _file_name(url: str) -> str:

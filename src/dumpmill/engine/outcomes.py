@@ -3,21 +3,18 @@
 import errno
 import logging
 import os
-import re
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from dumpmill import fingerprint, storage
 from dumpmill.errors import DumpmillError
+from dumpmill.web.addresses import without_secrets
 
 _STOPPED = "It was stopped from outside: cancelled, out of time or memory, or its node failed."
 # Room is taken when the job starts, so that there is some to say that the disk is full.
 _NOTE_BYTES = 4096
 _NO_ROOM = tuple(map(os.strerror, (errno.ENOSPC, errno.EDQUOT)))
-_SECRETS = re.compile(
-    r"(?<=://)[^\s/@]+:[^\s/@]+(?=@)|(?<=[?&])(?:[\w-]*(?:signature|credential|token)|sig|delegation)=[^\s&]+", re.I
-)
 
 
 class Failure(NamedTuple):
@@ -69,11 +66,6 @@ def cause_of(error: Exception) -> str:
     else:
         cause = f"failed unexpectedly with {type(error).__name__}; the details are in its log."
     return without_secrets(cause)
-
-
-def without_secrets(text: str) -> str:
-    """Passwords and signatures in URLs, which libraries repeat in their errors."""
-    return _SECRETS.sub("***", text)
 
 
 class SecretlessFormatter(logging.Formatter):

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from dumpmill import storage
-from dumpmill.engine.outcomes import without_secrets
 from dumpmill.errors import DumpmillError
+from dumpmill.web.addresses import without_secrets
 
 # The store's root, and the rest of the URL up to a glob.
 _URL = re.compile(r"((?:s3a?|gc?s|(?:web)?hdfs)://[^/]*)[^*?\[]*")

@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 import requests
 import urllib3
 
-from dumpmill.web import failures
+from dumpmill.web import addresses, failures
 from dumpmill.web.failures import Changed, NetworkError, Passing
 
 log = logging.getLogger(__name__)
@@ -39,12 +39,15 @@ def user_agent() -> str:
 class Connection:
     """One request at a time. Every failure is a `NetworkError`."""
 
-    def __init__(self, url: str, size: int | None = None, contact: str | None = None, hasty: bool = False) -> None:
+    def __init__(
+        self, url: str, size: int | None = None, contact: str | None = None, hasty: bool = False, verified: bool = False
+    ) -> None:
+        """`verified` bytes meet a checksum later, so servers that share a name need not agree on the file's tag."""
         self.url = url
         self._hasty = hasty
-        self.size = size
-        self.version: str | None = None
-        """The file's time or tag, once the server has answered."""
+        self._verified = verified
+        self._address, pinned_size, self._version = addresses.unpin(url)
+        self.size = pinned_size if size is None else size
         self.ignores_range = False
         self._host = urlsplit(url).netloc
         self._session = requests.Session()
@@ -82,6 +85,10 @@ class Connection:
             raise NetworkError(self.url, "the server does not tell the file's size")
         return self.size
 
+    def pinned(self) -> str:
+        size = self.measure()
+        return addresses.pin(self._address, size, self._version or "")
+
     def abort(self) -> None:
         """Wake the thread that waits for this connection."""
         self._aborted.set()
@@ -97,7 +104,7 @@ class Connection:
         if self._hasty and not error.retry_after:
             tries = failures.TRIES_UNREACHED if answered else failures.TRIES_HASTY
         else:
-            reached = answered or self.version is not None
+            reached = answered or self._version is not None
             tries = failures.TRIES if reached else failures.TRIES_UNREACHED
         if failed >= tries or self._aborted.is_set():
             raise NetworkError(self.url, f"{error.strerror}, and trying again did not help") from None
@@ -111,14 +118,12 @@ class Connection:
         wanted = {"Range": f"bytes={start}-{'' if end is None else end - 1}"}
         headers = wanted if (start or end is not None) and not self.ignores_range else {}
         try:
-            with self._session.get(self.url, headers=headers, stream=True, timeout=TIMEOUT) as response:
+            with self._session.get(self._address, headers=headers, stream=True, timeout=TIMEOUT) as response:
                 self._response = response
                 offset = self._accept(response, start, bool(headers))
                 while response.ok and (data := response.raw.read1(_READ_BYTES, decode_content=False)):
                     yield offset, data
                     offset += len(data)
-        except requests.exceptions.SSLError as error:
-            raise NetworkError(self.url, failures.root_cause(error)) from None
         except _BROKEN as error:
             raise Passing(self.url, failures.root_cause(error)) from error
         except requests.RequestException as error:
@@ -146,9 +151,9 @@ class Connection:
             raise Changed(self.url, f"the file has {size:,} bytes instead of {self.size:,}")
         stamp = headers.get("ETag") or headers.get("Last-Modified", "")
         if status != 416:
-            if self.version not in (None, stamp):
+            if self._version not in (None, stamp) and not self._verified:
                 raise Changed(self.url, "the file changed while it was being read")
-            self.version = stamp
+            self._version = stamp
         if size is not None:
             self.size = size
         return offset

@@ -1,9 +1,10 @@
 """How a request fails, and how long to go on trying."""
 
-import re
 import time
 from email.utils import mktime_tz, parsedate_tz
 from http.client import responses
+
+from dumpmill.web.addresses import shown
 
 FIRST_WAIT = 0.25  # seconds; each later one is twice as long
 TRIES_HASTY = 3  # where another server can stand in
@@ -42,11 +43,6 @@ class Passing(NetworkError):
     """Worth another try."""
 
     retry_after = 0.0
-
-
-def shown(url: str) -> str:
-    """Without the password or the signature that it may hold."""
-    return re.sub(r"(?<=://)[^/]*@|\?.*", "", url)
 
 
 def refusal(url: str, status: int, retry_after: str) -> NetworkError:

@@ -48,8 +48,8 @@ class LanguagePlan:
         self.mapped = any(each.mapped for dataset in self.datasets for each in with_sources(dataset))
         self._links_wikidata = any(dataset.name == _FROM_PAGE_PROPS for dataset in self.datasets)
         self.downloads_page_props = self._links_wikidata and self.inputs.from_mirrors and code not in section.page_props
-        # A checksum has to see a whole file, so a stream is one job's.
-        self.split_slices = 1 if self.inputs.streams else self.slices
+        # One job has to see all that comes from the network, to know that it is all of one file.
+        self.split_slices = 1 if self.inputs.streams or self.inputs.urls_in_place else self.slices
         self.connections = 1
         """Per mirror, for each job that downloads the dump."""
 

@@ -128,6 +128,35 @@ def test_a_rerun_skips_the_parts_that_have_passed(serve, split, parts):
     assert server.sent < 1.1 * len(parts[1])
 
 
+def test_a_record_that_a_full_disk_cut_short_is_no_hang(serve, split, parts, tmp_path):
+    server = serve(published(*parts))
+    split(server)
+    min(tmp_path.glob("work/step/parts/*/records/*")).write_bytes(b"")
+    assert_right(split(server, threads=1))
+
+
+def test_a_url_whose_file_is_replaced_never_gives_pages_of_both(serve, make_step):
+    def dump(word):
+        page = "<page><title>P{0}</title><ns>0</ns><id>{0}</id><revision><id>{0}</id><text>{1}</text></revision></page>"
+        return f"<mediawiki>{''.join(page.format(n, word * 500) for n in range(1, 200))}</mediawiki>".encode()
+
+    def words():
+        step = make_step(threads=1, shard_bytes=50_000)
+        split_dump(step, "en", [f"{server.url}/latest.xml"], None)
+        batches = (batch for shard in open_store([step.manifest]).shards for batch in read_pages(shard, [0], True))
+        return {page.text[:3] for batch in batches for page in batch}
+
+    server, old, new = serve({}), dump("old"), dump("new")
+    server.content = lambda _: old if len(server.requests) < 7 else new
+    with pytest.raises(OSError, match="changed while"):
+        words()
+    assert words() == {"new"}
+    server.requests.clear()
+    server.content = lambda _: new
+    assert words() == {"new"}
+    assert len(server.requests) < 5
+
+
 def test_a_dump_that_was_published_damaged_is_called_so(serve, split, parts):
     with pytest.raises(BadInput, match=r"p1999.bz2: .*truncated"):
         split(serve(published(parts[0][:-5000])))

@@ -120,10 +120,13 @@ def test_latest_is_the_newest_date_that_the_most_languages_have_finished(serve, 
         dates.latest({"xx": shelves["xx"]})
 
 
-def test_only_the_first_mirror_that_answers_is_asked_for_dates(serve):
+def test_the_first_mirror_alone_is_asked_for_dates_and_all_others_if_it_is_down(serve):
     old, new = (serve(classic_run("dewiki", date, articlesdump=WHOLE)) for date in ("20251201", "20260101"))
-    assert Shelf(site_of(dead_url(), old.url, new.url), "dewiki").dates == {"20251201"}
+    assert dates.latest({"de": Shelf(site_of(old.url, new.url), "dewiki")})[0] == "20251201"
+    with pytest.raises(DumpmillError, match="no dump of 20260101"):
+        Shelf(site_of(old.url, new.url), "dewiki").listing("20260101")
     assert not new.requests
+    assert dates.latest({"de": Shelf(site_of(dead_url(), old.url, new.url), "dewiki")})[0] == "20260101"
     with pytest.raises(DumpmillError, match=r"No mirror delivers: .*refused.*refused"):
         Shelf(site_of(dead_url(), dead_url()), "dewiki").listing("20260101")
 

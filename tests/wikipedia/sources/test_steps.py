@@ -49,6 +49,14 @@ def test_a_new_date_sets_old_results_aside_even_if_all_mirrors_are_down(serve, c
     assert len(list(tmp_path.glob("results/superseded/wikipedia/*/source.json"))) == 2
 
 
+def test_a_mirror_that_lags_never_takes_the_results_back_in_time(serve, choose, tmp_path):
+    (source := tmp_path / "results/wikipedia/de/source.json").parent.mkdir(parents=True)
+    source.write_text(json.dumps({"date": "20251201"}))
+    with pytest.raises(DumpmillError, match="only the dumps of 20251101, and the results are of 20251201"):
+        choose(None, mirrors=[dead_url(), serve(run("20251101")).url])
+    assert source.exists()
+
+
 def test_a_run_that_will_not_fit_stops_before_it_downloads(serve, choose, monkeypatch, caplog):
     usage = shutil.disk_usage("/")._replace(free=3_000_000)
     monkeypatch.setattr(shutil, "disk_usage", lambda _: usage)

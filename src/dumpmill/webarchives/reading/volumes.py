@@ -13,7 +13,7 @@ from typing import IO, NamedTuple, cast
 
 from dumpmill import storage
 from dumpmill.errors import DumpmillError
-from dumpmill.web.failures import shown
+from dumpmill.web.addresses import shown
 
 ARCHIVE_NAME = re.compile(r"(?:^|/)(?!\._)[^/]*\.(?:w?arc(?:\.gz)?|wacz)$", re.IGNORECASE)
 """`._` begins the names of macOS's attribute files."""

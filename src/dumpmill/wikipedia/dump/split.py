@@ -11,8 +11,10 @@ from typing import Any
 
 from dumpmill.compression import spans
 from dumpmill.compression.chunks import Damage
+from dumpmill.download.shards import forget_replaced
 from dumpmill.engine import Record, Step
 from dumpmill.errors import BadInput, DumpmillError
+from dumpmill.web.addresses import shown
 from dumpmill.wikipedia.dump.cutting import Cutter
 from dumpmill.wikipedia.dump.header import Header
 from dumpmill.wikipedia.dump.history import NEWEST, History, Wanted
@@ -43,8 +45,9 @@ class Task:
 def split_dump(step: Step, code: str, dumps: Sequence[str], siteinfo: str | None, wanted: Wanted = NEWEST) -> None:
     """Write the pages of a language's dump files, given in order, to the store that `open_store` reads."""
     settings = step.settings
-    _refuse_two_months(dumps)
+    _refuse_two_months([shown(dump) for dump in dumps])
     opened, unreadable = _open_dumps(dumps, settings.skip_errors)
+    forget_replaced(step.folder, [dump.source.location for dump in opened])
     site = _site_of(code, opened, siteinfo)
     tasks = [
         task

@@ -12,6 +12,7 @@ from pathlib import Path
 from dumpmill import storage
 from dumpmill.compression import spans
 from dumpmill.compression.bzip2 import TILE_BYTES
+from dumpmill.download import shards
 from dumpmill.download.pieces import Pieces
 from dumpmill.download.placing import place
 from dumpmill.download.published import Published
@@ -69,7 +70,8 @@ class _Stream:
 
     def split(self, code: str, siteinfo: str | None) -> tuple[Header, list[Record]]:
         step, tasks = self._step, self._tasks()
-        finished = _finished(step.folder)
+        shards.forget_torn(step.folder)
+        finished = shards.finished(step.folder)
         unfinished = {task.file for task in tasks if task.name not in finished}
         feeds = [
             feed
@@ -82,7 +84,7 @@ class _Stream:
         }
         end = sum(feed.file.size for feed in self._feeds)
         ahead = (step.settings.threads + 1) * max(task.span.end - task.span.start for task in tasks)
-        with feeding(self._site, feeds, partial(_needed_from, step.folder, starts, end), ahead):
+        with feeding(self._site, feeds, partial(shards.needed_from, step.folder, starts, end), ahead):
             header = self._header()
             records = run_tasks(step, describe_site(code, header, siteinfo), tasks)
         return header, records
@@ -95,9 +97,11 @@ class _Stream:
         log.warning("%s did not arrive intact, so a copy is downloaded, checked, split and then deleted", name)
         suspect = next(feed for feed in self._feeds if feed.file.name == name)
         streamed = [feed for feed in self._feeds if feed.file.name not in self._copied]
-        self._discard([feed for feed in streamed if feed is suspect or not feed.passed.exists()])
+        doubtful = [feed for feed in streamed if feed is suspect or not feed.passed.exists()]
+        self._discard(doubtful)
         location = f"{self.copies_folder}/{name}"
         place(self._site, suspect.file, location, self._journals)
+        self._discard(doubtful)  # a task on Spark may have outlived its cancellation
         self._copied[name] = spans.Source(name, location, storage.size(location), "bzip2")
 
     def _tasks(self) -> list[Task]:
@@ -124,17 +128,8 @@ class _Stream:
             feeds = self._feeds  # every shard depends on the header
             self._header_path.unlink(missing_ok=True)
         numbers = {number for number, feed in enumerate(self._feeds) if feed in feeds}
-        for name in _finished(self._step.folder):
-            if int(name.partition("-")[0]) in numbers:
-                storage.remove(f"{self._step.folder}/records/{name}.json")
+        folder = self._step.folder
+        shards.forget(folder, (name for name in shards.finished(folder) if int(name.partition("-")[0]) in numbers))
         for feed in feeds:
             feed.passed.unlink(missing_ok=True)
             feed.journal.unlink(missing_ok=True)
-
-
-def _finished(folder: str) -> set[str]:
-    return {name.removesuffix(".json") for name in storage.names_in(f"{folder}/records")}
-
-
-def _needed_from(folder: str, starts: dict[str, int], end: int) -> int:
-    return min((starts[name] for name in starts.keys() - _finished(folder)), default=end)

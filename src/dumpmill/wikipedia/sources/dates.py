@@ -46,16 +46,22 @@ def listings(shelves: Mapping[str, Shelf], date: str) -> dict[str, Listing]:
     return found
 
 
+def date_of_results(folder: Path) -> str:
+    """Empty for those of a user's own dump, and where there are none."""
+    with suppress(FileNotFoundError, NotADirectoryError, ValueError):
+        return str(json.loads((folder / SOURCE).read_bytes()).get("date", ""))
+    return ""
+
+
 def set_aside(folder: Path, date: str, downloaded: bool = True) -> None:
     """Move away results of another date. Those of a user's own dump have none, and stay unless it is given up."""
-    with suppress(FileNotFoundError, NotADirectoryError):
-        old = json.loads((folder / SOURCE).read_bytes()).get("date")
-        if old != date and (old or downloaded):
-            target = superseded_folder(folder)
-            storage.remove(str(target))
-            target.parent.mkdir(parents=True, exist_ok=True)
-            folder.rename(target)
-            log.info("the earlier results wait in %s until the new ones are whole", target)
+    old = date_of_results(folder)
+    if old != date and (old or downloaded) and (folder / SOURCE).exists():
+        target = superseded_folder(folder)
+        storage.remove(str(target))
+        target.parent.mkdir(parents=True, exist_ok=True)
+        folder.rename(target)
+        log.info("the earlier results wait in %s until the new ones are whole", target)
 
 
 def _date_of(found: Mapping[str, Listing]) -> str:

@@ -76,6 +76,11 @@ class Inputs:
         location = f"{folder}/Mapping_{sites.resolve(self._code) or self._code}.xml"
         return _of_dbpedia(self._config, location, self._arrived, witness=f"{folder}/Mapping_en.xml")
 
+    @cached_property
+    def urls_in_place(self) -> list[str]:
+        """The dumps that `split` reads from the web with a connection per worker."""
+        return [] if self.from_mirrors else [dump.location for dump in self.dumps if storage.is_http(dump.location)]
+
     @property
     def copies_for_split(self) -> list[UrlCopy]:
         return [each.copy for each in (*self.dumps, self.siteinfo) if each and each.copy]

@@ -43,14 +43,20 @@ def choose_date(config: Config, request: places.DateRequest, orders: Sequence[Or
     shelves = {order.code: Shelf(site, database_of(order.code)) for order in orders}
     if wanted == "latest":
         date, listings = dates.latest(shelves)
+        newest = max(map(dates.date_of_results, _result_folders(config)), default="")
+        if site.first_fault and date < newest:
+            raise DumpmillError(
+                f"{site.first_fault} The other mirrors have only the dumps of {date}, and the results are of "
+                f"{newest}; run again once the first answers, or set wikipedia.date."
+            )
     else:
         _set_all_aside(config, wanted, shelves)  # even if no mirror answers
         date, listings = wanted, dates.listings(shelves, wanted)
     log.info("taking the dumps of %s: %s", date, megabytes(sum(listing.size for listing in listings.values())))
     if lacking := [code for code in shelves if code not in listings]:
         log.warning("there is no finished dump of that date for %s", ", ".join(lacking))
+    _set_all_aside(config, date, shelves)  # first, because they stay on the disk beside the new ones
     _check_room(config, [(order, listings[order.code]) for order in orders if order.code in listings])
-    _set_all_aside(config, date, shelves)
     for path, text in ((asked, wanted), (record, f"{date}\n")):
         with storage.publish(path) as draft:
             draft.write_text(text)
@@ -102,8 +108,12 @@ def _download(step: Step, site: DumpSite, files: Sequence[tuple[Published, str]]
 
 
 def _set_all_aside(config: Config, date: str, downloaded: Container[str]) -> None:
-    for folder in list(Path(config.results, "wikipedia").glob("*")):
+    for folder in _result_folders(config):
         dates.set_aside(folder, date, folder.name in downloaded)
+
+
+def _result_folders(config: Config) -> list[Path]:
+    return list(Path(config.results, "wikipedia").glob("*"))
 
 
 def _check_room(config: Config, dumps: Sequence[tuple[Order, Listing]]) -> None:
