@@ -46,7 +46,8 @@ class Connection:
         self.url = url
         self._hasty = hasty
         self._verified = verified
-        self._address, pinned_size, self._version = addresses.unpin(url)
+        self._address, pinned_size, self.version = addresses.unpin(url)
+        """`version` is the file's time or tag, once it is known."""
         self.size = pinned_size if size is None else size
         self.ignores_range = False
         self._host = urlsplit(url).netloc
@@ -87,7 +88,7 @@ class Connection:
 
     def pinned(self) -> str:
         size = self.measure()
-        return addresses.pin(self._address, size, self._version or "")
+        return addresses.pin(self._address, size, self.version or "")
 
     def abort(self) -> None:
         """Wake the thread that waits for this connection."""
@@ -104,7 +105,7 @@ class Connection:
         if self._hasty and not error.retry_after:
             tries = failures.TRIES_UNREACHED if answered else failures.TRIES_HASTY
         else:
-            reached = answered or self._version is not None
+            reached = answered or self.version is not None
             tries = failures.TRIES if reached else failures.TRIES_UNREACHED
         if failed >= tries or self._aborted.is_set():
             raise NetworkError(self.url, f"{error.strerror}, and trying again did not help") from None
@@ -151,9 +152,9 @@ class Connection:
             raise Changed(self.url, f"the file has {size:,} bytes instead of {self.size:,}")
         stamp = headers.get("ETag") or headers.get("Last-Modified", "")
         if status != 416:
-            if self._version not in (None, stamp) and not self._verified:
+            if self.version not in (None, stamp) and not self._verified:
                 raise Changed(self.url, "the file changed while it was being read")
-            self._version = stamp
+            self.version = stamp
         if size is not None:
             self.size = size
         return offset
