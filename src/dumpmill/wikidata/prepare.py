@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -39,7 +39,7 @@ def prepare(step: Step, order: Order, download: Sequence[Path] = ()) -> None:
         passes.find_previews(previewing)
         passes.find_referenced()
     scanned = any(not scope.is_preview for scope in order.scopes)
-    step.finish(dump=asdict(dump), errors=(reading if scanned else previewing).errors, previewed=previewing.lines)
+    step.finish(dump=dump.saved(), errors=(reading if scanned else previewing).errors, previewed=previewing.lines)
 
 
 def _open(order: Order, download: Sequence[Path]) -> Dump:

@@ -34,7 +34,7 @@ class _Scan:
 
 def scan(step: Step, order: Order, prepared: Sequence[Path]) -> None:
     manifest = read_manifests(prepared)
-    dump, sets = Dump(**manifest.summary["dump"]), Sets(order, manifest.folder)
+    dump, sets = Dump.restored(manifest.summary["dump"], order), Sets(order, manifest.folder)
     scans, shards = {}, []
     for preview in (True, False):
         if scopes := [scope for scope in order.scopes if scope.is_preview == preview]:

@@ -1,14 +1,19 @@
 """Where a run's dump is, and running a function over its shards."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
+from dumpmill import fingerprint, storage
 from dumpmill.compression import spans
 from dumpmill.config.download import Download
 from dumpmill.engine import Record, Step
+from dumpmill.errors import DumpmillError
+from dumpmill.web import addresses
+from dumpmill.web.failures import Changed
 from dumpmill.wikidata.dump.shards import Shard, cut, stored_shards
+from dumpmill.wikidata.order import Order
 
 Work = Callable[[Shard, str], dict[str, Any]]
 
@@ -30,6 +35,20 @@ class Dump:
     preview: list[tuple[str, int]] = field(default_factory=list)
     """A store of what the subsets that have a `limit` need."""
 
+    def saved(self) -> dict[str, Any]:
+        """A URL's secrets stay in the configuration, where `restored` finds them again."""
+        url, size, version = addresses.unpin(self.location)
+        location = url if size is None else addresses.pin(addresses.shown(url), size, version or "")
+        return asdict(self) | {"location": location}
+
+    @classmethod
+    def restored(cls, saved: dict[str, Any], order: Order) -> Self:
+        url, *_ = addresses.unpin(saved["location"])
+        path = saved["published"] and saved["published"]["path"]
+        given = [order.section.dump, *(f"{mirror.base('wikidata')}/{path}" for mirror in order.download.mirrors)]
+        whole = next((each for each in given if addresses.shown(each) == url), url)
+        return cls(**saved | {"location": whole + saved["location"].removeprefix(url)})
+
     @property
     def source(self) -> spans.Source:
         return spans.Source(self.name, self.location, self.size, self.compression)
@@ -37,12 +56,21 @@ class Dump:
     def shards(self, folder: str, preview: bool = False) -> list[Shard]:
         """`folder` holds the stores."""
         if preview or not self.span_bytes:
-            return stored_shards(self.source, folder, self.preview if preview else self.store, preview)
-        return cut(self.source, self.span_bytes)
+            shards = stored_shards(self.source, folder, self.preview if preview else self.store, preview)
+        else:
+            shards = cut(self.source, self.span_bytes)
+        if self.published or not storage.is_http(self.location):
+            return shards
+        # No step's key says which file a URL led to, and the shards of an earlier one must not count.
+        version = fingerprint.key(addresses.unpin(self.location)[1:])
+        return [replace(shard, name=f"{shard.name}-{version}") for shard in shards]
 
     def run(self, step: Step, download: Download, work: Work, shards: Sequence[Shard]) -> list[Record]:
         if not self.streamed or all(shard.stored for shard in shards):
-            return step.run(work, shards)
+            try:
+                return step.run(work, shards)
+            except Changed as error:
+                raise DumpmillError(f"{error} To start on the new one, add --forcerun prepare_wikidata.") from None
         from dumpmill.wikidata.dump.mirrors import run_streaming
 
         assert self.published

@@ -16,6 +16,7 @@ from dumpmill.download.disk import check_room
 from dumpmill.download.pieces import Pieces
 from dumpmill.download.placing import place
 from dumpmill.download.published import Published
+from dumpmill.download.shards import finished, forget, forget_torn, needed_from
 from dumpmill.download.site import DumpSite
 from dumpmill.download.spool import Spool
 from dumpmill.download.stream import Feed, WrongBytes, feeding
@@ -82,16 +83,17 @@ def run_streaming(
         for shard in shards
     ]
     if not journal.exists():
-        _forget(step, starts)
-    complete = feed.passed.exists() and starts.keys() <= _finished(step.folder)
+        forget(step.folder, starts)
+    forget_torn(step.folder)
+    complete = feed.passed.exists() and starts.keys() <= finished(step.folder)
     ahead = (step.settings.threads + 1) * max(shard.span.end - shard.span.start for shard in shards)
     site = DumpSite(download, download.connections)
     try:
-        with feeding(site, [] if complete else [feed], partial(_needed_from, step.folder, starts, file.size), ahead):
+        with feeding(site, [] if complete else [feed], partial(needed_from, step.folder, starts, file.size), ahead):
             return run(arriving)
     except WrongBytes:
         journal.unlink(missing_ok=True)
-        _forget(step, starts)
+        forget(step.folder, starts)
         raise DumpmillError(
             f"{file.name} did not arrive intact, so what was made from it is discarded; "
             "run again, or set download.stream: false, which can mend a download."
@@ -113,16 +115,3 @@ def _find(site: DumpSite, wanted: str) -> Published:
                     raise
     which = "" if wanted == "latest" else f" of {wanted}"
     raise DumpmillError(f"The mirrors have no finished Wikidata JSON dump{which}; they keep only the last few weeks'.")
-
-
-def _finished(folder: str) -> set[str]:
-    return {name.removesuffix(".json") for name in storage.names_in(f"{folder}/records")}
-
-
-def _needed_from(folder: str, starts: dict[str, int], end: int) -> int:
-    return min((starts[name] for name in starts.keys() - _finished(folder)), default=end)
-
-
-def _forget(step: Step, names: dict[str, int]) -> None:
-    for name in _finished(step.folder) & names.keys():
-        storage.remove(f"{step.folder}/records/{name}.json")

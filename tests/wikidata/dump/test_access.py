@@ -1,0 +1,17 @@
+import pytest
+
+from dumpmill.errors import DumpmillError
+from wikidata_samples import array, entity, mill, statement
+
+
+def test_a_url_whose_file_is_replaced_never_gives_entities_of_both(serve, tmp_path):
+    old, new = (array([entity(f"Q{n}", statement("P31", "Q5")) for n in range(at, at + 40)]) for at in (100, 200))
+    server = serve({})
+    server.content = lambda _: new if len(list(tmp_path.glob("work/wikidata/scan/parts/*/records/*"))) > 1 else old
+    url = server.url.replace("//", "//me:hush@") + "/latest.json?key=hush"
+    with pytest.raises(DumpmillError, match=r"changed while .* --forcerun prepare_wikidata"):
+        mill(tmp_path, url, 0.002, subsets={"s": {"where": "P31:Q5"}})
+    server.content = lambda _: new
+    assert mill(tmp_path, url, 0.002, subsets={"s": {"where": "P31:Q5"}}).ids("s") == [f"Q{n}" for n in range(200, 240)]
+    assert all("Authorization" in headers for _, headers, _ in server.requests)
+    assert not [path for path in tmp_path.rglob("*") if path.is_file() and b"hush" in path.read_bytes()]
