@@ -85,7 +85,7 @@ def _dump(bench: Bench) -> Iterator[Figure]:
 
 
 def _skew(bench: Bench) -> Iterator[Figure]:
-    rows, parts = bench.size(8_000_000, 1_000_000), 8
+    rows, parts = bench.size(4_000_000, 500_000), 8
     labels = [str(bench.generated("labels.parquet", write_labels, rows // 10))]
     tables = {
         skew: [

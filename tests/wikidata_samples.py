@@ -4,7 +4,6 @@ import csv
 import gzip
 import json
 import random
-from contextlib import closing
 from pathlib import Path
 
 from dumpmill.config import validate
@@ -169,8 +168,11 @@ class Results:
             return list(csv.reader(file, delimiter="\t" if name.endswith(".tsv") else ","))
 
 
-def mill(folder, dump, shard_mb=64, on_error="fail", slices=1, threads=1, **section):
-    """Run every step on a dump, which is a location, a file's bytes or a list of entities."""
+def mill(folder, dump, shard_mb=64, on_error="fail", slices=1, engine=None, **section):
+    """Run every step on a dump, which is a location, a file's bytes or a list of entities.
+
+    The steps share `engine`, if one is given.
+    """
     folder.mkdir(parents=True, exist_ok=True)
     if not isinstance(dump, str | Path):
         (folder / "dump").write_bytes(dump if isinstance(dump, bytes) else array(dump))
@@ -179,12 +181,12 @@ def mill(folder, dump, shard_mb=64, on_error="fail", slices=1, threads=1, **sect
     top = {"shard_mb": shard_mb, "on_error": on_error, "slices": slices}
     config = validate(places | top | {"wikidata": {"dump": str(dump), **section}})
     plan = Plan(config, config.wikidata)
-    settings = Settings(threads=threads, shard_bytes=config.shard_bytes, skip_errors=on_error == "skip")
+    settings = Settings(shard_bytes=config.shard_bytes, skip_errors=on_error == "skip")
 
     def run(function, step_plan, given, index=0):
         step = Step(step_plan, settings, Path(step_plan.folder, f"{index}.json"), index)
-        with closing(step.engine):
-            function(step, plan.order, given)
+        step.engine = engine or step.engine
+        function(step, plan.order, given)
         return step.manifest
 
     prepared = run(prepare, plan.prepare, [])

@@ -2,10 +2,12 @@ import gzip
 import hashlib
 import json
 import shutil
+from contextlib import closing
 
 import pandas
 import yaml
 
+from dumpmill.engine import Settings, open_engine
 from projects import CHECKOUT, Project, jobs, unpacked
 from wikidata_samples import entity, line, mill, official, random_entities, snak, statement
 
@@ -32,10 +34,17 @@ def make(folder, **config):
 
 
 def test_spark_writes_what_the_local_engine_does(tmp_path, java):
-    local, spark = make(tmp_path / "local"), make(tmp_path / "spark", engine="spark")
-    local.run()
-    assert "started Spark application" in spark.run()
-    ours, theirs = local.files("wikidata"), spark.files("wikidata")
+    """Without Snakemake, so that all steps share one application."""
+    subsets = {"subsets": EVERYTHING["subsets"] | {"near": {"where": "P279*:Q5", "referenced": "labels"}}}
+    section = EVERYTHING | subsets | {"queries": {name: EVERYTHING["queries"][name] for name in ("links", "top")}}
+    with closing(open_engine(Settings(threads=2, engine="spark"))) as spark:
+        runs = [
+            mill(tmp_path / name, DUMP, 0.2, engine=engine, **section) for name, engine in (("a", None), ("b", spark))
+        ]
+        assert "_application" in vars(spark)
+    ours, theirs = (
+        {str(path.relative_to(run.folder)): path.read_bytes() for path in run.folder.rglob("*.*")} for run in runs
+    )
     assert ours.keys() == theirs.keys() >= {"queries/links.jsonl", "subsets/s.csv", "tables/terms/000001.parquet"}
     assert [name for name in ours if ours[name] != theirs[name]] == []
 

@@ -16,7 +16,7 @@ from dumpmill.wikidata.shredding.batch import Batch
 from dumpmill.wikidata.shredding.memory import Bytes, Numbers, allocate
 from dumpmill.wikidata.shredding.prefilter import Prefilter
 
-RUN_BYTES = 6_000_000  # parsed at once; much more would leave the processor's cache
+RUN_BYTES = 9_000_000  # parsed at once: enough to outweigh the calls, and not much more than the processor's cache
 MAX_LINE_BYTES = 200_000_000  # Wikidata's largest entities have about 5 MB
 
 _AROUND = b" \t\r\n,\0"

@@ -9,11 +9,10 @@ from dumpmill.wikidata.shredding.memory import (
     bit_count,
     byte_at,
     copy_stride,
-    lowest_bit,
     places_of,
     word_at,
 )
-from dumpmill.wikidata.shredding.parser import MAX_DIGITS
+from dumpmill.wikidata.shredding.parser import MAX_DIGITS, leading_digits
 
 
 @njit(cache=True)
@@ -90,16 +89,9 @@ def read_integers(addresses: Numbers, lengths: Numbers, letter_shift: int, value
             continue
         first = byte_at(addresses[row])
         at = addresses[row] + (letter_shift > 0 or first == 45)
-        digits = addresses[row] + lengths[row] - at
-        if digits == 0 or lowest_bit(~places_of(at, 48, 57)) < digits:
+        value, digits = leading_digits(at, addresses[row] + lengths[row] - at)
+        if digits == 0 or at + digits != addresses[row] + lengths[row]:
             continue
-        # Up to eight digits at once, as pairs, fours and eights; then any others.
-        value = (word_at(at) & 0x0F0F0F0F0F0F0F0F) << 8 * max(8 - digits, 0)
-        value = (value * 10 + (value >> 8)) & 0x00FF00FF00FF00FF
-        value = (value * 100 + (value >> 16)) & 0x0000FFFF0000FFFF
-        value = (value * 10000 + (value >> 32)) & 0xFFFFFFFF
-        for place in range(at + 8, at + digits):
-            value = 10 * value + byte_at(place) - 48
         if not letter_shift:
             values[row] = -value if first == 45 else value
         elif 65 <= first <= 90 and byte_at(at) != 48:

@@ -5,7 +5,17 @@ It reads nothing past a line feed, which is an error in every state.
 
 from numba import njit
 
-from dumpmill.wikidata.shredding.memory import STRIDE, Numbers, byte_at, copy_stride, plain_bytes, put_byte, word_at
+from dumpmill.wikidata.shredding.memory import (
+    STRIDE,
+    Numbers,
+    byte_at,
+    copy_stride,
+    lowest_bit,
+    places_of,
+    plain_bytes,
+    put_byte,
+    word_at,
+)
 
 # What becomes of a line.
 REGULAR, IRREGULAR, NOT_JSON, MISSHAPEN = range(4)
@@ -101,6 +111,20 @@ def _skip_digits(at: int) -> int:
     while 0 <= byte_at(end) - _ZERO < 10:
         end += 1
     return end if end > at else 0
+
+
+@njit(cache=True)
+def leading_digits(at: int, most: int) -> tuple[int, int]:
+    """Their value and their count. The first eight are read at once: as pairs, as fours, and whole."""
+    digits = min(lowest_bit(~places_of(at, 48, 57)), most)
+    value = (word_at(at) & 0x0F0F0F0F0F0F0F0F) << 8 * (8 - min(max(digits, 1), 8))
+    value = (value * 10 + (value >> 8)) & 0x00FF00FF00FF00FF
+    value = (value * 100 + (value >> 16)) & 0x0000FFFF0000FFFF
+    value = (value * 10000 + (value >> 32)) & 0xFFFFFFFF
+    if digits > 8:
+        for place in range(at + 8, at + digits):
+            value = 10 * value + byte_at(place) - 48
+    return value, digits
 
 
 @njit(cache=True)

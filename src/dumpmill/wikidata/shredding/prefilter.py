@@ -19,7 +19,7 @@ from dumpmill.wikidata.shredding.memory import (
     lowest_bit,
     places_of,
 )
-from dumpmill.wikidata.shredding.parser import skip_scalar
+from dumpmill.wikidata.shredding.parser import MAX_DIGITS, leading_digits, skip_scalar
 
 KIND_SHIFT = 48
 """An id's code is its letter, shifted so far, plus its number."""
@@ -54,11 +54,7 @@ def _sift(base: int, spans: Numbers, bits: int, mask: int, properties: bool, pas
 
 
 @njit(cache=True)
-def _is_wanted(at: int, letter: int, bits: int, mask: int) -> bool:
-    number = 0
-    while 48 <= byte_at(at) <= 57:
-        number = 10 * number + byte_at(at) - 48
-        at += 1
+def _is_wanted(number: int, letter: int, bits: int, mask: int) -> bool:
     place = (number + letter * _SPREAD) & mask
     return byte_at(bits + (place >> 3)) >> (place & 7) & 1 != 0
 
@@ -119,16 +115,23 @@ def _needs_parsing(start: int, end: int, bits: int, mask: int, properties: bool)
         found = scalars & ~after_scalar
         while found:
             place = at + lowest_bit(found)
-            stop = skip_scalar(place)
-            is_field = byte_at(place - 1 - (byte_at(place - 1) == 32)) == 58
-            if not (stop and is_field and byte_at(stop) in (44, 125)) or _is_wanted(place, 0, bits, mask):
+            number, digits = leading_digits(place, MAX_DIGITS)
+            stop = place + digits
+            if (digits > 0) & (byte_at(stop) == 44 or byte_at(stop) == 125) & ((digits == 1) | (byte_at(place) != 48)):
+                if _is_wanted(number, 0, bits, mask):
+                    return True
+            else:
+                stop = skip_scalar(place)
+                if not stop or byte_at(stop) not in (44, 125):
+                    return True
+            if byte_at(place - 1 - (byte_at(place - 1) == 32)) != 58:
                 return True
             found &= found - 1
         letters = places_of(at + 1, 65, 90) & (-1 if properties else ~_where(at + 1, 80))
         found = quotes & strings & letters & places_of(at + 2, 48, 57)
         while found:
             place = at + lowest_bit(found)
-            if _is_wanted(place + 2, byte_at(place + 1), bits, mask):
+            if _is_wanted(leading_digits(place + 2, MAX_DIGITS)[0], byte_at(place + 1), bits, mask):
                 return True
             found &= found - 1
     return braces != 0 or brackets != 0 or inside != 0
