@@ -48,7 +48,7 @@ if WIKIDATA:
             "<benchmarks>/wikidata/prepare.tsv"
         conda:
             "../envs/dumpmill.yaml"
-        threads: threads_for(json_size)
+        threads: pass_threads(json_size)
         resources:
             **pass_resources(json_size, passes=2),
         params:
@@ -62,7 +62,7 @@ if WIKIDATA:
     rule scan:
         """Read the dump once for every subset, RDF file and table."""
         input:
-            rules.prepare_wikidata.output,
+            rules.prepare_wikidata.output if WIKIDATA.prepares_apart else WIKIDATA_DOWNLOAD,
         output:
             temp("<work>/wikidata/scan/{slice}.json"),
         log:
@@ -71,12 +71,13 @@ if WIKIDATA:
             "<benchmarks>/wikidata/scan.{slice}.tsv"
         conda:
             "../envs/dumpmill.yaml"
-        threads: threads_for(json_slice_size)
+        threads: pass_threads(json_slice_size)
         resources:
             **pass_resources(json_slice_size, passes=1),
         params:
             fingerprint=WIKIDATA.scan.key,
             step=WIKIDATA.scan,
+            prepare=None if WIKIDATA.prepares_apart else WIKIDATA.prepare,
             order=lambda wildcards: WIKIDATA.order,
             settings=settings,
         script:

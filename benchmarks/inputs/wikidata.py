@@ -48,7 +48,8 @@ def write_statements(path: Path, rows: int, part: int, parts: int, skew: str) ->
         path,
         "parquet",
         f"""SELECT 'Q' || ({heavy if skew == "entity" else even}) AS entity, 'P' || hash(i, 2) % 500 AS property,
-            'Q' || ({value}) AS value_entity FROM range({rows * part // parts}, {rows * (part + 1) // parts}) AS t(i)""",
+            'Q' || ({value}) AS value_entity
+            FROM range({rows * part // parts}, {rows * (part + 1) // parts}) AS t(i)""",
     )
 
 

@@ -139,6 +139,10 @@ class Order:
         return list(dict.fromkeys((closure, ranks) for ranks, where in subsets for closure in closures_of(where)))
 
     @property
+    def has_extra_passes(self) -> bool:
+        return bool(self.closures) or any(scope.is_preview or scope.depth for scope in self.scopes)
+
+    @property
     def needs_whole_pass(self) -> bool:
         """Previews read only the dump's start, unless they have a closure."""
         return bool(self.closures) or not all(scope.is_preview for scope in self.scopes)

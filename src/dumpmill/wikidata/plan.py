@@ -23,12 +23,14 @@ class Plan:
         self._config, self._section = config, section
         self.order = Order(section, Path(config.results, "wikidata"), config.download)
         self.from_mirrors = section.from_mirrors
+        self.from_url = storage.is_http(section.dump)
         self.downloads = (
             self.from_mirrors and not config.download.stream and self.order.needs_whole_pass and not section.limit
         )
         self.download_folder = f"{config.work}/wikidata/dumps"
         # One process feeds a stream to all its readers.
         self.slices = 1 if self.from_mirrors and not self.downloads else config.slices
+        self.prepares_apart = self.slices > 1 or self.order.has_extra_passes
         self.queries = {scope.name: _checked(scope) for scope in self.order.scopes}
 
     @property

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from dumpmill.compression import spans
-from dumpmill.engine import Step, read_manifests
+from dumpmill.engine import Step, StepPlan, read_manifests
 from dumpmill.wikidata.dump.access import Dump
 from dumpmill.wikidata.dump.reading import Reading
 from dumpmill.wikidata.dump.shards import span_bytes
@@ -31,7 +31,7 @@ def prepare(step: Step, order: Order, download: Sequence[Path] = ()) -> None:
                 log.info("%s cannot be cut, so it is decoded once into a store that can", dump.name)
             runs = read_whole(dump.source, reading, limit)
             dump.store = write_store(runs, f"{step.folder}/store-", settings.shard_bytes)
-    if order.closures or any(scope.is_preview or scope.depth for scope in order.scopes):
+    if order.has_extra_passes:
         from dumpmill.wikidata.selection.passes import Passes
 
         passes = Passes(step, order, dump)
@@ -40,6 +40,14 @@ def prepare(step: Step, order: Order, download: Sequence[Path] = ()) -> None:
         passes.find_referenced()
     scanned = any(not scope.is_preview for scope in order.scopes)
     step.finish(dump=dump.saved(), errors=(reading if scanned else previewing).errors, previewed=previewing.lines)
+
+
+def prepare_within(job: Step, plan: StepPlan, order: Order, download: Sequence[Path]) -> list[Path]:
+    """For a scan that needs too little preparation to be worth a job. A store that is still right is kept."""
+    step = Step(plan, job.settings, job.manifest.parent.with_name("prepare") / job.manifest.name)
+    if not (step.manifest.exists() and read_manifests([step.manifest]).key == plan.key and not download):
+        prepare(step, order, download)
+    return [step.manifest]
 
 
 def _open(order: Order, download: Sequence[Path]) -> Dump:

@@ -71,6 +71,7 @@ def test_an_empty_dump_gives_empty_results(tmp_path, content):
         (b'{"id":"Q9","claims":"P31"}', "not laid out like an entity"),
         (b'{"id":"Q9","claims":{"P31":[{"rank":"normal"}]}}', "no main snak"),
         (b'{"id":"Q9> <x","claims":{}}', "no valid id"),
+        (b'{"id":"Q9","claims":{"P31> <x":[]}}', "not laid out like an entity"),
         (b"null", "no valid id"),
     ],
 )

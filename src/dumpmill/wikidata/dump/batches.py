@@ -10,24 +10,48 @@ import numpy as np
 from dumpmill import storage
 from dumpmill.compression import spans
 from dumpmill.compression.parts import PartWriter
-from dumpmill.wikidata.dump.lines import Run, cut_runs
+from dumpmill.wikidata.dump.lines import RUN_BYTES, Run, cut_runs
 from dumpmill.wikidata.dump.reading import Reading
 from dumpmill.wikidata.dump.shards import Shard
-from dumpmill.wikidata.shredding.batch import Batch
+from dumpmill.wikidata.shredding.batch import Batch, laid_out
 from dumpmill.wikidata.shredding.prefilter import Prefilter
+
+_SIFTED_BYTES = 500_000  # while they are still in the processor's cache
 
 
 def read_batches(shard: Shard, reading: Reading, prefilter: Prefilter | None, tally: dict[str, Any]) -> Iterator[Batch]:
     """`tally` is filled at the end, for `spans.check_tallies`."""
-    reader, source = spans.SpanReader(shard.span), shard.span.source
-    offsets = np.frombuffer(storage.read_bytes(f"{source.location}.offsets"), np.int64) if shard.stored else None
+    reader = spans.SpanReader(shard.span)
     with closing(reader.chunks()) as chunks:
-        for run in cut_runs(chunks, shard.span.start == 0, reading):
-            if offsets is not None:
-                run.offsets, offsets = offsets[: len(run)], offsets[len(run) :]
-            if len(batch := run.parse(reading, prefilter)[0]):
-                yield batch
+        runs = cut_runs(chunks, shard.span.start == 0, reading, _SIFTED_BYTES if prefilter else RUN_BYTES)
+        if shard.stored:
+            runs = _with_offsets(runs, f"{shard.span.source.location}.offsets")
+        if prefilter:
+            runs = _gathered(run.sifted(reading, prefilter) for run in runs)
+        yield from filter(len, (run.parse(reading)[0] for run in runs))
     tally |= reader.tally()
+
+
+def _with_offsets(runs: Iterable[Run], location: str) -> Iterator[Run]:
+    offsets = np.frombuffer(storage.read_bytes(location), np.int64)
+    for run in runs:
+        run.offsets, offsets = offsets[: len(run)], offsets[len(run) :]
+        yield run
+
+
+def _gathered(runs: Iterable[Run]) -> Iterator[Run]:
+    """The few lines of many runs, as runs that are worth a parse."""
+    lines: list[bytes] = []
+    offsets, size, is_ascii = [], 0, True
+    for run in runs:
+        lines += map(run.line, range(len(run)))
+        offsets.append(run.offsets)
+        size, is_ascii = size + int(np.diff(run.spans).sum()), is_ascii and run.is_ascii
+        if size >= RUN_BYTES // 3:
+            yield Run(*laid_out(lines), np.concatenate(offsets), is_ascii)
+            lines, offsets, size, is_ascii = [], [], 0, True
+    if lines:
+        yield Run(*laid_out(lines), np.concatenate(offsets), is_ascii)
 
 
 def write_store(runs: Iterable[Run], prefix: str, shard_bytes: int) -> list[tuple[str, int]]:

@@ -16,7 +16,7 @@ from dumpmill.wikidata.shredding.batch import Batch
 from dumpmill.wikidata.shredding.memory import Bytes, Numbers, allocate
 from dumpmill.wikidata.shredding.prefilter import Prefilter
 
-RUN_BYTES = 9_000_000  # parsed at once: enough to outweigh the calls, and not much more than the processor's cache
+RUN_BYTES = 7_000_000  # parsed at once: enough to outweigh the calls, and not much more than the processor's cache
 MAX_LINE_BYTES = 200_000_000  # Wikidata's largest entities have about 5 MB
 
 _AROUND = b" \t\r\n,\0"
@@ -43,12 +43,17 @@ class Run:
     def only(self, lines: slice | Numbers) -> "Run":
         return Run(self.buffer, self.size, self.spans[lines], self.offsets[lines], self.is_ascii)
 
-    def parse(self, reading: Reading, prefilter: Prefilter | None = None) -> tuple[Batch, Numbers]:
-        """The entities that pass the prefilter, and the line of each. Broken lines are reported."""
-        faults = {} if self.is_ascii else self._not_utf8()
-        wanted = prefilter.passes(self.buffer, self.spans) if prefilter else np.ones(len(self), np.bool_)
-        wanted[list(faults)] = False
-        lines = np.flatnonzero(wanted)
+    def sifted(self, reading: Reading, prefilter: Prefilter) -> "Run":
+        """The lines that have to be parsed. The others count as read."""
+        wanted = prefilter.passes(self.buffer, self.spans)
+        wanted[list(self._not_utf8())] = True
+        reading.lines += len(self) - int(wanted.sum())
+        return self.only(np.flatnonzero(wanted))
+
+    def parse(self, reading: Reading) -> tuple[Batch, Numbers]:
+        """The entities, and the line of each. Broken lines are reported."""
+        faults = self._not_utf8()
+        lines = np.delete(np.arange(len(self)), list(faults))
         batch, refused = Batch.parse(self.buffer, self.size, self.spans[lines])
         faults |= {int(lines[index]): cause for index, cause in refused.items()}
         for line, cause in sorted(faults.items()):
@@ -59,7 +64,7 @@ class Run:
 
     def _not_utf8(self) -> dict[int, str]:
         faults = {}
-        for line, (start, end) in enumerate(self.spans.tolist()):
+        for line, (start, end) in enumerate(() if self.is_ascii else self.spans.tolist()):
             try:
                 str(self.buffer.data[start:end], "utf-8")
             except UnicodeDecodeError as error:

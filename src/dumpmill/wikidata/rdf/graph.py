@@ -5,15 +5,10 @@ import numpy as np
 from dumpmill.rdf.terms import literal
 from dumpmill.wikidata.rdf.names import language_tag
 from dumpmill.wikidata.shredding.memory import Bytes, Mask, Numbers
-from dumpmill.wikidata.shredding.text import Piece, Text, flags, interleave
+from dumpmill.wikidata.shredding.text import Piece, Text, interleave
 
 Term = str | Piece | tuple[Piece, ...]
 """A constant, or pieces of which some differ from row to row."""
-
-# Controls, quotes, backslashes, and the ends of U+0085, U+2028 and U+2029.
-_MAY_NEED_ESCAPES = flags(
-    [*(bytes([byte]) for byte in (*range(32), *b'"\\\x7f')), b"\xc2\x85", b"\x80\xa8", b"\x80\xa9"]
-)
 
 
 class Graph:
@@ -48,7 +43,7 @@ class Graph:
 
 
 def string(text: Text) -> tuple[Piece, ...]:
-    escaped = text.mended(text.has_any(_MAY_NEED_ESCAPES), lambda value: literal(value.decode())[1:-1].encode())
+    escaped = text.mended(text.may_need_escapes, lambda value: literal(value.decode())[1:-1].encode())
     return b'"', escaped, b'"'
 
 

@@ -66,7 +66,9 @@ class Passes:
         prefilter = prefilter_for(either(matcher.clues for matcher in matchers.values()))
         head = PREVIEW_ENTITIES if any(scope.looks_around for scope in scopes) else 0
         for run in read_whole(self._dump.source, reading, self._order.section.limit):
-            batch, lines = run.parse(reading, None if head > 0 else prefilter)
+            if prefilter and head <= 0:
+                run = run.sifted(reading, prefilter)
+            batch, lines = run.parse(reading)
             claims, kept = Claims(batch), np.arange(len(batch)) < head
             for name, matcher in matchers.items():
                 found = np.flatnonzero(matcher.matches(claims))[: room[name]]

@@ -94,11 +94,7 @@ class Batch:
     @classmethod
     def of(cls, lines: Sequence[bytes]) -> "Batch":
         """Of lines that are known to be sound."""
-        text = b"\n".join([*lines, b""])
-        buffer, lengths = allocate(2 * len(text)), np.array([len(line) for line in lines], np.int64)
-        buffer.data[: len(text)] = text
-        ends = np.cumsum(lengths + 1) - 1
-        return cls(buffer, len(text), np.column_stack([ends - lengths, ends]))
+        return cls(*laid_out(lines))
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -107,13 +103,12 @@ class Batch:
         broken = np.flatnonzero(self.outcomes >= parser.NOT_JSON)
         if len(broken):
             return dict(zip(broken.tolist(), map(_why_broken, self.lines[broken].values()), strict=True))
-        ids, properties = self.entities["id"], self.snaks.key
+        ids = self.entities["id"]
         mains = np.bincount(self.snaks.parent[self.snaks.role == Role.MAIN], minlength=len(self.statements))
         lines = {
             "a term has no text": self.entity_line[self.terms.parent[~self.terms.has("value")]],
             "a sitelink has no title": self.entity_line[self.sitelinks.parent[~self.sitelinks.has("title")]],
             "a statement has no main snak": self.statement_line[mains != 1],
-            "a property's id is not valid": self.snak_line[properties.id_codes() == 0],
             "it has no valid id": np.concatenate(
                 [
                     self.entity_line[(ids.lengths < 1) | ids.has_any(NOT_IN_ID)],
@@ -221,6 +216,15 @@ class Batch:
         ):
             kinds[whole & snaks["type"].equals(name)] = kind
         return kinds
+
+
+def laid_out(lines: Sequence[bytes]) -> tuple[Bytes, int, Numbers]:
+    """A buffer for the parser, the size of its text, and each line's start and end."""
+    text = b"\n".join([*lines, b""])
+    buffer, lengths = allocate(2 * len(text)), np.array([len(line) for line in lines], np.int64)
+    buffer.data[: len(text)] = text
+    ends = np.cumsum(lengths + 1) - 1
+    return buffer, len(text), np.column_stack([ends - lengths, ends])
 
 
 def positions(groups: Numbers) -> Numbers:

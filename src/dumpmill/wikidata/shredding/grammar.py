@@ -1,5 +1,6 @@
 """A schema as the tables that the parser follows."""
 
+import mmap
 import random
 from functools import cache
 
@@ -29,19 +30,21 @@ class Grammar:
         for index, node in enumerate(nodes):
             for key, child in node.fields.items():
                 self._children[index, slots[key]] = nodes.index(child)
-        self._notes = np.empty((len(self._lists), 0, 4), np.int32)
+        self._notes: Numbers = np.empty((len(self._lists), 0, 4), np.int32)
 
     def _describe(self, node: Node, nodes: list[Node]) -> list[int]:
         listed = self._lists.index(node.noted_in) if node.noted_in else -1
         member = nodes.index(node.member) if node.member else parser.BY_KEY if node.fields else parser.IGNORED
-        return [node.kinds, listed, node.role or 0, member, node.role is not None]
+        return [node.kinds, listed, node.role or 0, member, node.role is not None, node.by_property]
 
     def parse(self, buffer: Bytes, size: int, spans: Numbers) -> tuple[Numbers, dict[str, Numbers]]:
         """What became of each line, and the notes by list. The buffer is twice the size of its text."""
         base, room = address_of(buffer), size // _BYTES_PER_NOTE
         while True:
             if self._notes.shape[1] < room:
-                self._notes = np.empty((len(self._lists), 2 * room + 17, 4), np.int32)
+                # Most lists stay nearly empty, and NumPy would give each a huge page, which the system has to zero.
+                pages = mmap.mmap(-1, len(self._lists) * (2 * room + 17) * 16, mmap.MAP_PRIVATE)
+                self._notes = np.frombuffer(pages, np.int32).reshape(len(self._lists), -1, 4)
             lines = np.column_stack([spans, np.zeros(len(spans), np.int64)])
             counts, stack = np.zeros(len(self._lists), np.int64), np.empty((parser.MAX_DEPTH, 6), np.int64)
             tables = self._nodes, self._children, self._signatures, self._multiplier

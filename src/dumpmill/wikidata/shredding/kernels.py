@@ -69,6 +69,20 @@ def find_pairs(addresses: Numbers, lengths: Numbers, pairs: Mask, found: Mask) -
 
 
 @njit(cache=True)
+def find_unsafe(addresses: Numbers, lengths: Numbers, found: Mask) -> None:
+    """Which values hold a control character, a quote, a backslash, U+0085, U+2028 or U+2029."""
+    for row in range(len(found)):
+        hits = 0
+        for done in range(0, lengths[row], 64):
+            at, left = addresses[row] + done, lengths[row] - done
+            bits = places_of(at, 0, 31) | places_of(at, 34, 34) | places_of(at, 92, 92) | places_of(at, 127, 127)
+            bits |= places_of(at, 0xC2, 0xC2) & places_of(at + 1, 0x85, 0x85)
+            bits |= places_of(at, 0xE2, 0xE2) & places_of(at + 2, 0xA8, 0xA9)
+            hits |= bits if left >= 64 else bits & (1 << left) - 1
+        found[row] = hits != 0
+
+
+@njit(cache=True)
 def translate(addresses: Numbers, lengths: Numbers, table: int, out: int, ends: Numbers) -> None:
     """The table has `STRIDE` bytes for each byte: its replacement, with the length of that in the last."""
     at = out

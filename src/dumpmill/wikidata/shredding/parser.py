@@ -22,8 +22,8 @@ REGULAR, IRREGULAR, NOT_JSON, MISSHAPEN = range(4)
 # The kinds of value, as bits.
 STRING, INTEGER, FRACTION, OBJECT, ARRAY, BOOLEAN = 1, 2, 4, 8, 16, 32
 NUMBER = INTEGER | FRACTION
-# A node's fields: the kinds it takes, the list it is noted in, its tag, its members' node, and whether it is a row.
-KINDS, LIST, TAG, MEMBER, IS_ROW = range(5)
+# A node's fields: the kinds it takes, the list it is noted in, its tag, its members' node, and two flags.
+KINDS, LIST, TAG, MEMBER, IS_ROW, BY_PROPERTY = range(6)
 # A note's fields. A row's span is the key of the map that it is in.
 PARENT, START, END, MARK = range(4)
 IGNORED, ROOT, BY_KEY = 0, 1, -1
@@ -125,6 +125,11 @@ def leading_digits(at: int, most: int) -> tuple[int, int]:
         for place in range(at + 8, at + digits):
             value = 10 * value + byte_at(place) - 48
     return value, digits
+
+
+@njit(cache=True)
+def _is_property(start: int, end: int) -> bool:
+    return byte_at(start) == 80 and 0 < end - start - 1 <= lowest_bit(~places_of(start + 1, 48, 57))
 
 
 @njit(cache=True)
@@ -247,5 +252,7 @@ def parse(
                     node, outcome = IGNORED, max(outcome, IRREGULAR)
             else:
                 key_start, key_end = start, end
+                if nodes[outer, BY_PROPERTY] and not _is_property(start, end):
+                    outcome = MISSHAPEN
         lines[line, 2] = outcome
     return True

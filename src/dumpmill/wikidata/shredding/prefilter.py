@@ -1,4 +1,4 @@
-"""Passes over lines that mention none of some ids, ten times as fast as they could be parsed.
+"""Passes over lines that mention none of some ids, without parsing them.
 
 It works on 64 bytes at a time, with a bit for each. A line is passed over only if it also looks whole: its strings end,
 its brackets balance, its numbers are numbers and each token may follow the one before. In doubt, the parser decides.

@@ -31,6 +31,8 @@ class Node:
     """Set for a row, which is the parent of all that is noted below it."""
     member: "Node | None" = None
     """Of a map or an array."""
+    by_property: bool = False
+    """Whether a map's keys have to be ids of properties."""
     fields: "dict[str, Node]" = field(default_factory=dict)
 
 
@@ -49,6 +51,10 @@ def _map(member: Node) -> Node:
 
 def _array(member: Node) -> Node:
     return Node(ARRAY, member=member)
+
+
+def _by_property(member: Node) -> Node:
+    return Node(OBJECT, member=_array(member), by_property=True)
 
 
 def _term(role: Role) -> Node:
@@ -71,17 +77,17 @@ VALUE = Node(
 )
 _DATAVALUE = Node(OBJECT, fields=_leaves("snaks", "type") | {"value": VALUE})
 _REFERENCE = _leaves("references", "hash") | {
-    "snaks": _map(_array(_snak(Role.REFERENCE))),
+    "snaks": _by_property(_snak(Role.REFERENCE)),
     "snaks-order": _array(Node(STRING, "references.order")),
 }
 _STATEMENT = _leaves("statements", "id type rank") | {
     "mainsnak": _snak(Role.MAIN),
-    "qualifiers": _map(_array(_snak(Role.QUALIFIER))),
+    "qualifiers": _by_property(_snak(Role.QUALIFIER)),
     "qualifiers-order": _array(Node(STRING, "statements.order")),
     "references": _array(_row("references", _REFERENCE)),
 }
 _SITELINK = _leaves("sitelinks", "site title url") | {"badges": _array(Node(STRING, "sitelinks.badges"))}
-_SHARED = _leaves("entities", "id") | {"claims": _map(_array(_row("statements", _STATEMENT)))}
+_SHARED = _leaves("entities", "id") | {"claims": _by_property(_row("statements", _STATEMENT))}
 _FORM = _SHARED | {
     "representations": _map(_term(Role.REPRESENTATION)),
     "grammaticalFeatures": _array(Node(STRING, "entities.features")),

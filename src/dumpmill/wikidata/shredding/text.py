@@ -64,6 +64,12 @@ class Text:
         kernels.find_pairs(self.addresses, self.lengths, pairs, found)
         return found
 
+    @property
+    def may_need_escapes(self) -> Mask:
+        found = np.empty(len(self), np.bool_)
+        kernels.find_unsafe(self.addresses, self.lengths, found)
+        return found
+
     def integers(self) -> Numbers:
         return self._integers(0)
 
