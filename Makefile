@@ -31,7 +31,7 @@ demo: install
 	@$(RUN) python -m dumpmill.cli summary $(DEMO)/results
 
 test: install
-	$(RUN) pytest --numprocesses logical --maxprocesses 8 --dist worksteal $(ARGS)
+	$(RUN) pytest --numprocesses logical --maxprocesses 8 --dist loadgroup $(ARGS)
 
 test-cluster: install
 	@sh .ci/install-cluster

@@ -31,7 +31,7 @@ def run(folder, *arguments, **config):
         "dumps": {"en": "en.xml"},
         "page_props": {"en": "props.sql.gz"},
         "datasets": "all",
-        "formats": ["nt", "nq.gz"],
+        "formats": ["nt", "nq.gz", "ttl.bz2"],
         "extractors": {"headings": str(EXAMPLE)},
         "ontology": str(DEMO / "ontology.xml"),
         "mappings": str(DEMO / "mappings"),

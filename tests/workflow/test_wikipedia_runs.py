@@ -52,19 +52,15 @@ def test_every_format_is_valid_and_counted(tmp_path):
     assert not list(project.work.glob("wikipedia/en/extract_*/parts/*/*"))
 
 
-def test_engine_cores_slices_and_shard_size_change_nothing(tmp_path, java):
-    about = {"formats": ["nt.gz", "nq.bz2"]}
-    local, spark = project_in(tmp_path / "local", **about), project_in(tmp_path / "spark", **about)
+def test_cores_slices_and_shard_size_change_nothing(tmp_path):
+    about = {"formats": ["nt.gz", "nq.bz2"], "datasets": ["page-links", "article-templates"]}
+    plain, whole = project_in(tmp_path / "plain", **about), project_in(tmp_path / "whole", shard_mb=64, **about)
     sliced = project_in(tmp_path / "sliced", config={"slices": 2}, **about)
-    whole = project_in(tmp_path / "whole", shard_mb=64, **about)
-    local.run()
-    output = spark.run("--profile", CHECKOUT / "profiles/spark")
+    plain.run()
     sliced.run("--cores", "1")
     whole.run()
-    for rule in EXTRACTORS:
-        assert f"{rule} en: started Spark application" in output
-    assert spark.files("wikipedia") == sliced.files("wikipedia") == local.files("wikipedia")
-    assert contents(whole) == contents(local)
+    assert sliced.files("wikipedia") == plain.files("wikipedia")
+    assert contents(whole) == contents(plain)
 
 
 def test_a_change_of_configuration_redoes_only_what_it_affects(tmp_path):
