@@ -45,11 +45,12 @@ class Claims:
     def of(self, property: str, ranks: Ranks) -> Numbers:
         """The statements of a property, other than those of forms and senses."""
         batch = self.batch
-        rows: Numbers = np.flatnonzero(batch.statements.key.equals(property.encode()))
-        rows = rows[batch.entities.role[batch.statements.parent[rows]] == Role.TOP]
-        if ranks != "all":
-            rows = rows[batch.best[rows] if ranks == "truthy" else ~batch.deprecated[rows]]
-        return rows
+        found = np.flatnonzero(batch.statements.key.equals(property.encode()))
+        rows: Numbers = found[batch.entities.role[batch.statements.parent[found]] == Role.TOP]
+        if ranks == "all":
+            return rows
+        kept: Mask = batch.best[rows] if ranks == "truthy" else ~batch.deprecated[rows]
+        return rows[kept]
 
     def values(self, statements: Numbers) -> Text:
         return self.batch.value_entities[self.batch.main_snaks[statements]]
