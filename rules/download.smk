@@ -22,7 +22,7 @@ rule choose_date:
     params:
         fingerprint=DATE_REQUEST.wanted,
         request=DATE_REQUEST,
-        step=plain_step("date"),
+        step=plain_step("choose_date"),
         settings=settings,
     script:
         "../scripts/choose_date.py"
@@ -43,6 +43,7 @@ rule list_dump:
     resources:
         **download_resources(lambda wildcards: 0, connections=1),
     params:
+        fingerprint="trusted",  # until a download doubts it
         step=for_language(lambda plan: plain_step(f"list_dump {plan.code}")),
         order=for_language(lambda plan: plan.order),
         settings=settings,

@@ -8,8 +8,10 @@ if __name__ == "__main__":
         if order.listing and download.stream:
             from dumpmill.download.site import DumpSite
             from dumpmill.wikipedia.dump.streaming import split_stream
+            from dumpmill.wikipedia.sources.steps import trusting_listing
 
             site = DumpSite(download, snakemake.resources.mirror_connections)
-            split_stream(step, order.code, site, order.listing.dumps, order.siteinfo)
+            with trusting_listing(snakemake.params.settings, order.code):
+                split_stream(step, order.code, site, order.listing.dumps, order.siteinfo)
         else:
             split_dump(step, order.code, order.dumps, order.siteinfo, Wanted(order.as_of, order.revisions))

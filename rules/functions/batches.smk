@@ -9,7 +9,8 @@ def group_small_languages():
 
     def group(wildcards):
         plan = LANGUAGES[wildcards["language"]]
-        return GROUP if plan.slices == 1 and plan.xml_bytes <= SMALL_BYTES else None
+        small = plan.xml_bytes <= SMALL_BYTES and not plan.inputs.urls_in_place  # which may lead to any size
+        return GROUP if plan.slices == 1 and small else None
 
     if SUBMITS_JOBS or workflow.remote_exec:
         for each in workflow.rules:

@@ -76,6 +76,8 @@ def list_failures(run_logs):
     entries = sorted(entry for job in workflow.scheduler.failed for entry in failures_of(job, " ".join(run_logs)))
     lines = [f"  {title}: {cause}\n    Log: {log}" for (title, cause), log in entries]
     heading = f"{len(entries)} {'job' if len(entries) == 1 else 'jobs'} failed:" if entries else "The run was stopped."
+    if any((superseded := Path(settings.results, "superseded")).glob("*/*")):
+        lines.append(f"The results of an earlier date are kept in {superseded}.")
     advice = "Put that right and type" if entries else "Type"
     return "\n".join(["", heading, *lines, f"{advice} the same command again; it repeats only what has not finished."])
 

@@ -65,7 +65,9 @@ def resources_for(size, mb_per_thread=1000, mb_per_second=10):
         readers = 4 if ONLY_DRIVES and mb_per_thread else threads
         expected = size(wildcards) / 1e6 / mb_per_second / readers / 60
         limit = NODE.minutes / STEPS_IN_A_ROW if small else NODE.minutes
-        return max(1, int(min(limit, ((3 if small else 15) + 3 * expected) * 2 ** (attempt - 1))))
+        # Under fifo, a driver spends its allocation waiting for the applications ahead of it.
+        waiting = settings.spark.wait_minutes if ONLY_DRIVES and settings.spark.scheduling == "fifo" else 0
+        return max(1, int(min(limit, waiting + ((3 if small else 15) + 3 * expected) * 2 ** (attempt - 1))))
 
     return {"mem_mb": memory, "runtime": minutes}
 

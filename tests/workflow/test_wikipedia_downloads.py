@@ -142,3 +142,11 @@ def test_urls_on_a_mirror_that_are_read_in_place_keep_to_its_connections(serve, 
     times = sorted((usage["started"], usage["started"] + usage["seconds"]) for usage in records)
     assert len(times) > 4
     assert all(end < start + 0.005 for (_, end), (start, _) in pairwise(times))
+
+
+def test_a_dump_that_is_published_anew_is_listed_anew(serve, tmp_path):
+    mirror = serve(month("en", "20260101", 5), corrupts=".bz2")
+    project = project_in(tmp_path, [mirror.url], ["en"])
+    assert "do not match the published checksum" in project.run("fetch", succeeds=False)
+    mirror.files, mirror.corrupts = month("en", "20260101", 9), None
+    assert jobs(project.run("fetch")) == {"list_dump": 1, "download_dump": 1, "fetch": 1}

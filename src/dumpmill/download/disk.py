@@ -28,7 +28,7 @@ def check_room(needs: Mapping[str, float], enforce: bool = True) -> None:
         estimate = f"about {_amount(need)} more on the disk of {places[disk]}, which has {_amount(free)} free"
         if enforce and need > free:
             raise DumpmillError(
-                f"The run needs {estimate}; make room, move work or results, set download.stream: true, "
+                f"The run needs {estimate}; make room, move work or results, "
                 "or try anyway with download.check_disk: false."
             )
         log.info("needs %s", estimate)

@@ -27,6 +27,8 @@ log = logging.getLogger(__name__)
 class Mismatch(Unavailable):
     """What the mirrors deliver is not what was published."""
 
+    differs = True
+
 
 def download(url: str, target: Path, checksum: Checksum | None = None, contact: str | None = None) -> None:
     """Resumes, and does nothing if the target is there with that checksum."""

@@ -29,28 +29,29 @@ class DumpSite:
 
     def read(self, dataset: SiteDataset, path: str) -> str | None:
         """A status file or a list of checksums. None if there is no such file."""
-        return next(self._answers(dataset, path), None)
+        return next(self._answers(dataset, path, may_be_html=False), None)
 
     def dates(self, dataset: SiteDataset, folder: str) -> set[str]:
         """The dated folders in a listing, as YYYYMMDD."""
         return {"".join(date) for listing in self._answers(dataset, folder) for date in _DATED_LINK.findall(listing)}
 
-    @property
-    def first_fault(self) -> NetworkError | None:
-        """Why other mirrors stand in for the first."""
-        return self._mirrors[0][1].fault
+    def forget_faults(self) -> None:
+        for _, mirror in self._mirrors:
+            mirror.fault = None
 
     def describe(self, dataset: SiteDataset, path: str, checksum: Checksum) -> Published:
         """For a file whose size is not published beside its checksum."""
         return Published(dataset, path, measure(self.copies(dataset, path))[0], checksum)
 
-    def _answers(self, dataset: SiteDataset, path: str) -> Iterator[str]:
+    def _answers(self, dataset: SiteDataset, path: str, may_be_html: bool = True) -> Iterator[str]:
         """The first mirror's word is final. If it is down, all others are heard, since any one of them may lag."""
         copies = self.copies(dataset, path)
         first = next(iter(copies.values()), None)
         for url, mirror, has_next in in_turn(copies):
             try:
                 text = client.get(url, mirror.contact, hasty=has_next).decode(errors="replace")
+                if text.lstrip().startswith("<") and not may_be_html:
+                    raise NetworkError(url, "the server sends a web page in its place")
             except NetworkError as error:
                 if not (isinstance(error, Missing) or (isinstance(error, Forbidden) and mirror in self._answered)):
                     mirror.fault = error

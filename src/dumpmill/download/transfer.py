@@ -12,7 +12,7 @@ from dumpmill.download.mirrors import Copies, Mirror
 from dumpmill.download.pieces import Pieces
 from dumpmill.errors import DumpmillError
 from dumpmill.web.client import Connection
-from dumpmill.web.failures import Missing, NetworkError
+from dumpmill.web.failures import Changed, Missing, NetworkError
 
 _REQUEST_SECONDS = 2  # long enough to hide the round trip
 _GRACE_SECONDS = 0.3  # before another mirror takes over a piece
@@ -178,10 +178,13 @@ class Unavailable(DumpmillError):
 
     missing = False
     """All of them answer, but have no such file."""
+    differs = False
+    """One of them answers, but not with what was listed."""
 
 
 def unavailable(failures: Collection[NetworkError]) -> Unavailable:
     causes = "; ".join(str(failure).removesuffix(".") for failure in failures)
     error = Unavailable(f"Cannot download {causes}." if len(failures) == 1 else f"No mirror delivers: {causes}.")
     error.missing = all(isinstance(failure, Missing) for failure in failures)
+    error.differs = any(isinstance(failure, Missing | Changed) for failure in failures)
     return error

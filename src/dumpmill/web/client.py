@@ -107,11 +107,13 @@ class Connection:
         else:
             reached = answered or self.version is not None
             tries = failures.TRIES if reached else failures.TRIES_UNREACHED
+        if error.retry_after:
+            _not_before[self._host] = time.monotonic() + error.retry_after
+        if self._hasty and error.retry_after > failures.LONGEST_HASTY_WAIT:
+            raise NetworkError(self.url, f"{error.strerror} and asks to be left alone for {error.retry_after:.0f} s")
         if failed >= tries or self._aborted.is_set():
             raise NetworkError(self.url, f"{error.strerror}, and trying again did not help") from None
         wait = max(failures.FIRST_WAIT * 2 ** (failed - 1), error.retry_after)
-        if error.retry_after:
-            _not_before[self._host] = time.monotonic() + error.retry_after
         log.log(logging.INFO if wait >= 4 else logging.DEBUG, "%s Trying again in %.1f s.", error, wait)
         self._aborted.wait(wait)
 

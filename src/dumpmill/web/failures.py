@@ -12,6 +12,7 @@ TRIES_UNREACHED = 5  # 4 s, for a server that has never answered
 TRIES = 9  # a minute without a single new byte
 TRIES_PER_SILENCE = 3  # what a timeout counts for
 LONGEST_WAIT = 900
+LONGEST_HASTY_WAIT = 60
 
 SILENT = "the server has stopped answering"
 

@@ -1,10 +1,12 @@
 import json
+from itertools import product
 
 import pytest
 
 from dumpmill.config import validate
 from dumpmill.download.site import DumpSite
 from dumpmill.errors import DumpmillError
+from dumpmill.web import client
 from dumpmill.wikipedia import sites
 from dumpmill.wikipedia.sources import dates
 from dumpmill.wikipedia.sources.layouts import Shelf
@@ -116,6 +118,8 @@ def test_latest_is_the_newest_date_that_the_most_languages_have_finished(serve, 
     assert (date, list(found)) == ("20251201", ["de", "fr"])
     assert "20260101 is not there or not finished for fr" in caplog.text
     assert dates.latest({"de": shelves["de"]})[0] == "20260101"
+    date, found = dates.latest(shelves, earliest="20260101")
+    assert (date, list(found)) == ("20260101", ["de"])
     with pytest.raises(DumpmillError, match="no dumps of xxwiki"):
         dates.latest({"xx": shelves["xx"]})
 
@@ -129,6 +133,27 @@ def test_the_first_mirror_alone_is_asked_for_dates_and_all_others_if_it_is_down(
     assert dates.latest({"de": Shelf(site_of(dead_url(), old.url, new.url), "dewiki")})[0] == "20260101"
     with pytest.raises(DumpmillError, match=r"No mirror delivers: .*refused.*refused"):
         Shelf(site_of(dead_url(), dead_url()), "dewiki").listing("20260101")
+
+
+@pytest.mark.parametrize("refusals", [[], [(429, {"Retry-After": 600})]], ids=["error page", "429"])
+def test_a_first_mirror_that_is_out_of_order_is_passed_over(serve, refusals, monkeypatch):
+    monkeypatch.setattr(client, "_not_before", {})
+    files = classic_run("dewiki", "20260101", articlesdump=WHOLE)
+    first = serve(dict.fromkeys(files, b"<html>Down for maintenance</html>"), refusals=refusals)
+    assert Shelf(site_of(first.url, serve(files).url), "dewiki").listing("20260101").size == 1
+    assert len(first.requests) == 1
+
+
+@pytest.mark.parametrize("broken", ["dewiki", "enwiki"])
+def test_a_server_error_for_one_language_leaves_the_date_to_the_others(serve, broken):
+    files = {}
+    for database, date in product(["dewiki", "enwiki"], ["20251201", "20260101"]):
+        files |= classic_run(database, date, articlesdump=WHOLE)
+    site = site_of(serve(files | {f"{broken}/20260101/dumpstatus.json": b"<h1>Error</h1>"}).url)
+    shelves = {database: Shelf(site, database) for database in ("dewiki", "enwiki")}
+    date, found = dates.latest(shelves)
+    assert date == "20260101"
+    assert found.keys() == dates.listings(shelves, date).keys() == shelves.keys() - {broken}
 
 
 def test_a_mirror_may_forbid_what_it_does_not_have(serve):

@@ -49,11 +49,24 @@ def test_a_new_date_sets_old_results_aside_even_if_all_mirrors_are_down(serve, c
     assert len(list(tmp_path.glob("results/superseded/wikipedia/*/source.json"))) == 2
 
 
-def test_a_mirror_that_lags_never_takes_the_results_back_in_time(serve, choose, tmp_path):
+@pytest.fixture
+def source(tmp_path):
     (source := tmp_path / "results/wikipedia/de/source.json").parent.mkdir(parents=True)
     source.write_text(json.dumps({"date": "20251201"}))
-    with pytest.raises(DumpmillError, match="only the dumps of 20251101, and the results are of 20251201"):
+    return source
+
+
+def test_a_mirror_that_lags_never_takes_the_results_back_in_time(serve, choose, source):
+    with pytest.raises(DumpmillError, match="is of 20251101, and the results are of 20251201"):
         choose(None, mirrors=[dead_url(), serve(run("20251101")).url])
+    assert source.exists()
+
+
+def test_results_come_back_after_a_mistyped_date(serve, choose, source):
+    mirror = serve(run("20251201"))
+    choose(mirror.url, "20251210")
+    assert not source.exists()
+    assert choose(mirror.url) == "20251201"
     assert source.exists()
 
 

@@ -2,9 +2,11 @@
 
 import json
 import logging
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from operator import methodcaller
 from pathlib import Path
+from typing import TypeVar
 
 from dumpmill import storage
 from dumpmill.download.transfer import Unavailable
@@ -15,34 +17,57 @@ from dumpmill.wikipedia.sources.places import superseded_folder
 
 log = logging.getLogger(__name__)
 
+T = TypeVar("T")
 
-def latest(shelves: Mapping[str, Shelf]) -> tuple[str, dict[str, Listing]]:
+_MOST_FAILURES = 3  # so many languages in a row, and it is the mirrors that fail
+
+
+def latest(shelves: Mapping[str, Shelf], earliest: str = "") -> tuple[str, dict[str, Listing]]:
     """The newest date that is finished for the most languages, with their listings."""
+    shelves = dict(shelves)
+    folders = _ask(shelves, lambda shelf: shelf.dates)
     best: dict[str, Listing] = {}
     passed_over = {}
-    for date in sorted({date for shelf in shelves.values() for date in shelf.dates}, reverse=True):
-        candidates = {code: shelf for code, shelf in shelves.items() if date in shelf.dates}
-        if len(candidates) > len(best) and len(found := listings(candidates, date)) > len(best):
+    for date in sorted(set().union(*folders.values()), reverse=True):
+        if date < earliest and best:
+            break
+        candidates = [code for code in shelves if date in folders[code]]
+        if len(candidates) > len(best) and len(found := _ask(shelves, methodcaller("listing", date), candidates)) > len(
+            best
+        ):
             passed_over, best = best, found
     if not best:
         raise NoDump(" ".join(shelf.lack(None) for shelf in list(shelves.values())[:5]))
+    if (date := _date_of(best)) < earliest:
+        raise NoDump(
+            f"The newest finished dump to be had is of {date}, and the results are of {earliest}; "
+            f"try again later, or set wikipedia.date: {date} to go back."
+        )
     if passed_over:
         behind = ", ".join(sorted(best.keys() - passed_over.keys()))
         log.warning("the newer dump of %s is not there or not finished for %s", _date_of(passed_over), behind)
-    return _date_of(best), best
+    return date, best
 
 
 def listings(shelves: Mapping[str, Shelf], date: str) -> dict[str, Listing]:
-    """A language that is left out says why in its own job."""
-    found = {}
-    for code, shelf in shelves.items():
+    return _ask(dict(shelves), lambda shelf: shelf.listing(date))
+
+
+def _ask(shelves: dict[str, Shelf], question: Callable[[Shelf], T], codes: Sequence[str] = ()) -> dict[str, T]:
+    """A language without an answer says why in its own job. One that the mirrors fail on is taken off the shelves."""
+    found, failures = {}, 0
+    for code in codes or list(shelves):
         try:
-            found[code] = shelf.listing(date)
+            found[code], failures = question(shelves[code]), 0
         except NoDump:
             continue
         except Unavailable as error:
-            if not error.missing:
-                raise
+            if error.missing:
+                continue
+            shelves.pop(code).site.forget_faults()
+            failures += 1
+            if failures == _MOST_FAILURES or not shelves:
+                raise Unavailable(f"{error} Try again later, or add a mirror.") from None
     return found
 
 
@@ -62,6 +87,14 @@ def set_aside(folder: Path, date: str, downloaded: bool = True) -> None:
         target.parent.mkdir(parents=True, exist_ok=True)
         folder.rename(target)
         log.info("the earlier results wait in %s until the new ones are whole", target)
+
+
+def bring_back(superseded: Path, folder: Path, date: str) -> None:
+    """Undo `set_aside` for one who returns to the date, as after a mistyped one."""
+    if date_of_results(superseded) == date and not (folder / SOURCE).exists():
+        storage.remove(str(folder))
+        folder.parent.mkdir(exist_ok=True)
+        superseded.rename(folder)
 
 
 def _date_of(found: Mapping[str, Listing]) -> str:

@@ -33,39 +33,42 @@ class Shelf:
 
     def __init__(self, site: DumpSite, database: str) -> None:
         self.database = database
-        self._site = site
+        self.site = site
 
     @cached_property
     def dates(self) -> set[str]:
         """Those of unfinished dumps too."""
         datasets: tuple[SiteDataset, ...] = ("dumps", "exports")
-        return {date for dataset in datasets for date in self._site.dates(dataset, f"{self.database}/")}
+        return {date for dataset in datasets for date in self.site.dates(dataset, f"{self.database}/")}
 
     def listing(self, date: str) -> Listing:
-        run = _ClassicRun(self._site, self.database, date)
+        run = _ClassicRun(self.site, self.database, date)
         if dumps := run.articles() or self._export(date):
             return Listing(date, tuple(dumps), run.file(_SITEINFO), run.file(_PAGE_PROPS))
         raise NoDump(self.lack(date, run.hindrance))
 
     def lack(self, date: str | None, hindrance: str = "") -> str:
         if not (self.dates or hindrance):
-            return f"The mirrors have no dumps of {self.database}; check the language's code and download.mirrors."
+            return (
+                f"The mirrors have no dumps of {self.database}; check the language's code, "
+                "which is like en, zh-min-nan or top10, and download.mirrors."
+            )
         if date in self.dates or hindrance:
             return f"The dump of {self.database} of {date} cannot be used: {hindrance or 'it is not finished'}."
         newest = ", ".join(sorted(self.dates)[-4:])
         wanted = f"dump of {date}" if date else "finished dump"
-        return f"{self.database} has no {wanted} on the mirrors; its newest folders are {newest}."
+        return f"{self.database} has no {wanted} on the mirror that is trusted for dates; its newest are {newest}."
 
     def _export(self, date: str) -> list[Published]:
         day = f"{date[:4]}-{date[4:6]}-{date[6:]}"
         folder = f"{self.database}/{day}/xml/bzip2"
-        listed = parse_sums(self._site.read("exports", f"{folder}/SHA256SUMS") or "")
+        listed = parse_sums(self.site.read("exports", f"{folder}/SHA256SUMS") or "")
         sums = {name.removeprefix("./"): checksum for name, checksum in listed.items() if name.endswith(".bz2")}
         for name in sums:
             if not re.fullmatch(rf"{re.escape(self.database)}-{day}[\w.-]*\.xml\.bz2", name, re.ASCII):
                 raise NoDump(self.lack(date, f"its SHA256SUMS lists {name!r}, which is no part of it"))
         names = sorted(sums, key=storage.natural_order)
-        return [self._site.describe("exports", f"{folder}/{name}", sums[name]) for name in names]
+        return [self.site.describe("exports", f"{folder}/{name}", sums[name]) for name in names]
 
 
 class _ClassicRun:

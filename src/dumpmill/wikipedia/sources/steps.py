@@ -3,7 +3,8 @@
 import logging
 import re
 import time
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from dumpmill.download.placing import place
 from dumpmill.download.published import Published
 from dumpmill.download.site import DumpSite
 from dumpmill.download.transfer import Unavailable
-from dumpmill.engine import Step
+from dumpmill.engine import Step, provenance
 from dumpmill.engine.progress import megabytes
 from dumpmill.errors import DumpmillError
 from dumpmill.rdf.formats import has_quads
@@ -42,13 +43,8 @@ def choose_date(config: Config, request: places.DateRequest, orders: Sequence[Or
     site = DumpSite(config.download)
     shelves = {order.code: Shelf(site, database_of(order.code)) for order in orders}
     if wanted == "latest":
-        date, listings = dates.latest(shelves)
-        newest = max(map(dates.date_of_results, _result_folders(config)), default="")
-        if site.first_fault and date < newest:
-            raise DumpmillError(
-                f"{site.first_fault} The other mirrors have only the dumps of {date}, and the results are of "
-                f"{newest}; run again once the first answers, or set wikipedia.date."
-            )
+        earliest = max(map(dates.date_of_results, [*_folders(config), *_folders(config, "superseded")]), default="")
+        date, listings = dates.latest(shelves, earliest)
     else:
         _set_all_aside(config, wanted, shelves)  # even if no mirror answers
         date, listings = wanted, dates.listings(shelves, wanted)
@@ -88,6 +84,17 @@ def list_dump(step: Step, config: Config, order: Order) -> None:
     step.finish(**asdict(listing))
 
 
+@contextmanager
+def trusting_listing(config: Config, code: str) -> Iterator[None]:
+    """If the files are not as listed, the next run lists them anew: the site or the first mirror may have changed."""
+    try:
+        yield
+    except Unavailable as error:
+        if error.differs:
+            provenance.remember(config, places.listing_manifest(config, code), "doubted")
+        raise
+
+
 def download_dump(step: Step, site: DumpSite, order: Order) -> None:
     assert order.listing
     _download(step, site, list(zip(order.listing.dumps, order.dumps, strict=True)))
@@ -108,12 +115,15 @@ def _download(step: Step, site: DumpSite, files: Sequence[tuple[Published, str]]
 
 
 def _set_all_aside(config: Config, date: str, downloaded: Container[str]) -> None:
-    for folder in _result_folders(config):
+    for folder in _folders(config):
         dates.set_aside(folder, date, folder.name in downloaded)
+    for folder in _folders(config, "superseded"):
+        if folder.name in downloaded:
+            dates.bring_back(folder, Path(config.results, "wikipedia", folder.name), date)
 
 
-def _result_folders(config: Config) -> list[Path]:
-    return list(Path(config.results, "wikipedia").glob("*"))
+def _folders(config: Config, below: str = "") -> list[Path]:
+    return list(Path(config.results, below, "wikipedia").glob("*"))
 
 
 def _check_room(config: Config, dumps: Sequence[tuple[Order, Listing]]) -> None:
