@@ -19,7 +19,9 @@ def default(field: FieldInfo) -> str:
     value = field.get_default(call_default_factory=True)
     if value is None or value in ({}, []) or isinstance(value, Section):
         return ""
-    return "`{}`".format(json.dumps(value, default=str).replace('"', ""))
+    return "`{}`".format(
+        json.dumps(value, default=lambda section: section.model_dump(exclude_none=True)).replace('"', "")
+    )
 
 
 def tables() -> str:
