@@ -13,6 +13,7 @@ from dumpmill.errors import BadInput, DumpmillError
 from dumpmill.webarchives import layout, profile
 from dumpmill.webarchives.detection import server
 from dumpmill.webarchives.listing import Listing
+from dumpmill.webarchives.reading.volumes import public_name
 
 
 def archive(name, count=1):
@@ -27,10 +28,12 @@ def save(folder, *names):
 
 def test_a_collection_is_any_mix_and_has_each_file_once(tmp_path):
     save(tmp_path, "in/a.warc.gz", "in/sub/b.ARC", "in/a.cdx", "in/._a.warc.gz", "x1.bin", "data/s/c.warc.gz")
+    (tmp_path / "in/0-latest.warc.gz").symlink_to("a.warc.gz")
     (tmp_path / "in/loop").symlink_to(tmp_path / "in")
-    (tmp_path / "data/warc.paths.gz").write_bytes(gzip.compress(b"\xef\xbb\xbfdata/s/c.warc.gz\r\n\r\n"))
+    lines = b"\xef\xbb\xbf# a note\r\ndata/s/c.warc.gz\r\n\r\n./s/c.warc.gz"
+    (tmp_path / "data/warc.paths (1).gz").write_bytes(gzip.compress(lines))
     fsspec.filesystem("memory").pipe({"/mix/d.warc.gz": archive("d"), "/mix/notes.txt": b""})
-    names = ("in", "in/../in/a.warc.gz", "x*.bin", "data/warc.paths.gz")
+    names = ("in", "in/../in/a.warc.gz", "x*.bin", "data/warc.paths (1).gz")
     results = run_steps(tmp_path / "run", [*(tmp_path / name for name in names), "memory://mix"])
     files = sorted(file.rpartition("/")[2] for file in results.column("file"))
     assert files == ["a.warc.gz", "b.ARC", "c.warc.gz", "d.warc.gz", "x1.bin"]
@@ -49,6 +52,10 @@ def test_remote_archives_are_read_in_place_through_failures(tmp_path, serve):
     ]
     with pytest.raises(BadInput, match="no such file"):
         run_steps(tmp_path, [listed], shard_bytes=15_000)
+
+
+def test_a_url_keeps_only_the_parameters_that_name_its_file():
+    assert public_name("https://me:pw@a.example/get?token=t&id=7&sessionid=s") == "https://a.example/get?id=7"
 
 
 def test_only_new_files_are_profiled_and_superseded_profiles_are_freed(tmp_path, monkeypatch):
@@ -84,7 +91,7 @@ def test_a_url_that_has_changed_is_never_read_by_its_old_size(tmp_path, serve, m
     monkeypatch.setattr(layout, "_MOST_ASKED_AGAIN", 0)
     mirror.files["a.warc.gz"] = archive("a", 7)
     assert len(run_steps(tmp_path, urls).records) == 5
-    with pytest.raises(DumpmillError, match="its size has changed"):
+    with pytest.raises(DumpmillError, match="another size than before"):
         run_steps(tmp_path, urls, records=False)
 
 

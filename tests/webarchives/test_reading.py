@@ -88,7 +88,7 @@ def test_an_archive_in_a_wacz_that_cannot_be_opened_is_listed_however_the_file_i
     own = records(30)
     content = bytearray(zipped({f"archive/{n}.warc": b"".join(own[n * 10 : n * 10 + 10]) for n in range(3)}))
     header, listed = zipfile.ZipFile(io.BytesIO(content)).infolist()[1].header_offset, content.rindex(b"archive/1") - 46
-    content[{"header": header, "encrypted": listed + 8, "method": listed + 10}[fault]] ^= 1
+    content[{"header": header + 29, "encrypted": listed + 8, "method": listed + 10}[fault]] ^= 0xF1
     whole = profiled(content)
     assert whole.column("url") == [url(number) for number in (*range(10), *range(20, 30))]
     assert [row[2] for row in whole.table("errors")] == ["the archive in archive/1.warc"]
@@ -144,6 +144,74 @@ def test_junk_anywhere_in_a_plain_file_is_skipped_and_listed(profiled, make):
 def test_a_truncated_record_is_profiled_and_reported(profiled, packing):
     results = profiled(PACKINGS[packing](records(3, sizes=[3000]))[:-500])
     assert (results.column("detected"), len(results.table("errors"))) == (["application/pdf"] * 3, 1)
+
+
+@pytest.mark.parametrize("make", [warc_record, arc_record])
+@pytest.mark.parametrize("pack", [bytes, member])
+@pytest.mark.parametrize("zeroed", [range(1), range(3, 4), range(2, 15), range(10, 20)], ids=str)
+def test_records_that_were_overwritten_with_zeros_are_reported(profiled, make, pack, zeroed):
+    own = [pack(record) for record in records(20, make, sizes=[3000])]
+    content = b"".join(bytes(len(each)) if index in zeroed else each for index, each in enumerate(own))
+    results = profiled(content, shard_bytes=20_000)
+    assert results.column("url") == [url(number) for number in range(20) if number not in zeroed]
+    [(_, offset, _, cause)] = results.table("errors")
+    assert (int(offset), "blank" in cause) == (pytest.approx(len(b"".join(own[: zeroed[0]])), abs=4), True)
+
+
+def test_damage_right_after_an_arc_files_description_is_reported(profiled):
+    first, second = records(2, arc_record)
+    results = profiled(arc_record(b"filedesc://a.arc", b"1 0 x\n") + first.replace(b" 1999", b"_____") + second)
+    assert (results.column("url"), len(results.table("errors"))) == ([url(1)], 1)
+
+
+@pytest.mark.parametrize("make", [warc_record, arc_record])
+@pytest.mark.parametrize("pack", [b"".join, per_record])
+def test_a_damaged_start_does_not_make_a_crawled_archive_the_files_own(profiled, make, pack):
+    own = records(6, make)
+    own[3] = make(url(3).encode(), http(pack(records(4))))
+    assert profiled(b"\xff" * 9 + b"".join(own)[9:]).column("url")[-5:] == [url(number) for number in range(1, 6)]
+
+
+def test_a_crawled_archive_is_lost_with_the_damaged_member_that_holds_it(profiled):
+    members = [bytearray(member(record)) for record in records(3)]
+    members[1] = bytearray(gzip.compress(warc_record(url(1).encode(), http(per_record(records(50)))), 0))
+    members[1][5000] ^= 0xFF
+    results = profiled(b"".join(members))
+    assert (results.column("url"), len(results.table("errors"))) == ([url(0), url(2)], 1)
+
+
+def test_a_wacz_that_is_cut_off_gives_its_stored_records(profiled):
+    results = profiled(zipped({"archive/a.warc.gz": per_record(records(9))}, zipfile.ZIP_STORED)[:-60])
+    assert (len(results.records), len(results.table("errors"))) == (9, 2)
+
+
+def test_damage_in_a_deflated_wacz_costs_its_members_and_no_second_reading(profiled, monkeypatch):
+    members = [bytearray(member(record)) for record in records(300, sizes=[3000])]
+    for each in members[10::10]:
+        each[1000] ^= 0xFF
+    content = bytearray(zipped({"archive/a.warc.gz": b"".join(members)}))
+    content[content.rindex(b"PK\1\2") + 16] ^= 1  # the checksum
+    real, sizes = volumes.Window._read, []
+    monkeypatch.setattr(volumes.Window, "_read", lambda self, size: sizes.append(size) or real(self, size))
+    results = profiled(content)
+    assert (len(results.records), len(results.table("errors"))) == (271, 30)
+    assert sum(sizes) < 2 * len(content)
+
+
+@pytest.mark.parametrize(
+    "block",
+    [
+        b"HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 103 Early Hints\r\nLink: <a>\r\n\r\n" + http(b"%PDF-1.4"),
+        http(b"%PDF-1.4").replace(b"\r", b"\r\r"),
+        http(member(b"%PDF-1.4")[:-8] + bytes(8), fields=b"Content-Encoding: gzip\r\n"),
+    ],
+    ids=["interim responses", "doubled CR", "wrong checksum"],
+)
+def test_odd_responses_still_show_their_payload(profiled, block):
+    results = profiled(warc_record("http://u:p@w@BÜCHER.example./".encode(), block))
+    [row] = results.records
+    assert (row["status"], row["declared"], row["detected"], row["length"]) == (200, "text/html", "application/pdf", 8)
+    assert results.table("by-host")[0][0] == "bücher.example"
 
 
 def test_a_bom_and_blank_lines_are_no_damage(profiled):

@@ -16,6 +16,8 @@ GzipError: type[Exception] = isal_zlib.error  # type: ignore[assignment]  # the 
 _READ_BYTES = 1 << 18
 _FEED_BYTES = 1 << 14  # the decoder copies whatever it is fed beyond a member's end
 _GLANCE_BYTES = 1024
+_GAP_BYTES = 64
+_TAPE_BLOCK_BYTES = 10_240
 _GZIP = 31
 _PADDING = re.compile(b"[%s]*" % PADDING)
 _SIGNATURE = re.compile(MEMBER_START)
@@ -63,7 +65,8 @@ def read_pieces(file: IO[bytes], start: int = 0, accept: Accept = bool) -> Itera
         else:
             return
         # A decoder that has lost its way can run on over the members that follow, even to the end of the file.
-        resume = _next_member(file, max(piece.member + 1, piece.offset - CHUNK_BYTES), accept)
+        after = _end_by_trailer(file, piece.member) if "checksum" in piece.cause else None
+        resume = after or _next_member(file, max(piece.member + 1, piece.offset - CHUNK_BYTES), accept)
         if piece.cause == TRUNCATED:
             if resume is not None:
                 piece = piece._replace(cause="the member is corrupt (it has no end)")
@@ -72,6 +75,12 @@ def read_pieces(file: IO[bytes], start: int = 0, accept: Accept = bool) -> Itera
         if piece.offset > piece.member and piece.cause != TRUNCATED:
             piece = piece._replace(cause=f"{piece.cause}, and what it holds before this place may be altered too")
         yield piece
+
+
+def wiped(blank_bytes: int, at_end: bool) -> str | None:
+    """Disks and unfinished downloads leave zeros in place of data, and tapes only fill up their last block."""
+    most = _TAPE_BLOCK_BYTES if at_end else _GAP_BYTES
+    return f"{blank_bytes:,} bytes are blank, so whatever they held is lost" if blank_bytes > most else None
 
 
 def _decode(file: IO[bytes], start: int) -> Iterator[Piece | Broken]:
@@ -86,14 +95,17 @@ def _decode(file: IO[bytes], start: int) -> Iterator[Piece | Broken]:
         feed = packed[at : at + _FEED_BYTES]
         if decoder is None:
             if feed[:3] != MEMBER_START:
-                if not feed:
-                    return
                 if (padding := _PADDING.match(feed)) and padding.end():
                     at += padding.end()
                     continue
                 if not MEMBER_START.startswith(feed):
                     yield Broken(previous_end, previous_end, "no member starts here")
                     return
+            if base + at > previous_end and (cause := wiped(base + at - previous_end, at_end=not feed)):
+                yield Broken(previous_end, previous_end, cause)
+                return
+            if not feed:
+                return
             member = offset = base + at
             decoder = isal_zlib.decompressobj(_GZIP)
         try:
@@ -115,6 +127,32 @@ def _decode(file: IO[bytes], start: int) -> Iterator[Piece | Broken]:
         elif not feed and not data:
             yield Broken(member, offset, TRUNCATED, b"".join(parts))
             return
+
+
+def _end_by_trailer(file: IO[bytes], member: int) -> int | None:
+    """Where a member ends whose checksum failed, if half its trailer holds. No gzip data within it is then sought."""
+    file.seek(member)
+    head = file.read(_READ_BYTES)
+    flags, at = head[3], 10
+    if flags & 4:
+        at += 2 + int.from_bytes(head[at : at + 2], "little")
+    for _ in range((flags & 0x18).bit_count()):  # a name and a comment
+        at = head.find(0, at) + 1
+    file.seek(member + at + (flags & 2))
+    decoder, size, crc = zlib.decompressobj(-15), 0, 0
+    while not decoder.eof:
+        feed = decoder.unconsumed_tail or file.read(_FEED_BYTES)
+        try:
+            data = decoder.decompress(feed, CHUNK_BYTES)
+        except zlib.error:
+            return None
+        if not feed and not data:
+            return None
+        size, crc = size + len(data), zlib.crc32(data, crc)
+    end = file.seek(file.tell() - len(decoder.unused_data)) + 8
+    trailer = file.read(8)
+    holds = trailer[:4] == crc.to_bytes(4, "little") or trailer[4:] == (size % (1 << 32)).to_bytes(4, "little")
+    return end if holds and size else None
 
 
 def _candidates(file: IO[bytes], signature: re.Pattern[bytes], start: int, end: int | None = None) -> Iterator[int]:

@@ -3,6 +3,7 @@
 import gzip
 import os
 import posixpath
+import re
 import stat
 import zlib
 from collections.abc import Iterator, Sequence
@@ -12,6 +13,8 @@ from dumpmill import fingerprint, storage
 from dumpmill.errors import DumpmillError
 from dumpmill.webarchives.reading.volumes import ARCHIVE_NAME, public_name
 from dumpmill.webarchives.shards import MISSING, File
+
+_LIST_NAME = re.compile(r"\.paths(?: ?\(\d+\))?(?:\.gz)?$")  # browsers number a second download
 
 
 class Listing:
@@ -23,16 +26,19 @@ class Listing:
         self._others: set[str] = set()
         self._folders: set[tuple[int, int]] = set()
         self._remote_folders: dict[str, dict[str, dict[str, Any]]] = {}
+        self._links: dict[str, tuple[int, int]] = {}
+        self._originals: set[tuple[int, int]] = set()
         self.unread: list[fingerprint.Stamp] = []
         for location in locations:
             for name in storage.expand(location):
                 self._add(name)
-        self.files = sorted(self._found.values())
+        doubles = {location for location, target in self._links.items() if target in self._originals}
+        self.files = sorted(file for file in self._found.values() if file.location not in doubles)
         self.ignored = len(self._others - self._found.keys())
         """How many files of its folders have no archive's extension."""
 
     def _add(self, name: str) -> None:
-        if not name.partition("?")[0].endswith((".paths.gz", ".paths")):
+        if not _LIST_NAME.search(name.partition("?")[0]):
             self._add_place(name)
         elif storage.is_url(name) and not self._online:
             self.unread.append(fingerprint.of_input(name))
@@ -54,12 +60,18 @@ class Listing:
     def _add_local(self, name: str, location: str) -> None:
         """Paths stay strings here, which is several times as fast."""
         try:
-            status = os.stat(location)  # noqa: PTH116
+            status = os.lstat(location)
+            if is_link := stat.S_ISLNK(status.st_mode):
+                status = os.stat(location)  # noqa: PTH116
         except (FileNotFoundError, NotADirectoryError):
             self._keep(File(name, location, MISSING, ""))
             return
         if not stat.S_ISDIR(status.st_mode):
             self._keep(File(name, location, status.st_size, str(status.st_mtime_ns)))
+            if is_link:
+                self._links[location] = status.st_dev, status.st_ino
+            else:
+                self._originals.add((status.st_dev, status.st_ino))
         elif (status.st_dev, status.st_ino) not in self._folders:  # links can form a loop
             self._folders.add((status.st_dev, status.st_ino))
             for entry in sorted(os.scandir(location), key=lambda entry: entry.name):
@@ -99,16 +111,20 @@ class Listing:
         try:
             content = storage.read_bytes(name)
             text = (gzip.decompress(content) if content.startswith(b"\x1f\x8b") else content).decode("utf-8-sig")
-        except (OSError, EOFError, zlib.error, UnicodeError) as error:
+        except UnicodeError:
+            raise DumpmillError(f"{public_name(name)}: cannot read the list of paths: save it as UTF-8.") from None
+        except (OSError, EOFError, zlib.error) as error:
             cause = getattr(error, "strerror", None) or error
             raise DumpmillError(f"{public_name(name)}: cannot read the list of paths: {cause}.") from None
-        base = self._paths_base
+        bases: dict[str, str] = {}
         for entry in filter(None, map(str.strip, text.splitlines())):
             if storage.is_url(entry) or entry.startswith("/"):
                 yield entry
-            else:
-                base = base or _base_of(name, entry)
-                yield posixpath.join(base, entry)
+            elif not entry.startswith("#"):
+                entry = entry.removeprefix("./")
+                if (top := entry.partition("/")[0] if "/" in entry else "") not in bases:
+                    bases[top] = self._paths_base or _base_of(name, entry)
+                yield posixpath.join(bases[top], entry)
 
 
 def _base_of(listed_in: str, entry: str) -> str:

@@ -61,7 +61,7 @@ def merge(step: Step, order: Order, listing: Sequence[Path], profiles: Sequence[
         "%s records at %s GB a minute, in %s", f"{counts['records']:,}", throughput["gb_per_minute"], order.results
     )
     if counts["failures"]:
-        log.warning("%s damaged places are listed in %s", f"{counts['failures']:,}", order.results / ERRORS)
+        log.warning("failures: %s, listed in %s", f"{counts['failures']:,}", order.results / ERRORS)
 
 
 def _seamless(step: Step, order: Order, layout: Layout, profiled: Sequence[Record]) -> list[Record]:

@@ -21,7 +21,7 @@ _HELD_ROWS = 30_000
 _HELD_BYTES = 16 << 20
 _UNPRINTABLE = re.compile("[\0-\x1f\x7f\udc80-\udcff]")
 _PRINTABLE = bytes(range(0x20, 0x7F))
-_HOST = re.compile(rb"(?:dns:|[\w+.-]+://(?:[^/?#@]*+@)?)(\[[^]/]*\]|[^/?#:]*)|", re.IGNORECASE)
+_HOST = re.compile(rb"(?:dns:|[\w+.-]+://(?:[^/?#@]*+@)*+)(\[[^]/]*\]|[^/?#:]*)|", re.IGNORECASE)
 
 
 def part_location(prefix: str, kind: str) -> str:
@@ -125,7 +125,7 @@ def _counts_table(rows: Sequence[Row]) -> Any:
         values = {
             b"all": b"",
             b"year": year if len(year) == 4 and year.isdigit() else b"",
-            b"host": as_text(name.lower().rstrip(b".")) if name else b"",
+            b"host": as_text(name.decode(errors="surrogateescape").lower().rstrip(".")) if name else b"",
             b"status": b"%d" % status if status else b"",
             b"declared": _declared_type(declared),
         }

@@ -17,7 +17,7 @@ from dumpmill.webarchives.parts import Parts, as_text
 from dumpmill.webarchives.reading.payloads import BOMB, Detect, examine
 from dumpmill.webarchives.reading.records import RecordReader, first_record, identify
 from dumpmill.webarchives.reading.runs import NOWHERE
-from dumpmill.webarchives.reading.volumes import ZIP_ERRORS, NoArchive, Volume, public_name, volumes
+from dumpmill.webarchives.reading.volumes import NoArchive, Volume, public_name, volumes
 from dumpmill.webarchives.shards import MISSING, NO_FILE, WHOLE_FILE, File, Shard
 
 
@@ -85,8 +85,6 @@ def _profile_volume(volume: Volume, start: int, end: int, exact: bool, detect: D
     if start > 0 and not volume.can_be_cut:
         return volume.end, volume.end
     try:
-        if volume.fault:
-            raise NoArchive(volume.fault)
         form, gzipped = identify(volume.file)
         begin = max(start, 0) if exact or start <= 0 else first_record(volume.file, form, gzipped, start, end)
         if begin is None:
@@ -103,10 +101,12 @@ def _profile_volume(volume: Volume, start: int, end: int, exact: bool, detect: D
                 parts.add(item)
                 if item[-1]:
                     parts.add_error(item[0], "the payload", BOMB)
-    except (NoArchive, *ZIP_ERRORS) as error:
+    except NoArchive as error:
         if volume.entry is None:
             raise
         if start <= 0 or exact:
-            parts.add_error(0, "the archive", str(error))
+            parts.add_error(0, "the archive", volume.fault() or str(error))
         return volume.end, volume.end
+    if fault := volume.fault():
+        parts.add_error(0, "the archive", fault)
     return volume.start + begin, volume.end if reader.stopped_at is None else volume.start + reader.stopped_at

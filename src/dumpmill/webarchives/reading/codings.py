@@ -43,8 +43,8 @@ def _decode(decoder: Decoder, head: bytes, rest: Iterator[bytes]) -> tuple[bytes
         decoded, more = _split(_up_to_damage(decoder(chain([head], rest)), EOFError))
         return decoded, _up_to_damage(more)
     except _ERRORS:
-        # A decoder's last output is lost with its error, so go again in small steps.
-        decoded, more = _split(_up_to_damage(decoder(_feeds([head], _CAREFUL_FEED_BYTES))))
+        # A decoder's last output is lost with its error, so go again in small steps, with gzip's trailer apart.
+        decoded, more = _split(_up_to_damage(decoder(_feeds([head[:-8], head[-8:]], _CAREFUL_FEED_BYTES))))
         return (decoded, more) if decoded else (head, rest)
 
 

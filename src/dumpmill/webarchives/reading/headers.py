@@ -23,10 +23,12 @@ _FASTWARC_HEADER_BYTES = 16_000  # half its limit, for a header of bare line fee
 # FastWARC looks these up eight times as fast as names.
 _TYPE, _URL, _DATE = WarcHeader.WARC_TYPE, WarcHeader.WARC_TARGET_URI, WarcHeader.WARC_DATE
 _LENGTH, _CONTENT_TYPE = WarcHeader.CONTENT_LENGTH, WarcHeader.CONTENT_TYPE
-_HEADER_END = re.compile(rb"\n\r?\n")
-_LINE_END = re.compile(rb"\r?\n")
+_HEADER_END = re.compile(rb"\n\r{0,2}\n")
+_LINE_END = re.compile(rb"\r{0,2}\n")
 _WARC_START = re.compile(GAP + rb"WARC/\d\.\d+[ \t]*\r?\n", re.IGNORECASE)
 _HTTP_START = re.compile(rb"[\r\n]*+(?:(?:HTTP/[\d.]*|ICY) +(\d{3})?)?", re.IGNORECASE)
+_INTERIM_STATUSES = (b"100", b"102", b"103")
+_INTERIM = re.compile(rb"(?:\s*+HTTP/[\d.]+ 10[023].*+\n(?:[^\r\n].*+\n)*+\r?\n(?=HTTP/))++")
 _ARC_LINE = re.compile(rb"(\S++(?: \S*+)*?) \S++ (\d{8,}+|-) ([^\n]{0,4000}) (\S++)[ \r]*\n")
 _ARC_CERTAIN = rb"(?:filedesc:[^\n]*|[A-Za-z][\w+.-]*+:[^\n]* \d{12,}+ [^\n]{0,4000} \S++[ \r]*)\n"
 _ARC_VERSION_2 = re.compile(rb"(?: \S+){5}$")
@@ -57,6 +59,8 @@ def parse_http(data: bytes, start: int, end: int) -> tuple[int, int, bytes | Non
     A block with no HTTP header has the status 0 and the type None.
     """
     line = _HTTP_START.match(data, start, end)
+    if line and line[1] in _INTERIM_STATUSES and (interim := _INTERIM.match(data, start, end)):
+        line = _HTTP_START.match(data, start := interim.end(), end)
     assert line
     if not line[0].strip():
         return line.end(), 0, None, b"", b""

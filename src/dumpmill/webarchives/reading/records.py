@@ -6,10 +6,11 @@ of a file nor go on after damage.
 
 import re
 from collections.abc import Callable, Generator, Iterator
+from operator import eq
 from typing import IO, Generic, TypeVar
 
 from dumpmill.compression.chunks import CHUNK_BYTES, Damage
-from dumpmill.compression.gzip_members import MEMBER_START, Broken, find_member, read_pieces
+from dumpmill.compression.gzip_members import MEMBER_START, Broken, find_member, read_pieces, wiped
 from dumpmill.webarchives.reading.headers import ARC, ARC_DESCRIPTION, GAP, HEADER_BYTES, WARC, Format, Header
 from dumpmill.webarchives.reading.runs import NOWHERE, Runs
 from dumpmill.webarchives.reading.volumes import NoArchive
@@ -24,6 +25,8 @@ HELD_BYTES = 4 * CHUNK_BYTES
 
 _SOUGHT_BYTES = 16 * CHUNK_BYTES  # how far into a file with a damaged start a record is looked for
 _ENDINGS = (b"\r\n\r\n", b"\n")  # of a gzip member that holds one record
+_DESCRIPTION_BYTES = 1 << 16
+_NO_DESCRIPTION = re.compile(rb"\0|\nHTTP/\d")
 _SKIP_GAP = re.compile(GAP).match
 
 
@@ -40,15 +43,23 @@ def identify(file: IO[bytes]) -> tuple[Format, bool]:
     for form in (WARC, ARC):
         if form.begins(head, 0):
             return form, gzipped
-    for packed in (True,) if gzipped else (True, False):
+    # The earliest record decides, since later ones may lie in an archive that was crawled.
+    found, end = None, _SOUGHT_BYTES
+    for packed in (True,) if gzipped or sum(map(eq, head, MEMBER_START)) == 2 else (True, False):
         for form in (WARC, ARC):
-            if first_record(file, form, packed, 1, _SOUGHT_BYTES) is not None:
-                return form, packed
+            if (start := first_record(file, form, packed, 1, end)) is not None:
+                found, end = (form, packed), start
+    if found:
+        return found
+    if gzipped and head.startswith(MEMBER_START):
+        raise NoArchive("it is gzipped twice, so unpack it once")
     if gzipped:
         for form in (WARC, ARC):
             # Its first record is damaged, or split among members, or lost with the only member.
             if not head or form.search(head, 0, len(head)) >= 0 or b"WARC/".startswith(head[:5]):
                 return form, True
+    if head.startswith(b"PK\3\4"):
+        raise NoArchive("it is a zip file that is cut off, damaged or inside another, and no record is stored in it")
     raise NoArchive(f"it is no ARC, WARC or WACZ file, but begins with {head[:20]!r}")
 
 
@@ -88,18 +99,21 @@ class RecordReader(Generic[T]):
                 self.stopped_at = runs.offset
                 return
             at = self._seek_record(0) if after_damage and not runs.begins else 0
-            after_damage = False
+            after_damage, blank = False, 0
             while True:
                 if not runs.ended and len(runs.data) - at < HEADER_BYTES:
                     runs.advance(at, HEADER_BYTES)
                     at = 0
                 data = runs.data
-                if (after_gap := _gap_end(data, at)) == len(data) and runs.ended:
-                    break
-                if after_gap > at and not runs.ended and len(data) - after_gap < HEADER_BYTES:
-                    at = after_gap
+                gap_start, at = at, _gap_end(data, at)
+                blank += at - gap_start
+                if at > gap_start and not runs.ended and len(data) - at < HEADER_BYTES:
                     continue
-                at = after_gap
+                if blank and (cause := wiped(blank, at_end=at == len(data))) and runs.base + at <= runs.doubt:
+                    yield Damage(runs.offset_of(runs.base + at - blank), "the record", cause)
+                if at == len(data) and runs.ended:
+                    break
+                blank = 0
                 offset = runs.offset_of(runs.base + at)
                 if not (header := form.parse(data, at)):
                     at = yield from self._skip_junk(at)
@@ -147,7 +161,10 @@ class RecordReader(Generic[T]):
             return len(data)
         yield self._examine(offset, header, data, 1, end, None)
         if header[2] == ARC_DESCRIPTION:  # writers disagree on what its length covers
-            return self._seek_record(end)
+            near = min(len(data), end + _DESCRIPTION_BYTES)
+            following = self._form.search(data, end, near)
+            is_damaged = _NO_DESCRIPTION.search(data, end, following if following >= 0 else near)
+            return end if is_damaged else self._seek_record(end)
         if cause:
             yield Damage(offset, "the record", cause)
         return end

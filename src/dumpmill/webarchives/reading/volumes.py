@@ -6,7 +6,7 @@ import struct
 import time
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import pairwise
 from typing import IO, NamedTuple, cast
@@ -14,6 +14,7 @@ from typing import IO, NamedTuple, cast
 from dumpmill import storage
 from dumpmill.errors import DumpmillError
 from dumpmill.web.addresses import shown
+from dumpmill.webarchives.reading.inflated import Inflated
 
 ARCHIVE_NAME = re.compile(r"(?:^|/)(?!\._)[^/]*\.(?:w?arc(?:\.gz)?|wacz)$", re.IGNORECASE)
 """`._` begins the names of macOS's attribute files."""
@@ -21,7 +22,8 @@ ARCHIVE_NAME = re.compile(r"(?:^|/)(?!\._)[^/]*\.(?:w?arc(?:\.gz)?|wacz)$", re.I
 ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeError, struct.error)
 RETRY_SECONDS = (0.1, 1, 5)
 
-_LOCAL_HEADER = struct.Struct("<26xHH")
+_LENGTHS_AT = 26  # of the name and the extra field, which end an entry's header
+_NAMING_PARAMETER = re.compile(r"(?:id|file|filename|name|path)=", re.IGNORECASE)
 _ENCRYPTED = 1
 
 
@@ -72,7 +74,8 @@ class Window(io.RawIOBase):
             # No other file can change without the next run noticing.
             if not self._start and storage.is_http(self.location) and self._file.seek(0, io.SEEK_END) != self._size:
                 raise self._failure(
-                    "its size has changed since it was listed; delete the collection's folder `list` under `work`"
+                    "the server gives another size than before; run again, and if the file has really changed, "
+                    "first delete the collection's folder `list` under `work`"
                 )
         self._file.seek(self._start + self._position)
         data = self._file.read(size)
@@ -100,8 +103,8 @@ class Volume(NamedTuple):
     end: int
     """Where its bytes lie in the whole file."""
     can_be_cut: bool = True
-    fault: str | None = None
-    """Why an entry cannot be opened."""
+    fault: Callable[[], str | None] = lambda: None
+    """What is wrong with it as an entry of a zip file, once it has been read."""
 
 
 def volumes(location: str, size: int) -> Iterator[Volume]:
@@ -112,8 +115,9 @@ def volumes(location: str, size: int) -> Iterator[Volume]:
             return
         try:
             package = zipfile.ZipFile(file)
-        except ZIP_ERRORS as error:
-            raise NoArchive(f"it is a zip file that cannot be opened ({error})") from None
+        except ZIP_ERRORS:  # a download that was cut has no directory, but stored records can be found without one
+            yield Volume(None, file, 0, size)
+            return
         entries = sorted(package.infolist(), key=lambda entry: entry.header_offset)
         if not any(ARCHIVE_NAME.search(entry.filename) for entry in entries):
             raise NoArchive("it is a zip file with no ARC or WARC file inside")
@@ -121,35 +125,36 @@ def volumes(location: str, size: int) -> Iterator[Volume]:
         starts = [min(max(entry.header_offset, 0), size - 1) for entry in entries]
         for entry, (start, limit) in zip(entries, pairwise([*starts, size]), strict=True):
             if ARCHIVE_NAME.search(entry.filename):
-                volume = _entry(location, file, package, entry, start, limit)
+                volume = _entry(location, file, entry, start, limit)
                 with volume.file:
                     yield volume
 
 
 def public_name(name: str) -> str:
     """A URL loses its password and signature, which do not belong in results."""
-    return shown(name) if storage.is_http(name) else name
+    if not storage.is_http(name):
+        return name
+    naming = "&".join(filter(_NAMING_PARAMETER.match, name.partition("?")[2].split("&")))
+    return f"{shown(name)}?{naming}" if naming else shown(name)
 
 
-def _entry(
-    location: str, file: IO[bytes], package: zipfile.ZipFile, entry: zipfile.ZipInfo, header: int, limit: int
-) -> Volume:
-    try:
-        if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):  # no other has bounded memory
-            raise NotImplementedError("it is neither stored nor deflated")
-        if entry.flag_bits & _ENCRYPTED:
-            raise NotImplementedError("it is encrypted")
-        if entry.compress_type == zipfile.ZIP_DEFLATED:
-            return Volume(entry.filename, package.open(entry), header, limit, can_be_cut=False)
-        file.seek(header)
-        name_bytes, extra_bytes = _LOCAL_HEADER.unpack(file.read(_LOCAL_HEADER.size))
-        start = header + _LOCAL_HEADER.size + name_bytes + extra_bytes
-        if start >= limit:
-            raise zipfile.BadZipFile("it is empty")
-    except ZIP_ERRORS as error:
-        return Volume(entry.filename, io.BytesIO(), header, limit, False, f"it cannot be opened ({error})")
+def _entry(location: str, file: IO[bytes], entry: zipfile.ZipInfo, header: int, limit: int) -> Volume:
+    file.seek(header + _LENGTHS_AT)
+    lengths = file.read(4)
+    start = header + _LENGTHS_AT + 4 + int.from_bytes(lengths[:2], "little") + int.from_bytes(lengths[2:], "little")
     end = min(limit, start + entry.compress_size)
-    return Volume(entry.filename, _window(location, start, end - start), start, end)
+    if entry.flag_bits & _ENCRYPTED:
+        fault = "it is encrypted"
+    elif start >= end:
+        fault = "it is empty, or its zip header is damaged"
+    elif entry.compress_type == zipfile.ZIP_STORED:
+        return Volume(entry.filename, _window(location, start, end - start), start, end)
+    elif entry.compress_type == zipfile.ZIP_DEFLATED:
+        inflated = Inflated(_window(location, start, end - start), entry)
+        return Volume(entry.filename, io.BufferedReader(inflated), start, end, False, lambda: inflated.fault)
+    else:
+        fault = "it is neither stored nor deflated"
+    return Volume(entry.filename, io.BytesIO(), header, limit, False, lambda: fault)
 
 
 def _window(location: str, start: int, size: int) -> IO[bytes]:
