@@ -36,3 +36,5 @@ def test_every_folder_is_a_wikipedias_and_its_coordinate_words_are_well_formed()
 def test_every_language_with_mappings_has_words(corpus):
     codes = {path.stem.removeprefix("Mapping_") for path in (corpus / "dbpedia/mappings").iterdir()}
     assert {code for code in codes if folders(code) == ["common"]} == set()
+    lacking = {code for code in codes for key in ("or", "unsure") if not languages.words(code, "values")[key]}
+    assert lacking == set()

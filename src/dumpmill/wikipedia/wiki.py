@@ -1,16 +1,23 @@
 """All that an extractor may know beyond the page in front of it."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Callable, Mapping
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
-from dumpmill.rdf.terms import literal
+from dumpmill.rdf.terms import escape_name, literal
 from dumpmill.wikipedia import languages
 from dumpmill.wikipedia.site import Site
-from dumpmill.wikipedia.titles import TEMPLATE, Titles
+from dumpmill.wikipedia.titles import TEMPLATE, Title, Titles
 
 if TYPE_CHECKING:
     from dumpmill.wikipedia.ontology.kinds import Mappings
+
+T = TypeVar("T")
+
+_MODIFIERS = re.compile(r"\A(?:\s*+(?:(?:safe)?subst|msg):)++", re.IGNORECASE)
+_WORD_END = re.compile(r"[\s_:-]+")
+_NO_NAME = re.compile(r"[{}\[\]<>\x01-\x03\x7f]")
 
 
 class TemplateName(NamedTuple):
@@ -19,6 +26,11 @@ class TemplateName(NamedTuple):
     target: str
     """The same, after following redirects."""
     resource: str
+
+    def find(self, look_up: Callable[[str], T | None]) -> T | None:
+        """What is known of the template: under the name that was written, else under the one that it leads to."""
+        found = look_up(self.written)
+        return look_up(self.target) if found is None else found
 
 
 class Wiki:
@@ -29,6 +41,7 @@ class Wiki:
         self.template_redirects = template_redirects or {}
         self.mappings = mappings
         self.titles = Titles(site)
+        self.helpers: dict[Any, Any] = {}
         self.template_name = lru_cache(maxsize=1 << 16)(self._template_name)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -41,11 +54,39 @@ class Wiki:
         """A literal in the wiki's language."""
         return literal(text, self.site.tag)
 
+    def predicate(self, parameter: str) -> str | None:
+        """The predicate that a template's parameter gives: `birthDate` for `Birth_date`. None if it holds markup."""
+        first, *others = _WORD_END.split(parameter.lower())
+        name = first + "".join(word[0].title() + word[1:] for word in others if word)
+        return f"<{self.site.property_base}{escape_name(name)}>" if name and not _NO_NAME.search(name) else None
+
+    def is_elsewhere(self, title: Title) -> bool:
+        """Whether a link's prefix leads to another project, as `wikt:` does."""
+        prefix, colon, _ = title.name.partition(":")
+        return bool(colon) and prefix.lower() in self.site.interwiki_prefixes
+
     def _template_name(self, head: str) -> TemplateName | None:
         """What `{{head|…}}` calls. None for a parser function, a parameter, or a page that is no template."""
-        title = self.titles.parse(head, TEMPLATE)
+        title = self.titles.parse(without_modifiers(head), TEMPLATE)
         if title is None or title.namespace != TEMPLATE or title.language:
             return None
         if ":" in title.name and title.name not in self.template_redirects:
             return None  # a magic word such as DEFAULTSORT, which every language spells in its own way
         return TemplateName(title.name, self.template_redirects.get(title.name, title.name), title.resource)
+
+
+def without_modifiers(head: str) -> str:
+    """`{{subst:X}}`, `{{safesubst:X}}` and `{{msg:X}}` all call X."""
+    return _MODIFIERS.sub("", head) if ":" in head else head
+
+
+def per_wiki(make: Callable[[Wiki], T]) -> Callable[[Wiki], T]:
+    """Makes something once for each wiki, and keeps it only as long as the wiki."""
+
+    def of(wiki: Wiki) -> T:
+        helpers: dict[Any, T] = wiki.helpers
+        if make not in helpers:
+            helpers[make] = make(wiki)
+        return helpers[make]
+
+    return of

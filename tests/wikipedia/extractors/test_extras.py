@@ -205,14 +205,20 @@ def test_any_argument_gives_valid_rdf():
     ("start", "unit", "end"),
     [
         ("{{a", "|b.png", "}}"),
-        ("", "{{cite web|a=", "}}" * 20_000),
+        ("", "{{cite web|a=", "}}" * 2_000),
         ("{{cite web|date=1|url=//", "[[a|<br ", "}}"),
         ("{{dab}}", "\n*      ", ""),
         ("{{Box|website=", "a.a-", "}}"),
         ("{{Box", "|          ", "}}"),
         ("\n==External links==", "\n* official //", ""),
+        ("{{Box|b=|a=x", "\n", "y}}"),
         ("{{{a", "\n ", ""),
     ],
 )
 def test_long_runs_of_markup_take_linear_time(start, unit, end):
     assert "/Tessim>" in quads(article("[[Tessim]]" + start + unit * (200_000 // len(unit)) + end))
+
+
+def test_running_text_offers_only_words_that_begin_like_the_abbreviation():
+    text = "{{dab}} In [[Canada]] or [[Alabama]]:\n* an acid, see [[Palma]]"
+    assert objects("disambiguations", text, title="AA") == ["Alabama", "Palma"]

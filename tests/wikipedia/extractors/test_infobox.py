@@ -19,7 +19,18 @@ def terms(value, name="a", language="en"):
     ("value", "expected"),
     [
         ("1,453 (2011)", ['"1453"^^<integer>']),
-        ("−3.5", ['"-3.5"^^<double>']),
+        ("−3.5", ['"−3.5"@en', '"-3.5"^^<double>']),
+        ("-3.5", ['"-3.5"^^<double>']),
+        ("+ 1.3", ['"+ 1.3"@en', '"1.3"^^<double>']),
+        ("+49", ['"+49"@en']),
+        ("4K", ['"4K"@en']),
+        ("1990s", ['"1990s"@en']),
+        ("1{{unheard of|x}}000", []),
+        ("[[Ana]]", ["<Ana>"]),
+        ("{{ubl|[[Ana|Ann]]}}", ["<Ana>", '"Ann"@en']),
+        ("[[Ana]], [[Bo]], others", ['"Ana, Bo, others"@en', "<Ana>", "<Bo>"]),
+        ("{{small|Acting}}", ['"(Acting)"@en', '"Acting"@en']),
+        ("Keel  Mast", ['"Keel  Mast"@en']),
         ("23rd", ['"23"^^<integer>']),
         ("300px", ['"300"^^<integer>']),
         ("00152", ['"00152"@en']),
@@ -36,7 +47,7 @@ def terms(value, name="a", language="en"):
         ("6 ft 4 in", ['"193.04"^^<centimetre>']),
         ("4:30", ['"4:30"@en']),
         ("66/30/0/W", ['"-66.5"^^<double>']),
-        ("[[Ana]] <small>(acting)</small><br>[[Bo]], [[Cy]]", ["<Ana>", "<Bo>", "<Cy>"]),
+        ("[[Ana]] <small>(acting)</small><br>[[Bo]], [[Cy]]", ["<Ana>", '"Ana"@en', "<Bo>", "<Cy>"]),
         ("[[File:Flag.svg|20px]]&nbsp;[[Keel]]", ["<Keel>"]),
         ("Mayor of [[Keel]]", ['"Mayor of Keel"@en']),
         ("Birds ''(Aves)''", ['"Birds"@en']),
@@ -53,6 +64,15 @@ def test_a_value_is_typed_by_its_looks(value, expected):
 def test_the_language_and_the_parameter_decide_what_is_in_doubt():
     assert terms("16.814", language="de") == ['"16814"^^<integer>']
     assert terms("4:30", name="length2") == ['"270.0"^^<second>']
+
+
+@pytest.mark.parametrize(("language", "value"), [("ru", "1237 год"), ("ru", "1237 г."), ("uk", "1237 рік")])
+def test_a_year_is_no_duration_or_weight(language, value):
+    assert terms(value, language=language) == ['"1237"^^<integer>']
+
+
+def test_a_japanese_date_also_gives_its_day():
+    assert terms("1950年3月4日", language="ja") == ['"1950-03-04"^^<date>', '"--03-04"^^<gMonthDay>']
 
 
 @pytest.mark.parametrize("call", ["{{Cite web|a=1|b=2}}", "{{Box|a=1}}", "{{Box|x|y|a=1|b=2}}", "{{#if:|a=1|b=2}}"])

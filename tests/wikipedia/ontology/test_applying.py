@@ -184,7 +184,15 @@ def test_a_second_infobox_describes_someone_else():
 
 def test_a_later_template_may_narrow_the_class():
     found = facts({"Person": PERSON, "Stub": template_mapping("Sailor")}, "{{Person}} {{Stub}}")
-    assert short(found.types) == ["Orvale type Sailor"]
+    assert set(short(found.types)) == {"Orvale type Person", "Orvale type Sailor"}
+    assert "Orvale type Sailor" not in short(found.inherited_types)
+
+
+@pytest.mark.parametrize("second", ["Ficha de persona|nombre=Orvale", "Ficha de marino|nombre=Bo"])
+def test_a_second_infobox_is_known_in_every_language(second):
+    pages = {"Ficha de persona": PERSON, "Ficha de marino": PERSON}
+    found = facts(pages, f"{{{{Ficha de persona|nombre=Orvale}}}}{{{{{second}|born=4 de mayo de 1930}}}}", "es")
+    assert [subject.endswith("__1>") for subject, *_ in found.literals] == [True]
 
 
 def test_further_reading_does_not_make_the_page_a_book():
@@ -198,7 +206,19 @@ def test_a_corresponding_template_points_at_the_page():
     assert short(found.objects) == ["Orvale__II_Star__1 captain Orvale"]
 
 
-@pytest.mark.parametrize("call", ["Human", "person <!-- why -->", "Biography", "Alias", "Template:Person"])
+@pytest.mark.parametrize(
+    "call",
+    [
+        "Human",
+        "person <!-- why -->",
+        "Biography",
+        "Alias",
+        "Template:Person",
+        "subst:Person",
+        "SAFESUBST: Human",
+        "msg:Person",
+    ],
+)
 def test_a_template_is_known_under_all_its_names(call):
     pages = {"Person": PERSON, "Alias": "#REDIRECT [[Mapping en:Person]]"}
     text = f"{{{{{call}\n|caption=''Tern'''s mast|born=9 May 1920}}}} ''Gull''"

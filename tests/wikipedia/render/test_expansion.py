@@ -36,7 +36,7 @@ WIKIS = {code: Wiki(wikipedia_site(code)) for code in ("en", "de", "fr", "ja", "
         ("en", "{{height|meters=1.68}}", "1.68 m"),
         ("en", "{{duration|m=3|s=5}}", "3:05"),
         ("en", "{{increase}} {{US$|4.2 billion}}", " US$4.2 billion"),
-        ("en", "{{ubl|[[Rope]]||[[Sail|sails]]}}", "[[Rope]]<br>[[Sail|sails]]"),
+        ("en", "{{ubl|[[Rope]]||[[Sail|sails]]}}", "[[Rope]]<br>[[Sail|sails]]<br>"),
         ("en", "{{plainlist|\n* a\n* {{nowrap|b}}\n}}", "\n* a\n* b\n"),
         ("en", "{{ lang | la | Lux }}{{lang-de|Licht}}", "LuxLicht"),
         ("en", "{{NOR}} {{GER}} {{flagicon|NOR}}", "[[Norway]] [[Germany]] "),

@@ -8,6 +8,7 @@ from dumpmill.wikipedia.values.calendar import Date
 from dumpmill.wikipedia.values.locale import locale_of
 from dumpmill.wikipedia.values.reader import Values
 from dumpmill.wikipedia.wiki import Wiki
+from wikis import article
 
 LANGUAGES = "ar bg ca cs de el en es eu fi fr ga hi hu ja ko lt lv nl pl pt ru tr uk vi zh"
 
@@ -53,6 +54,20 @@ def values(language):
         ("en", "2011: 512", [512]),
         ("en", "632 as of 31 January 2021", [632]),
         ("en", "Compulsory service for all for 24 months", []),
+        ("ja", "1億2千万人", [1.2e8]),
+        ("ja", "3千5百人", [3500]),
+        ("zh", "2千万", [2e7]),
+        ("ko", "1만 2345명", [12345]),
+        ("pt", "1,2 mil milhões", [1.2e9]),
+        ("tr", "1 milyon 200 bin", [1.2e6]),
+        ("en", "5 million 3 million", []),
+        ("de", "50 Tsd.", [50000]),
+        ("en", "50k", []),
+        ("en", "500 men", [500]),
+        ("en", "0.26<sup>b</sup>", [0.26]),
+        ("en", "< 100", []),
+        ("en", "5 {{unheard of|million}}", []),
+        ("en", "{{unheard of|minus}}5", []),
         ("en", "900<br>North: 400<br>+0.7%", [900]),
     ],
 )
@@ -98,10 +113,46 @@ def test_numbers(language, text, expected):
         ("ja", "紀元前399年", (-399, 0, 0)),
         ("zh", "光绪20年8月15日", None),
         ("ko", "1950년 3월 4일", (1950, 3, 4)),
+        ("fr", "15 mars -44", (-44, 3, 15)),
+        ("fr", "{{date de naissance|12|juillet|-100}}", (-100, 7, 12)),
+        ("fr", "{{date|15 mars -44}}", (-44, 3, 15)),
+        ("es", "480 a. de C.", (-480, 0, 0)),
+        ("tr", "M.Ö. 480", (-480, 0, 0)),
+        ("en", "480 (BC)", (-480, 0, 0)),
+        ("en", "480<br>BC", (-480, 0, 0)),
+        ("en", "Saturday, 4 March 1950", (1950, 3, 4)),
+        ("en", "late 1950", (1950, 0, 0)),
+        ("es", "1.º de mayo de 1950", (1950, 5, 1)),
+        ("ru", "4 (16) марта 1850", (1850, 3, 16)),
+        ("ru", "26 декабря 1872 (7 января 1873)", (1873, 1, 7)),
+        ("ja", "天保6年11月15日（1836年1月3日）", (1836, 1, 3)),
+        ("ar", "4 كانون الثاني 1950", (1950, 1, 4)),
     ],
 )
 def test_dates(language, text, expected):
     assert values(language).dates(text) == ([Date(*expected)] if expected else [])
+
+
+@pytest.mark.parametrize(
+    ("language", "texts"),
+    [
+        ("en", "2500 BP|1354 SH|480 {{unheard of}}|4 March 44 {{unheard of}}|1990s–2005|fl. 1200|4 March 1950?"),
+        ("en", "baptised 26 April 1564|Disappeared 2 July 1937|4 March 1950 (disputed)|until 1950"),
+        ("de", "getauft 4. März 1950|unsicher: 4. März 1950"),
+        ("fi", "ennen 1950|1950 tai 1951|1950-luku"),
+        ("ru", "до 5 июня 1900|1950-е годы"),
+        ("es", "años 1950|década de 1950"),
+        ("fa", "قبل از ۱۹۵۰|۱۳۵۰ خورشیدی"),
+        ("hi", "1950 से पहले"),
+        ("lt", "iki 1950"),
+        ("tr", "1950'ler"),
+        ("ko", "1950년대|1950년 3월 4일 (음력)"),
+        ("ja", "明治5年12月2日"),
+        ("sw", "kabla ya 1950|1950 au 1951"),  # for which no words are listed
+    ],
+)
+def test_a_bound_a_decade_another_era_or_another_event_is_no_date(language, texts):
+    assert [text for text in texts.split("|") if values(language).dates(text)] == []
 
 
 @pytest.mark.parametrize("language", LANGUAGES.split())
@@ -124,6 +175,10 @@ def test_what_the_language_writes_is_read_back(language):
         ("en", "1950", 1950, 1950),
         ("en", "from 1950 to 1960", 1950, 1960),
         ("en", "until 1950", None, 1950),
+        ("en", "1990s–2005", None, 2005),
+        ("en", "1985–1990s", 1985, None),
+        ("en", "unknown–1995", None, 1995),
+        ("en", "March–June 1990", 1990, 1990),
         ("de", "seit 1950", 1950, None),
         ("de", "336–323 v. Chr.", -336, -323),
         ("ja", "1950年 -", 1950, None),
@@ -154,6 +209,12 @@ def test_periods(language, text, start, end):
         ("en", "1 hour, 30 minutes", "Time", [5400]),
         ("en", "1:02:03", "Time", [3723]),
         ("en", "3:45", "Time", [225]),
+        ("en", "{{convert|3|mi|20|ch|km}}", "Length", [5230.368]),
+        ("en", "500 nm", "Length", []),
+        ("de", "3 m unter NN", "Length", []),
+        ("it", "3'45\"", "Time", [225]),
+        ("ru", "2 серии по 45 мин", "Time", []),
+        ("ja", "1時間半", "Time", [5400]),
         ("ja", "1時間30分", "Time", [5400]),
     ],
 )
@@ -171,6 +232,21 @@ def test_quantities(language, text, dimension, expected):
         ("en", "[[Swiss franc|CHF]] 1,200", [(1200, "swissFranc")]),
         ("en", "$10–15 million", []),
         ("en", "¥500", []),
+        ("en", "$1.2T", [(1.2e12, "usDollar")]),
+        ("en", "$2.5 bil.", [(2.5e9, "usDollar")]),
+        ("en", "$3 zn", []),
+        ("en", "$5 million in 2010", [(5e6, "usDollar")]),
+        ("en", "$5 million (loss)", []),
+        ("en", "$5 million (CAD)", [(5e6, "canadianDollar")]),
+        ("en", "[[Australian dollar|$]]5 million", [(5e6, "australianDollar")]),
+        ("en", "[[United States dollar|$]]5", [(5, "usDollar")]),
+        ("es", "$5 millones de pesos", []),
+        ("es", "5 M€", [(5e6, "euro")]),
+        ("pt", "R$ 5 bi", [(5e9, "brazilianReal")]),
+        ("ru", "5 млн руб.", [(5e6, "russianRouble")]),
+        ("ru", "5 млн долл. Канады", []),
+        ("ko", "1조 2,345억 원", [(1.2345e12, "southKoreanWon")]),
+        ("ja", "△12億円", []),
         ("de", "2,5 Mrd. Euro", [(2.5e9, "euro")]),
         ("fr", "3 millions d'euros", [(3e6, "euro")]),
         ("ja", "1兆2000億円", [(1.2e12, "japaneseYen")]),
@@ -191,12 +267,64 @@ def test_money(language, text, expected):
         ("[[File:Flag.svg|20px]] [[Keel]], [[1903]], [[4 May]]", ["Keel"]),
         ("[[Incumbent]]", []),
         ("[[Keel]] or [[Bow]]", []),
-        ("The harbour, Nowhere", ["Keel_Harbour"]),
+        ("[[Mast]]<br>[[Keel]] or [[Bow]]", ["Mast"]),
+        ("[[Keel]] or<br>[[Bow]]", []),
+        ("uncertain: [[Keel]]", []),
+        ("None ([[Atheism|Atheist]])", ["Atheism"]),
+        ("[[Keel, Mast{{!}}Keel]]", ["Keel,_Mast"]),
+        ("[[Keel]] [[:wikt:keel|keel]]", ["Keel"]),
+        ("[[Ana]]'s sister", []),
+        ("[[Wives of Bo|See list]]", []),
+        ("Keel Harbour, Nowhere, Stern", ["Keel_harbour", "Stern,_Mast"]),
+        ("Rope and Sail", ["Rope_and_Sail"]),
+        ("Queen, Mary, Texas", []),
     ],
 )
 def test_resources(text, expected):
-    found = values("en").resources(text, page="See [[Keel Harbour|the harbour]].")
-    assert found == [f"<http://dbpedia.org/resource/{name}>" for name in expected]
+    page = article(
+        "[[keel harbour]] [[Stern, Mast|Stern]] [[Rope]] [[Rope and Sail]] "
+        "[[Queen (band)|Queen]] [[Mary, mother of Bo|Mary]] [[Texas Rowing Club|Texas]]"
+    )
+    assert names(values("en").resources(text, page)) == expected
+
+
+def names(resources):
+    return [term[1:-1].removeprefix("http://dbpedia.org/resource/") for term in resources]
+
+
+@pytest.mark.parametrize(
+    ("text", "kind", "expected"),
+    [
+        ("[[CEO]] - [[Ana]]<br>[[Chairman]] [[Bo]]", "Person", ["Ana", "Bo"]),
+        ("[[Chairman]]", "", ["Chairman"]),
+        ("Jo, daughter of [[Bo]]", "Person", []),
+        ("Catalan", "Language", ["Catalan_language"]),
+        ("Catalan", "Country", []),
+    ],
+)
+def test_the_class_that_is_asked_for_counts(text, kind, expected):
+    assert names(values("en").resources(text, article("[[Catalan language|Catalan]]"), kind)) == expected
+
+
+def test_a_hatnote_may_offer_a_choice():
+    assert names(values("en").resources("[[Keel]] or [[Bow]]", takes_choices=True)) == ["Keel", "Bow"]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("[http://keel.example Ana<br/>Leader]", ["Ana Leader"]),
+        ("Ana\n----\nBo", ["Ana", "Bo"]),
+        ("{{hlist|Ana|Bo}}{{hlist|Cy}}", ["Ana", "Bo", "Cy"]),
+        ("Keel, Mast{{!}}Keel", ["Keel"]),
+    ],
+)
+def test_texts(text, expected):
+    assert values("en").texts(text) == expected
+
+
+def test_a_question_mark_is_a_name_only_on_its_own_page():
+    assert (values("en").texts("?"), values("en").texts("?", title="?")) == ([], ["?"])
 
 
 def test_a_text_with_a_hole_is_left_out():

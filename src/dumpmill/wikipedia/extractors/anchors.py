@@ -2,19 +2,19 @@
 
 from collections.abc import Iterator
 
-from dumpmill.rdf.terms import literal
+from dumpmill.rdf.terms import literal, typed
 from dumpmill.rdf.vocabulary import DBO, XSD
 from dumpmill.wikipedia.article import Article, Triple
 from dumpmill.wikipedia.render import plain_text
 
 
 def page_length(article: Article) -> Iterator[Triple]:
-    yield article.resource, DBO.wikiPageLength, f'"{len(article.page.text)}"^^{XSD.nonNegativeInteger}', None
+    yield article.resource, DBO.wikiPageLength, typed(len(article.page.text), XSD.nonNegativeInteger), None
 
 
 def out_degree(article: Article) -> Iterator[Triple]:
     names = article.links.names
-    yield article.resource, DBO.wikiPageOutDegree, f'"{len(names) - names.count("")}"^^{XSD.nonNegativeInteger}', None
+    yield article.resource, DBO.wikiPageOutDegree, typed(len(names) - names.count(""), XSD.nonNegativeInteger), None
 
 
 def anchor_text(article: Article) -> list[Triple]:

@@ -1,7 +1,7 @@
 """The works that a page cites, and what it says of them."""
 
 import re
-from functools import cache, lru_cache
+from functools import lru_cache
 from hashlib import sha256
 from typing import NamedTuple
 
@@ -9,10 +9,11 @@ from dumpmill.rdf.terms import address, escape_name, literal
 from dumpmill.rdf.vocabulary import DBO, RDF
 from dumpmill.wikipedia.article import Article, Triple, view
 from dumpmill.wikipedia.extractors.references import citation_templates
-from dumpmill.wikipedia.extractors.roles import any_of
+from dumpmill.wikipedia.extractors.roles import names_pattern
 from dumpmill.wikipedia.render import UNKNOWN, expand, plain_text
+from dumpmill.wikipedia.render.markup import ADDRESS_START, LINE_BREAK
 from dumpmill.wikipedia.values.reader import MAX_TYPED_LENGTH, values_of
-from dumpmill.wikipedia.wiki import Wiki
+from dumpmill.wikipedia.wiki import TemplateName, Wiki, per_wiki
 from dumpmill.wikipedia.wikitext.hidden import MARK, decode_entities
 from dumpmill.wikipedia.wikitext.links import LINK, external_links
 from dumpmill.wikipedia.wikitext.templates import Template
@@ -28,11 +29,8 @@ _IDENTIFIERS = {
     "oclc": ("https://www.worldcat.org/oclc/", r"([0-9]++)"),
 }
 _FORMS = {name: re.compile(form, re.IGNORECASE | re.ASCII) for name, (_, form) in _IDENTIFIERS.items()}
-_ADDRESS = re.compile(r"(?:(?ai:https?|ftps?):)?//[^\s/{<][^\s{<]*+")
+_ADDRESS = re.compile(rf"{ADDRESS_START}[^\s/{{<][^\s{{<]*+")
 _SHORTEST_DATE = len("2020-5-3")
-_WORD = re.compile(r"[^\s_:-]++")
-_MARKUP = re.compile(r"[{}\[\]<>/\x01-\x03\x7f]")
-_LINE_BREAK = re.compile(r"<br\s*+/?>", re.IGNORECASE)
 # Most values are a name or a number, with nothing to render, to escape or to link to.
 _PLAIN = re.compile(
     r"(?![*#:;])(?:[ !#-%(-.0-;=?-Z^`-z|~\xa1-\xac\xae-\u167f\u1e00-\u1fff\u2010-\u2027\u3001-\ud7ff]++"
@@ -92,7 +90,7 @@ class _Reader:
         self._dates = values_of(wiki).date_reader
         self._quotations: list[str] = words["quotations"]
         self._classes = {name.lower(): DBO[kind] for name, kind in words["classes"].items()}
-        self._date_parameter = re.compile(any_of(words["dates"]), re.IGNORECASE)
+        self._date_parameter = re.compile(names_pattern(words["dates"]), re.IGNORECASE)
         self.kind = lru_cache(maxsize=1 << 12)(self._kind)
         self.parameter = lru_cache(maxsize=1 << 14)(self._parameter)
 
@@ -103,7 +101,7 @@ class _Reader:
             return None
         naming = [(self._naming[name], value) for name, value in arguments.items() if value and name in self._naming]
         if "1" in arguments and all(map(str.isdecimal, arguments)):
-            called = self._called(template.head)[0]
+            called = self._called(template.head).target
             if called in self._quotations:
                 return None
             # As in {{Cite doi|…}} and {{BibISBN|…}}.
@@ -128,7 +126,7 @@ class _Reader:
         if "//" in value and (iri := self._address(value)):
             return [iri]
         terms = []
-        for line in _LINE_BREAK.split(value) if "<" in value else (value,):
+        for line in LINE_BREAK.split(value) if "<" in value else (value,):
             link = line.startswith("[[") and LINK.fullmatch(line)
             if link and (title := self._wiki.titles.parse(link[1] or link[2])):
                 terms.append(title.resource)
@@ -144,7 +142,7 @@ class _Reader:
 
     def _hashed(self, template: Template) -> str:
         """DBpedia's hash, so that both name a work alike. It reads a link as its label."""
-        _, written = self._called(template.head)
+        written = self._called(template.head).written
         said = "".join(
             f"|{parameter}={LINK.sub(_label, value).strip()}"
             for parameter, value in sorted(template.arguments.items(), reverse=True)
@@ -154,21 +152,16 @@ class _Reader:
         return f"<http://citation.dbpedia.org/hash/{digest}>"
 
     def _kind(self, head: str) -> str | None:
-        target, written = self._called(head)
-        return self._classes.get(target.lower()) or self._classes.get(written.lower())
+        return self._called(head).find(lambda name: self._classes.get(name.lower()))
 
-    def _called(self, head: str) -> tuple[str, str]:
+    def _called(self, head: str) -> TemplateName:
         name = self._wiki.template_name(head)
         assert name
-        return name.target, name.written
+        return name
 
     def _parameter(self, name: str) -> tuple[str | None, bool]:
         """Its predicate, and whether it holds a date."""
-        words = _WORD.findall(name.lower())
-        if name.isdecimal() or not words or _MARKUP.search(name):
-            return None, False
-        camel_case = words[0] + "".join(word.capitalize() for word in words[1:])
-        predicate = f"<{self._wiki.site.property_base}{escape_name(camel_case)}>"
+        predicate = None if name.isdecimal() or "/" in name else self._wiki.predicate(name)
         return predicate, self._date_parameter.search(name) is not None
 
 
@@ -180,4 +173,4 @@ def _label(link: re.Match[str]) -> str:
     return link["label"] or link[1] or link[2]
 
 
-_reader = cache(_Reader)
+_reader = per_wiki(_Reader)

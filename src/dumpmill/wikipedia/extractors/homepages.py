@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
 
 from dumpmill.rdf.terms import address
 from dumpmill.rdf.vocabulary import FOAF
 from dumpmill.wikipedia.article import Article, Triple
-from dumpmill.wikipedia.extractors.roles import any_of, heading_pattern, role_finder, templates_in_role
+from dumpmill.wikipedia.extractors.roles import heading_pattern, names_pattern, role_finder, templates_in_role
 from dumpmill.wikipedia.values.reader import values_of
-from dumpmill.wikipedia.wiki import Wiki
+from dumpmill.wikipedia.wiki import Wiki, per_wiki
 
 _ADDRESS_PARAMETERS = ("url", "URL", "1")
 _ANY_ADDRESS = re.compile(r"//\S++")
@@ -63,12 +62,12 @@ def _address(wikitext: str, wiki: Wiki) -> str | None:
 class _Words:
     def __init__(self, wiki: Wiki) -> None:
         words = wiki.words("homepages")
-        parameters = any_of(words["parameters"]).replace(r"\ ", "[ _]")
+        parameters = names_pattern(words["parameters"]).replace(r"\ ", "[ _]")
         self.parameter = re.compile(parameters, re.IGNORECASE)
         self.argument = re.compile(rf"\|\s*+(?i:{parameters})\s*+=")
         self.section = heading_pattern(words["sections"])
         # A word of an alphabet counts only from its start, which keeps out "unofficial".
-        self.official = re.compile(rf"(?<![a-zа-я])(?<![非-])(?:{any_of(words['official'])})", re.IGNORECASE)
+        self.official = re.compile(rf"(?<![a-zа-я])(?<![非-])(?:{names_pattern(words['official'])})", re.IGNORECASE)
 
 
-_words = cache(_Words)
+_words = per_wiki(_Words)

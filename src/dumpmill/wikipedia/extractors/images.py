@@ -3,14 +3,13 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from functools import cache
 
 from dumpmill.rdf.terms import escape_name
 from dumpmill.rdf.vocabulary import DBO, DC, FOAF, RDF
 from dumpmill.wikipedia.article import Article, Triple, view
-from dumpmill.wikipedia.extractors.roles import any_of, role_finder
+from dumpmill.wikipedia.extractors.roles import names_pattern, role_finder
 from dumpmill.wikipedia.titles import FILE
-from dumpmill.wikipedia.wiki import Wiki
+from dumpmill.wikipedia.wiki import Wiki, per_wiki
 
 _FILE_PATH = "http://commons.wikimedia.org/wiki/Special:FilePath/"
 _REACH = 400  # a parameter's name and the longest title
@@ -95,8 +94,8 @@ def _gallery_edges(article: Article) -> list[int]:
     return edges
 
 
-@cache
+@per_wiki
 def _patterns(wiki: Wiki) -> tuple[re.Pattern[str], re.Pattern[str]]:
     words = wiki.words("images")
-    extension = rf"\.(?ai:{any_of(words['extensions'])})(?=[ \t\u200e]*+(?:[|\]}}<\n\x7f]|\{{\{{!|\Z))"
-    return re.compile(extension), re.compile(rf"(?:{any_of(words['text_parameters'])})[ _]?\d*", re.IGNORECASE)
+    extension = rf"\.(?ai:{names_pattern(words['extensions'])})(?=[ \t\u200e]*+(?:[|\]}}<\n\x7f]|\{{\{{!|\Z))"
+    return re.compile(extension), re.compile(rf"(?:{names_pattern(words['text_parameters'])})[ _]?\d*", re.IGNORECASE)

@@ -1,21 +1,17 @@
 """Raw infobox properties: the named arguments of a page's templates, under their own names."""
 
-import re
 from collections.abc import Iterator
 from functools import lru_cache
 from urllib.parse import unquote
 
-from dumpmill.rdf.terms import escape_name
 from dumpmill.rdf.vocabulary import RDF, RDFS
 from dumpmill.wikipedia.article import Article, Triple
 from dumpmill.wikipedia.values.arguments import argument_offsets
 from dumpmill.wikipedia.values.guessing import guesser_of
-from dumpmill.wikipedia.wiki import Wiki
+from dumpmill.wikipedia.wiki import Wiki, per_wiki
 
 _MIN_NAMED = 2
 _MIN_NAMED_SHARE = 0.75
-_WORD_END = re.compile(r"[\s_:-]+")
-_NO_NAME = re.compile(r"[{}\[\]<>\x01-\x03\x7f]")
 
 
 def infobox_properties(article: Article) -> list[Triple]:
@@ -62,12 +58,10 @@ class _Names:
     def _predicate(self, parameter: str) -> tuple[str | None, bool]:
         """The predicate, and whether it is one of a duration. `birth_date2` becomes `birthDate`."""
         lower = parameter.lower()
-        first, *others = _WORD_END.split(lower)
-        name = (first + "".join(word[0].title() + word[1:] for word in others if word)).rstrip("0123456789")
-        if not name or lower in self._words["ignored_parameters"] or _NO_NAME.search(name):
+        if lower in self._words["ignored_parameters"]:
             return None, False
         is_duration = any(word in lower for word in self._words["durations"])
-        return f"<{self._wiki.site.property_base}{escape_name(name)}>", is_duration
+        return self._wiki.predicate(lower.rstrip("0123456789_:- ")), is_duration
 
 
-_names = lru_cache(maxsize=8)(_Names)
+_names = per_wiki(_Names)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from dumpmill.rdf.terms import typed
 from dumpmill.rdf.vocabulary import DBO, DC, FOAF, PROV, RDF, RDFS, XSD
 from dumpmill.wikipedia.article import Article, Triple
 
@@ -11,11 +12,11 @@ def labels(article: Article) -> Iterator[Triple]:
 
 
 def page_ids(article: Article) -> Iterator[Triple]:
-    yield article.resource, DBO.wikiPageID, f'"{article.page.id}"^^{XSD.integer}', None
+    yield article.resource, DBO.wikiPageID, typed(article.page.id, XSD.integer), None
 
 
 def revision_ids(article: Article) -> Iterator[Triple]:
-    yield article.resource, DBO.wikiPageRevisionID, f'"{article.page.revision}"^^{XSD.integer}', None
+    yield article.resource, DBO.wikiPageRevisionID, typed(article.page.revision, XSD.integer), None
 
 
 def revision_uris(article: Article) -> Iterator[Triple]:

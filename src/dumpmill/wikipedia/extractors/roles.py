@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterable
-from functools import cache, lru_cache
+from functools import lru_cache
 
 from dumpmill.wikipedia.article import Article, view
-from dumpmill.wikipedia.wiki import Wiki
+from dumpmill.wikipedia.wiki import Wiki, per_wiki
 from dumpmill.wikipedia.wikitext.templates import Template, walk
 
 _WORDS = {
@@ -26,25 +26,25 @@ def templates_in_role(article: Article, role: str) -> list[Template]:
     return _by_role(article).get(role, [])
 
 
-def any_of(names: Iterable[str]) -> str:
+def names_pattern(names: Iterable[str]) -> str:
     """A pattern for some words. A word that ends in `*` stands for all that begin so."""
     return "|".join(re.escape(name[:-1]) + ".*" if name.endswith("*") else re.escape(name) for name in names) or "(?!)"
 
 
 def heading_pattern(names: Iterable[str]) -> re.Pattern[str]:
-    return re.compile(rf"\n==++ *+(?i:{any_of(names)}) *+==")
+    return re.compile(rf"\n==++ *+(?i:{names_pattern(names)}) *+==")
 
 
-@cache
+@per_wiki
 def role_finder(wiki: Wiki) -> Callable[[str], str | None]:
     """From a call's head to its template's role."""
-    groups = (f"({any_of(wiki.words(topic).get(key, ()))})" for topic, key in _WORDS.values())
+    groups = (f"({names_pattern(wiki.words(topic).get(key, ()))})" for topic, key in _WORDS.values())
     pattern, roles = re.compile("|".join(groups), re.IGNORECASE), list(_WORDS)
 
     @lru_cache(maxsize=1 << 16)
     def role_of(head: str) -> str | None:
         name = wiki.template_name(head)
-        match = name and (pattern.fullmatch(name.target) or pattern.fullmatch(name.written))
+        match = name and name.find(pattern.fullmatch)
         return roles[match.lastindex - 1] if match and match.lastindex else None
 
     return role_of

@@ -1,12 +1,12 @@
 """Which templates a page uses."""
 
 from collections.abc import Callable
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 
 from dumpmill.wikipedia import sites
 from dumpmill.wikipedia.article import Article, Triple, view
-from dumpmill.wikipedia.wiki import Wiki
+from dumpmill.wikipedia.wiki import Wiki, per_wiki
 from dumpmill.wikipedia.wikitext.templates import MAX_DEPTH, Template
 
 
@@ -46,7 +46,7 @@ def _collect(
             _collect(article, template.children, level if kind == "wrapper" else nested, nested, depth - 1)
 
 
-@cache
+@per_wiki
 def _classifier(wiki: Wiki) -> Callable[[str], tuple[str, str | None]]:
     """From a call's head to its template's resource, and its kind if it is presentational."""
     kinds = {name: kind for kind, names in wiki.words("presentational").items() for name in names}
@@ -58,6 +58,6 @@ def _classifier(wiki: Wiki) -> Callable[[str], tuple[str, str | None]]:
             return "", "wrapper"
         stem, _, code = name.written.partition("-")
         family = f"{stem}-*" if sites.resolve(code) else ""
-        return name.resource, kinds.get(name.written) or kinds.get(name.target) or kinds.get(family)
+        return name.resource, name.find(kinds.get) or kinds.get(family)
 
     return classify

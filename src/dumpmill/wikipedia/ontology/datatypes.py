@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 
-from dumpmill.rdf.terms import literal
+from dumpmill.rdf.terms import literal, typed
 from dumpmill.rdf.vocabulary import XSD
 from dumpmill.wikipedia.languages import words
 from dumpmill.wikipedia.values.calendar import DATES, Date
@@ -40,7 +40,7 @@ def number_term(number: float, datatype: str) -> str | None:
     whole = round(number)
     # 7361.68 can be rounded. 123.456 may be a hundred thousand with another language's separator.
     fits = abs(whole - number) < 1e-6 or (abs(number) >= 100 and round(number, 2) == number)
-    return f'"{whole}"^^{XSD[datatype[4:]]}' if fits and _WHOLE[datatype](whole) else None
+    return typed(whole, XSD[datatype[4:]]) if fits and _WHOLE[datatype](whole) else None
 
 
 def constant(value: str, datatype: str, unit_name: str | None) -> str | None:
@@ -48,11 +48,11 @@ def constant(value: str, datatype: str, unit_name: str | None) -> str | None:
     if datatype == "xsd:string":
         return literal(value)
     if datatype == "xsd:anyURI":
-        return f"{literal(value)}^^{XSD.anyURI}"
+        return typed(value, XSD.anyURI)
     if datatype == "xsd:boolean":
-        return f'"{value.lower()}"^^{XSD.boolean}' if value.lower() in ("true", "false") else None
+        return typed(value.lower(), XSD.boolean) if value.lower() in ("true", "false") else None
     if members := enumeration(datatype):
-        return f"{literal(value)}^^{DATATYPE[datatype]}" if value in members else None
+        return typed(value, DATATYPE[datatype]) if value in members else None
     try:
         if datatype in DATES:
             return Date(*map(int, value.split("-")[:3])).term(datatype)

@@ -10,7 +10,7 @@ from dumpmill.wikipedia.ontology.model import THING, Class
 from dumpmill.wikipedia.ontology.statements import Source, Statements
 from dumpmill.wikipedia.ontology.tables import mapped_rows
 from dumpmill.wikipedia.values.reader import values_of
-from dumpmill.wikipedia.wiki import Wiki
+from dumpmill.wikipedia.wiki import Wiki, per_wiki
 from dumpmill.wikipedia.wikitext.templates import MAX_DEPTH, Template
 
 
@@ -34,12 +34,12 @@ class _Index:
 
     def _look_up(self, head: str) -> tuple[str, tuple[Condition, ...]] | None:
         if name := self._wiki.template_name(head):
-            cases = self._templates.get(name.written) or self._templates.get(name.target)
+            cases = name.find(self._templates.get)
             return (name.target, cases) if cases else None
         return None
 
 
-_index = lru_cache(maxsize=8)(_Index)
+_index = per_wiki(_Index)
 
 
 class _Page:
@@ -59,11 +59,14 @@ class _Page:
         if self._tables:
             for mapping, cells, offset in mapped_rows(article.text, self._tables, self._values):
                 self._apply_to_row(mapping, cells, offset)
+        direct = {kind.iri for kind, _ in self._classes if kind.iri != THING} or {THING}
         for kind, offset in self._classes:
             for iri in kind.related:
-                is_direct = self._class and iri == self._class.iri
-                dataset = self._facts.types if is_direct else self._facts.inherited_types
-                dataset.append((article.resource, RDF.type, iri, offset))
+                triple = article.resource, RDF.type, iri, offset
+                if iri in direct:
+                    self._facts.types.append(triple)
+                if not self._class or iri != self._class.iri:
+                    self._facts.inherited_types.append(triple)
 
     def _visit(self, templates: list[Template], depth: int) -> None:
         for template in templates:
@@ -115,11 +118,13 @@ class _Page:
             return True
         if kind.iri not in current.related and current.iri not in kind.related:
             return False
-        if "Infobox" not in name:
-            return True
+        words = self._article.wiki.words("infobox")
         if name in self._seen:
             return False
-        title, own = self._article.page.title, self._values.text(template.arguments.get("name", ""))
+        if not any(word in name.lower() for word in words["infobox_words"]):
+            return True
+        written = next(filter(None, map(template.arguments.get, words["name_parameters"])), "")
+        title, own = self._article.page.title, self._values.text(written)
         return title in own or own in title
 
     def _name(self, template: str, arguments: dict[str, str]) -> str:

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from dumpmill.rdf.terms import address, literal
-from dumpmill.rdf.vocabulary import FOAF, XSD
+from dumpmill.rdf.terms import address, literal, typed
+from dumpmill.rdf.vocabulary import DBO, FOAF, OWL, RDFS, XSD
 from dumpmill.wikipedia.article import Article
 from dumpmill.wikipedia.ontology import kinds
 from dumpmill.wikipedia.ontology.datatypes import DATES, NUMBERS, enumeration, number_term
@@ -23,8 +23,9 @@ from dumpmill.wikipedia.wikitext.templates import Template
 
 _WEB_PROPERTIES = (FOAF.homepage, FOAF.page)
 _AN_END = re.compile(r"^end|End(?:Date|Year)|^(?:closing|dissolution|extinction|completion)")
-_SEARCHED_LENGTH = 20_000  # of a page's values; each unlinked name in them costs a search of the whole page
 _A_MOMENT = re.compile("birth|death")
+_POINTERS = (RDFS.seeAlso, OWL.differentFrom)
+_HOURS_OR_MINUTES = re.compile(r"[1-3]:\d\d")
 
 
 class Source:
@@ -39,7 +40,6 @@ class Statements:
     def __init__(self, article: Article, facts: Facts) -> None:
         self._article, self._wiki, self._facts = article, article.wiki, facts
         self._values = values_of(article.wiki)
-        self._searches_left = _SEARCHED_LENGTH
 
     def add(self, subject: str, kind: Class, mappings: Sequence[ValueMapping], source: Source) -> None:
         arguments, readings = source.arguments, self._facts.readings
@@ -87,6 +87,8 @@ class Statements:
             slice(-1, None) if mapping.select == "last" else slice(1 if mapping.select or target.functional else None)
         )
         if target.datatype and dimension_of(target.datatype):
+            if _HOURS_OR_MINUTES.fullmatch(value) and DBO.Film in kind.related:
+                return  # a feature or a short
             for quantity in self._quantities(mapping, value)[chosen]:
                 self._measure(subject, kind, target, quantity, offset)
             return
@@ -103,27 +105,29 @@ class Statements:
             return [address(prefix + text.replace(" ", "_") + suffix) for text in values.texts(value)]
         if mapping.transform == "external" or mapping.property.iri in _WEB_PROPERTIES:
             return [address(url) for url in values.addresses(value)]
-        self._searches_left -= len(value)
-        resources = values.resources(value, self._article.text if self._searches_left > 0 else "")
+        target = mapping.property
+        kind = target.range[:-1].rpartition("/")[2]
+        resources = values.resources(value, self._article, kind, target.iri in _POINTERS)
         return resources or ([address(url) for url in values.addresses(value)] if "//" in value else [])
 
     def _literals(self, mapping: PropertyMapping, datatype: str, value: str) -> Sequence[str | None]:
         values = self._values
         if datatype in ("xsd:string", "rdf:langString"):
             tag = "" if datatype == "xsd:string" else mapping.language or self._wiki.site.tag
-            return [literal(mapping.prefix + text + mapping.suffix, tag) for text in values.texts(value)]
+            texts = values.texts(value, self._article.page.title.partition(" (")[0])
+            return [literal(mapping.prefix + text + mapping.suffix, tag) for text in texts]
         if datatype in DATES:
             return [_date_term(dates, mapping.property, datatype) for dates in values.dates_by_item(value)]
         if datatype in NUMBERS:
             return [number_term(number * mapping.factor, datatype) for number in values.numbers(value)]
         if datatype == "xsd:boolean":
             answer = values.boolean(value)
-            return [] if answer is None else [f'"{str(answer).lower()}"^^{XSD.boolean}']
+            return [] if answer is None else [typed(str(answer).lower(), XSD.boolean)]
         if datatype == "xsd:anyURI":
-            return [f"{literal(iri[1:-1])}^^{XSD.anyURI}" for url in values.addresses(value) if (iri := address(url))]
+            return [typed(iri[1:-1], XSD.anyURI) for url in values.addresses(value) if (iri := address(url))]
         text = values.text(value)
         return [
-            f"{literal(member)}^^{DATATYPE[datatype]}"
+            typed(member, DATATYPE[datatype])
             for member, spellings in (enumeration(datatype) or {}).items()
             if re.search(rf"(?i)\b(?:{'|'.join(map(re.escape, [member, *spellings]))})\b", text)
         ]

@@ -7,7 +7,7 @@ from dumpmill.wikipedia.render.call import Call, Style
 from dumpmill.wikipedia.render.countries import countries
 from dumpmill.wikipedia.render.patterns import Rule, compile_rule
 from dumpmill.wikipedia.values.locale import locale_of
-from dumpmill.wikipedia.wiki import Wiki
+from dumpmill.wikipedia.wiki import Wiki, per_wiki, without_modifiers
 from dumpmill.wikipedia.wikitext.hidden import MARK
 from dumpmill.wikipedia.wikitext.templates import Template, parse_templates
 
@@ -18,6 +18,7 @@ _MAX_DEPTH = 12
 _MAX_GROWTH = 200  # characters beyond twice the call's own, so that nested calls cannot multiply a text
 _COUNTRY_CODE_LENGTH = 3
 _WILDCARDS = {"*": "(.+)", "%": "([0-9]+|[IVXLC]+)", "@": "([A-Za-z][a-z]{1,2})"}
+_BAR_IN_LINK = re.compile(r"(\[\[[^\[\]|&]++)&#124;")
 _FAMILY = re.compile(r".+[*%@].*|[*%@].+|[%@]")
 
 _Description = tuple[Rule | str, dict[str, str]]
@@ -29,7 +30,7 @@ def expand(wikitext: str, wiki: Wiki, prose: bool = False) -> str:
 
     For `prose`, templates also show the labels that are no part of a value, as in "German: Köln".
     """
-    return _expander(wiki, prose).expand(wikitext) if "{{" in wikitext else wikitext
+    return (_for_prose if prose else _for_values)(wiki).expand(wikitext) if "{{" in wikitext else wikitext
 
 
 class _Expander:
@@ -53,7 +54,8 @@ class _Expander:
             pieces += text[position : template.start], self._render(template, depth)
             position = template.end
         pieces.append(text[position:])
-        return "".join(pieces)
+        expanded = "".join(pieces)
+        return _BAR_IN_LINK.sub(r"\1|", expanded) if "&#124;" in expanded else expanded
 
     def _render(self, template: Template, depth: int) -> str:
         rule, implied = self._describe(template.head)
@@ -68,22 +70,24 @@ class _Expander:
         return text if len(text) <= 2 * (template.end - template.start) + _MAX_GROWTH else UNKNOWN
 
     def _description(self, head: str) -> _Description:
-        function, colon, first = head.partition(":")
+        function, colon, first = without_modifiers(head).partition(":")
         if colon and (key := function.strip().lower() + ":") in self._patterns:
             return self._compile(key, {"0": UNKNOWN if "{" in first else first.strip()})
         called = self._wiki.template_name(head)
-        names = (called.target, called.written) if called else ()
-        for name in names:
-            if name in self._patterns:
-                return self._compile(name, {})
-        for name in names:
-            is_code = len(name) == _COUNTRY_CODE_LENGTH and name.isupper()
-            if name in self._style.countries and (is_code or self._is_flag_by_name(name)):
-                return self._compile("<country>", {"*": name})
-            if member := self._family.fullmatch(name):
-                place = member.lastindex or 0
-                return self._compile(self._families[place - 1], {"*": member[place]})
-        return UNKNOWN, {}
+        found = called and (called.find(self._by_name) or called.find(self._by_family))
+        return found or (UNKNOWN, {})
+
+    def _by_name(self, name: str) -> _Description | None:
+        return self._compile(name, {}) if name in self._patterns else None
+
+    def _by_family(self, name: str) -> _Description | None:
+        is_code = len(name) == _COUNTRY_CODE_LENGTH and name.isupper()
+        if name in self._style.countries and (is_code or self._is_flag_by_name(name)):
+            return self._compile("<country>", {"*": name})
+        if member := self._family.fullmatch(name):
+            place = member.lastindex or 0
+            return self._compile(self._families[place - 1], {"*": member[place]})
+        return None
 
     def _is_flag_by_name(self, name: str) -> bool:
         return self._style.words["flags_by_name"] and not name.isupper()
@@ -98,4 +102,5 @@ def _family_pattern(name: str) -> str:
     return "".join(_WILDCARDS.get(letter) or re.escape(letter) for letter in name)
 
 
-_expander = lru_cache(maxsize=8)(_Expander)
+_for_values = per_wiki(partial(_Expander, prose=False))
+_for_prose = per_wiki(partial(_Expander, prose=True))

@@ -3,22 +3,28 @@
 import re
 from collections.abc import Callable
 
+from dumpmill.wikipedia.languages import words
 from dumpmill.wikipedia.render.arithmetic import calculate
 from dumpmill.wikipedia.render.call import Call
 
 _DIGITS = re.compile(r"\d{1,4}")
 _DAY = re.compile(r"(\d{1,2})(?:\.|\s*(?:<sup>)?(?:er|º|°)(?:</sup>)?)?")
 _ISO_DATE = re.compile(r"(\d{4})-(\d\d?)(?:-(\d\d?))?")
+_BETWEEN_PARTS = re.compile(r"[./\s]++|(?<=\w)-")
 _AMOUNT = re.compile(r"[-+−]?[\d.,][\d.,+/eE−-]*")
 _ROMAN = {"M": 1000, "CM": 900, "D": 500, "CD": 400, "C": 100, "XC": 90, "L": 50, "XL": 40, "X": 10, "IX": 9, "V": 5,
           "IV": 4, "I": 1}  # fmt: skip
-_ENGLISH_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_ENGLISH_MONTHS = [forms[0][:3] for forms in words("common", "values")["months"]]
 _MONTHS, _LONGEST_MONTH = 12, 31
 
 
 def date(call: Call, year: str, month: str = "", day: str = "") -> str | None:
-    """Takes a month by number or by name, and a whole ISO date in place of the year."""
+    """Takes a month by number or by name, a negative year, and a whole ISO date in place of the year."""
     locale = call.style.locale
+    if year.startswith(("-", "−")) and year[1:].isdecimal():
+        can_follow = locale.before_era and not (locale.date_order or "y").startswith("y")
+        shown = date(call, year[1:], month, day) if can_follow else None
+        return shown and f"{shown} {locale.before_era[-1]}"
     if iso := _ISO_DATE.fullmatch(year):
         year, month, day = iso.groups("")
     if not _DIGITS.fullmatch(year) or not int(year):
@@ -37,7 +43,7 @@ def date(call: Call, year: str, month: str = "", day: str = "") -> str | None:
 
 def reversed_date(call: Call, text: str) -> str | None:
     """`31.12.1999`, `31 December 1999` or an ISO date."""
-    parts = [text] if _ISO_DATE.fullmatch(text) else re.split(r"[-./\s]+", text)[::-1]
+    parts = [text] if _ISO_DATE.fullmatch(text) else _BETWEEN_PARTS.split(text)[::-1]
     return date(call, *parts) if len(parts) <= len("dmy") else None
 
 
@@ -49,13 +55,13 @@ def number(call: Call, text: str) -> str | None:
 
 def quantity(call: Call) -> str | None:
     """The arguments of `convert`: `5|km`, `5|to|7|km` or `6|ft|2|in`, without the units to convert to."""
-    values, words = call.unnamed(), call.style.words
+    values, tables = call.unnamed(), call.style.words
     pieces: list[str] = []
     for amount, word in zip(values[::2], values[1::2], strict=False):
         if not amount[-1].isdigit() or (pieces and not _AMOUNT.fullmatch(amount)):
             break
         pieces.append(call.style.locale.format_number(amount))
-        pieces.append(words["ranges"].get(word) or f" {words['units'].get(word, word)} ")
+        pieces.append(tables["ranges"].get(word) or f" {tables['units'].get(word, word)} ")
     return "".join(pieces).strip() or None
 
 
@@ -71,7 +77,9 @@ def duration(_: Call, hours: str, minutes: str, seconds: str) -> str | None:
 
 
 def items(call: Call) -> str | None:
-    return (call.style.words["comma"] if call.style.prose else "<br>").join(call.unnamed()) or None
+    if call.style.prose:
+        return join(call, call.style.words["comma"])
+    return "".join(f"{item}<br>" for item in call.unnamed()) or None  # another list may follow
 
 
 def join(call: Call, separator: str, *values: str) -> str | None:

@@ -5,9 +5,11 @@ import re
 from dumpmill.wikipedia.render.expansion import UNKNOWN, expand
 from dumpmill.wikipedia.render.formulas import write_formulas
 from dumpmill.wikipedia.render.gaps import close_gaps
+from dumpmill.wikipedia.render.markup import ADDRESS_START
 from dumpmill.wikipedia.render.plain import characters, without_markup
 from dumpmill.wikipedia.render.sentences import sentences
-from dumpmill.wikipedia.wiki import Wiki
+from dumpmill.wikipedia.values.patterns import any_of
+from dumpmill.wikipedia.wiki import Wiki, per_wiki
 from dumpmill.wikipedia.wikitext.hidden import DROPPED, MARK, Hider
 
 
@@ -19,8 +21,6 @@ def _template(depth: int) -> str:
     )
 
 
-# Infoboxes and hatnotes on lines of their own are most of a lead, and one match passes over them all.
-_PREAMBLE = re.compile(rf"(?:\s*+(?:{_template(4)}[ \t]*+|<!--(?s:.*?)-->)++(?=\n(?![a-z(,])))*+")
 _HEADING = re.compile(r"\n=[^\n]*=[ \t]*+(?:<!--[^\n]*+)?$", re.M)
 _PAGE_NAME = re.compile(r"\{\{(?:FULL|BASE)?PAGENAME\}\}")
 _INDENT = rf"[ \t:{MARK}{UNKNOWN}]*+"
@@ -29,11 +29,16 @@ _BOX_EDGE = re.compile(
     r"<div\b(?P<start>(?=[^<>]*?(?:float|thumb|infobox|hatnote|dablink|noprint|align=\W?right)))?|(?P<end></div>)"
 )
 _HATNOTE = re.compile(r"\n:++\s*+(?:''(?!')|<(?:small|i|div|span)\b)[^\n]*+")
-_LOOSE_MARK = re.compile(rf"{MARK}(?<=[ (（\[,;、，]{MARK}){MARK}*+(?= ?[,;.)\]、，。）](?!\w(?<![\u3000-\uffff])))")
-_MISSING_WORD = re.compile(rf"{UNKNOWN}(?:(?<=\w {UNKNOWN})|(?<=[$£€]{UNKNOWN})) \w")
+_LOOSE_MARK = re.compile(
+    rf"{MARK}(?<=[ (（\[,;、，]{MARK})(?!(?<=\w {MARK}){MARK}*+ ?[,.](?!\w))"  # a note after a word leaves no hole
+    rf"{MARK}*+(?= ?[,;.)\]、，。）](?!\w(?<![\u3000-\uffff])))"
+)
+_MISSING_WORD = re.compile(
+    rf"{UNKNOWN}(?:(?<=[\w—–] {UNKNOWN})|(?<=[$£€]{UNKNOWN}))(?: \w|[,.](?!\w))|{UNKNOWN}[万萬億亿千人名年]"
+)
 _BRACKETS = re.compile(r"\([^()]*+\)")
 _WORD = re.compile(r"\w")
-_NUMBERED_LINK = re.compile(r"\[(?:https?:)?//[^\s\[\]]++ *+\]")
+_NUMBERED_LINK = re.compile(rf"\[{ADDRESS_START}[^\s\[\]]++ *+\]")
 _SPACE_BEFORE_STOP = re.compile(r" (?=[,.](?: |\Z))(?<=[\w)\"”] )")
 _SPACE_AFTER_WIDE_STOP = re.compile(r" (?<=[。！？；：、，] )")
 _ENDS = tuple(".,;:!?。，、；：！？")
@@ -43,7 +48,7 @@ _hide = Hider(DROPPED | {"gallery", "imagemap", "includeonly", "indicator", "tab
 
 def lead_text(source: str, title: str, wiki: Wiki) -> str:
     """One line of plain text from a page's source; empty if the lead has no prose."""
-    start = match.end() if (match := _PREAMBLE.match(source)) else 0
+    start = match.end() if (match := _preamble(wiki).match(source)) else 0
     if not start and source.startswith("=="):
         return ""
     heading = _HEADING.search(source, start)
@@ -70,6 +75,17 @@ def lead_text(source: str, title: str, wiki: Wiki) -> str:
     if " ," in text or " ." in text:
         text = _SPACE_BEFORE_STOP.sub("", text)
     return text if text.isascii() else _SPACE_AFTER_WIDE_STOP.sub("", text)
+
+
+@per_wiki
+def _preamble(wiki: Wiki) -> re.Pattern[str]:
+    """Infoboxes and hatnotes on lines of their own are most of a lead, and one match passes over them all.
+
+    It stops at a template that begins the prose: a listed one, or one whose first argument is the name in bold.
+    """
+    openers = any_of(wiki.words("prose")["openers"])
+    prose = rf"\{{\{{(?:(?i:{openers})\s*+\||[^|{{}}\n]*+\| ?''')"
+    return re.compile(rf"(?:\s*+(?!{prose})(?:{_template(4)}[ \t]*+|<!--(?s:.*?)-->)++(?=\n(?![a-z(,])))*+")
 
 
 def _expanded(source: str, title: str, wiki: Wiki) -> str:

@@ -4,6 +4,7 @@ import re
 from functools import partial
 
 from dumpmill.wikipedia.render.expansion import expand
+from dumpmill.wikipedia.render.markup import ADDRESS_START, FILE_ENDING
 from dumpmill.wikipedia.render.variants import choose_variants
 from dumpmill.wikipedia.titles import CATEGORY, FILE
 from dumpmill.wikipedia.wiki import Wiki
@@ -13,11 +14,10 @@ from dumpmill.wikipedia.wikitext.links import LABEL
 _ANY_MARKUP = re.compile(r"[\[{<&\x7f\xad\u200b-\u200f\u202a-\u202e\u2060\ufeff]|''|__|^[*#:;]", re.M)
 _SIMPLE_LINK = re.compile(r"\[\[(?:[^\[\]|:\n]++\|)?+([^\[\]|:\n]++)\]\]")
 _LINK = re.compile(rf"\[\[([^\[\]|\n]++)(?:\|({LABEL}))?\]\]")
-_EXTERNAL_LINK = re.compile(r"\[(?:(?:https?:|ftps?:)?//|mailto:)[^\s\[\]]++ *+([^\[\]\n]*+)\]")
+_EXTERNAL_LINK = re.compile(rf"\[(?:{ADDRESS_START}|mailto:)[^\s\[\]]++ *+([^\[\]\n]*+)\]")
 _EMPHASIS = re.compile(r"''+")
 _BOLD_AFTER_LETTER = re.compile(r"(?<=[^\s'])(?<!\S.)'''(?!')")
 _BOLD_AFTER_WORD = re.compile(r"(?<=[^\s'])'''(?!')")
-_PICTURE = re.compile(r"\.(?i:gif|jpe?g|png|svg)\s*\Z")
 _LIST_MARK = re.compile(r"\n[*#:;]++")
 _SWITCH = re.compile(r"__[^\W\da-z_]++(?:_[^\W\da-z_]++)*+__")
 _BREAKING = "blockquote|br|center|d[dlt]|div|h[1-6r]|li|[ou]l|p|poem|t[dhr]|table"
@@ -89,7 +89,7 @@ def _label(wiki: Wiki, link: re.Match[str]) -> str:
         site, prefix = wiki.site, prefix.strip().lower()
         if site.namespace_ids.get(prefix) in (FILE, CATEGORY):
             return ""
-        if prefix and label and _PICTURE.search(target):
+        if prefix and label and FILE_ENDING.search(target):
             return ""  # a picture that was copied with another wiki's word for files
         if site.language_prefixes.get(prefix, site.code) != site.code:
             return ""

@@ -1,11 +1,16 @@
 """Dates, whole or in part, and their literals."""
 
 from calendar import isleap
+from datetime import date
 from typing import NamedTuple
 
+from dumpmill.rdf.terms import typed
 from dumpmill.rdf.vocabulary import XSD
 
 DATES = ("xsd:date", "xsd:gYear", "xsd:gYearMonth", "xsd:gMonthDay", "xsd:gMonth", "xsd:gDay")
+
+CALENDAR_GAP = range(10, 14)
+"""By how many days the Gregorian calendar has been ahead of the Julian."""
 
 _TERMS = {name: XSD[name[4:]] for name in DATES}
 _DAYS = (31, 31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31)
@@ -24,6 +29,12 @@ class Date(NamedTuple):
         if not (0 <= month <= 12 and 0 <= day <= _DAYS[month]):
             return False
         return (month, day) != (2, 29) or isleap(year)
+
+    def is_gregorian_for(self, julian: "Date") -> bool:
+        """Whether it is as many days later as the two calendars have differed."""
+        if not all(part > 0 for part in (*self, *julian)) or not (self.exists and julian.exists):
+            return False
+        return (date(*self) - date(*julian)).days in CALENDAR_GAP
 
     def term(self, datatype: str) -> str | None:
         """None if it lacks a part that the datatype needs, or if the calendar has no such day."""
@@ -44,4 +55,4 @@ class Date(NamedTuple):
                 text = f"---{day:02}"
             case _:
                 return None
-        return f'"{text}"^^{_TERMS[datatype]}' if self.exists else None
+        return typed(text, _TERMS[datatype]) if self.exists else None

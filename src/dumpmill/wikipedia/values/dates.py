@@ -4,16 +4,20 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from dumpmill.wikipedia.values.calendar import Date
+from dumpmill.wikipedia.render import UNKNOWN
+from dumpmill.wikipedia.values.calendar import CALENDAR_GAP, Date
+from dumpmill.wikipedia.values.date_forms import date_forms, pattern_words
+from dumpmill.wikipedia.values.lists import without_remarks
 from dumpmill.wikipedia.values.locale import Locale
 from dumpmill.wikipedia.values.patterns import DASH, SPACED, any_of
 
-_DAY = r"[012]?\d|3[01]|(?![0-9])\d\d?"
-_PATTERN_WORD = re.compile(r"'([^']+)'|([^\W\dA-Za-z]+)")
 _FIELD = re.compile(r"\(\?P<(\w+)>")
 _WORD_AFTER = re.compile(r" ?[^\W\d]|[.,]\d| \d{3}| ?%")
 _NEGATIVE_YEAR = re.compile(r"-[1-9]\d{0,2}|−[1-9]\d{0,3}")  # `-1950` is the end of a period
+_TWO_DAYS = re.compile(r"(?<!\d)(\d\d?) ?[(\[](\d\d?)[)\]]")
+_REMARK = re.compile(r"([^(（]*+)[(（]([^()（）]*+)[)）]")
 _LATEST_YEAR = 2999
+_FIRST_SOLAR_YEAR = 1873  # before it, the months of a reign are lunar
 
 
 class Period(NamedTuple):
@@ -37,8 +41,8 @@ class DateReader:
         self._before = {_era_key(word) for word in (*locale.before_era, *words["before_era"])}
         eras = [*locale.before_era, *words["before_era"], *locale.common_era, *words["common_era"]]
         era = any_of(form.lower() for word in eras for form in (word, word.rstrip("."), word.replace(". ", ".")))
-        fillers = [*words["date_fillers"], *_pattern_words(locale)]
-        forms = _forms(self._months, words["ordinals"], fillers, era, self._reigns, locale.date_order or "")
+        fillers = [*words["date_fillers"], *pattern_words(locale)]
+        forms = date_forms(self._months, words["ordinals"], fillers, era, self._reigns, locale.date_order or "")
         # Groups are numbered, not named, because the forms use the same names.
         self._fields: dict[int, list[tuple[str, int]]] = {}
         number = 1
@@ -54,7 +58,14 @@ class DateReader:
         self._about_end = re.compile(rf"(?<![{SPACED}]){any_of(words['about'])}[ .]*$")
         self._unsure = re.compile(rf"(?<![{SPACED}]){any_of(words['unsure'])}")
         self._since = re.compile(rf"(?<![{SPACED}]){any_of(words['since'])}")
-        self._until = re.compile(rf"^ ?\??{DASH}|(?<![{SPACED}]){any_of(words['until'])}")
+        self._until = re.compile(rf"{DASH} ?$|(?<![{SPACED}]){any_of(words['until'])}")
+        self._bound = re.compile(any_of(words["until"]))
+        self._era = re.compile(era)
+        keys = "about", "and", "beside_dates", "in", "since", "to", "until"
+        known = any_of([*fillers, *(word for key in keys for word in words[key]), *_weekdays(locale)])
+        self._known_before = re.compile(rf"(?<![^\W\d]){known}\.? ?\Z")
+        self._word_before = re.compile(rf"(?:[{SPACED}]\.? ?|[^\W\d]\.? )\Z")
+        self._word_after = re.compile(rf"\?|(?:\.? ?|[-'’])(?!{known}(?:\.?$|[ ,;]))(?:[^\W\d]|{UNKNOWN})")
 
     def exact(self, text: str) -> list[Date]:
         """The date or the two ends of a range that the whole text is. A year alone is just a number here."""
@@ -70,29 +81,55 @@ class DateReader:
         return dates if all(date.month and date.exists for date in dates) else []
 
     def find(self, text: str) -> list[Date]:
-        """Every date in order; none if the text offers a choice, or says "before" or "after"."""
-        return [found.date for found in self._find(text.lower())]
+        """Every date in order; none if one is vague, or if the text offers a choice or says "before" or "after"."""
+        text = text.lower()
+        found = self._find(text)
+        if not all(any(one.date) for one in found) or (len(found) == 1 and self._bound.match(text)):
+            return []
+        return [one.date for one in found]
+
+    def is_era(self, text: str) -> bool:
+        return self._era.fullmatch(text.lower()) is not None
+
+    def amended(self, text: str) -> list[Date] | None:
+        """The dates of a text whose remark changes them: an era, a doubt or a second calendar. None for other texts."""
+        if (days := _TWO_DAYS.search(text)) and int(days[2]) - int(days[1]) in CALENDAR_GAP:
+            return self.find(without_remarks(text[: days.start()] + days[2] + text[days.end() :]))
+        if not (match := _REMARK.match(text)):
+            return None
+        head, remark = match[1].strip(), match[2].strip()
+        if self.is_era(remark) or self._unsure.fullmatch(remark.lower()):
+            return self.find(f"{head} {remark}")
+        if len(second := self.exact(remark)) == 1:
+            first = self.find(head)
+            if second[0].is_gregorian_for(first[0]) if first else head.endswith("日"):
+                return second
+        return None
 
     def before_date(self, text: str) -> str:
         """`632 as of` from `632 as of 31 January 2021`."""
-        return text[: next((found.start for found in self._find(text.lower()) if found.date.month), None)]
+        dates = (found for match in self._date.finditer(text.lower()) for found in self._read(match))
+        return text[: next((found.start for found in dates if found.date.month and found.date.exists), None)]
 
     def period(self, text: str) -> Period | None:
         """From the first date to the last. A single date is both, unless the text leaves one end open."""
         text = text.lower()
         if not (found := self._find(text)):
             return None
-        first, last = found[0], found[-1]
-        after = text[last.end :]
+        first, last = (one.date if any(one.date) else None for one in (found[0], found[-1]))
+        before, after = text[: found[0].start], text[found[-1].end :]
         if self._to.match(after) or self._since.search(after):
-            return Period(first.date, None)
+            return Period(first, None)
         if len(found) > 1:
-            return Period(first.date, last.date if last.date >= first.date else None)
+            return Period(first, last if last and last >= (first or last) else None)
         if self._since.search(text):
-            return Period(first.date, None)
-        return Period(None if self._until.search(text) else first.date, first.date)
+            return Period(first, None)
+        if before.rstrip(" -–—") in self._months:  # March–June 1990
+            return Period(first and Date(first.year), first)
+        return Period(None if self._until.search(before) or self._until.search(after) else first, first)
 
     def _find(self, text: str) -> list[_Found]:
+        """A date that is there but vague, such as `1950s`, is empty."""
         if _NEGATIVE_YEAR.fullmatch(text):
             return [_Found(Date(-int(text[1:])), 0, len(text), True)]
         if (match := self._date.fullmatch(text)) is not None:
@@ -107,22 +144,33 @@ class DateReader:
                 return []
             if self._to.fullmatch(between):
                 found[index - 1 : index + 1] = _complete_range(earlier, later, text)
-        return [one for one in found if one.date.exists and self._is_sure(one, text)]
+        dates = (one for one in found if one.date.exists and self._is_date(one, text))
+        return [one._replace(date=Date()) if self._is_qualified(one, text) else one for one in dates]
 
-    def _is_sure(self, found: _Found, text: str) -> bool:
+    def _is_qualified(self, found: _Found, text: str) -> bool:
+        """Whether a word that is not known stands beside it, which may name another era, a decade or another event."""
+        if text[found.end - 1] in "年月日년월일" or text[found.end - 2 : found.end] in ("年 ", "년 "):
+            return text.startswith(("代", "대", "?"), found.end)
+        before = text[max(found.start - 30, 0) : found.start]
+        if self._word_before.search(before) and not self._known_before.search(before):
+            return True
+        if found.has_era or (found.date.month and found.date.year >= 1000):
+            return text.startswith("?", found.end)
+        return before.endswith((UNKNOWN, f"{UNKNOWN} ")) or self._word_after.match(text, found.end) is not None
+
+    def _is_date(self, found: _Found, text: str) -> bool:
         """Whether what was read as a year is one."""
         year, month, _ = found.date
         if 0 < year < 100 and not found.has_era and text[found.start - 1 : found.start].isalpha():
             return False  # a year of some reign that is not listed
         if month or found.has_era:
             return True
-        if year > _LATEST_YEAR or re.match(r"[.,]\d|['’]?s\b|er\b|代|\?\?", text[found.end : found.end + 3]):
+        if year > _LATEST_YEAR or re.match(r"[.,]\d", text[found.end : found.end + 2]):
             return False
         if year >= 1000:
             return True
-        stands_alone = found.end == len(text) and bool(self._about.fullmatch(text, 0, found.start))
         if year < 100:
-            return stands_alone
+            return found.end == len(text) and bool(self._about.fullmatch(text, 0, found.start))
         return bool(self._to.match(text, found.end)) or not _WORD_AFTER.match(text, found.end)
 
     def _read(self, match: re.Match[str]) -> list[_Found]:
@@ -137,43 +185,18 @@ class DateReader:
         era = parts.get("era") or parts.get("era_first")
         if "reign" in parts:
             year += self._reigns[parts["reign"]]
-        elif era and _era_key(era) in self._before:
+            if month and year < _FIRST_SOLAR_YEAR:
+                return []
+        elif "minus" in parts or (era and _era_key(era) in self._before):
             year = -year
         if not (year or month) or ("year" in parts and not year):
             return []
-        last = _Found(Date(year, month, day), match.start(), match.end(), bool(era))
+        last = _Found(Date(year, month, day), match.start(), match.end(), bool(era) or year < 0)
         if "first_day" not in parts:
             return [last]
         if "choice" in parts or int(parts["first_day"]) >= day:
             return []
         return [last._replace(date=Date(year, month, int(parts["first_day"]))), last]
-
-
-def _forms(
-    months: Mapping[str, int], ordinals: list[str], fillers: list[str], era: str, reigns: Mapping[str, int], order: str
-) -> list[str]:
-    """The ways to write a date, the more complete ones first."""
-    ordinal, filler = rf"(?!\d)(?:\.|{any_of(ordinals)})?", rf"(?:{any_of(fillers)}\.?)"
-    gap = rf"[ ,]{{0,3}}+(?:{filler} ?)?"
-    name = rf"(?P<name>{any_of(month for month in months if not month[0].isdigit())})\.?"
-    day = rf"(?P<day>{_DAY}){ordinal}"
-    days = rf"(?:(?P<first_day>{_DAY}){ordinal} ?(?:{DASH}|(?P<choice>/|or )) ?)?{day}"
-    year = rf"(?:(?P<era_first>{era}) ?)?(?P<year>\d{{1,4}}+)(?![\d:]\d|\d)(?: ?{filler})?(?: ?(?P<era>{era}))?"
-    month_and_day = r"(?P<month>\d\d?) ?[月월] ?(?:(?P<day>\d\d?) ?[日일])?"
-    forms = [
-        r"(?P<year>\d{4})[-/.] ?(?P<month>\d\d?)[-/.] ?(?P<day>\d\d?)(?!\d)",
-        r"(?P<either>\d\d?)[-/.] ?(?P<other>\d\d?)[-/.] ?(?P<year>\d{4})(?!\d)",
-        rf"(?:(?P<reign>{any_of(reigns)})|(?P<era_first>{era}) ?)?(?P<year>\d{{1,4}}) ?[年년] ?(?:{month_and_day})?",
-        month_and_day,
-        rf"{days}-?{gap}{name}(?:(?:-(?=\d{{4}})|{gap})(?!(?:{_DAY}){ordinal} ?{any_of(months)}){year})?",
-        rf"{name} ?{days}(?:(?=[ ,]){gap}{year})?",
-        rf"{name}{gap}{year}",
-        year,
-    ]
-    if order.startswith("y"):
-        rest = rf"{name}(?:{gap}{day})?" if order == "ymd" else rf"(?:{day}{gap})?{name}"
-        forms.insert(4, rf"(?P<year>\d{{3,4}})\.?{gap}{rest}")
-    return forms
 
 
 def _complete_range(start: _Found, end: _Found, text: str) -> list[_Found]:
@@ -203,11 +226,9 @@ def _day_and_month(first: int, second: int, order: str | None) -> tuple[int, int
     return (second, first) if second > 12 or order == "mdy" else None
 
 
+def _weekdays(locale: Locale) -> list[str]:
+    return [name.lower() for name in locale.cldr.days["format"]["wide"].values()] if locale.cldr else []
+
+
 def _era_key(word: str) -> str:
     return "".join(word.lower().replace(".", "").split())
-
-
-def _pattern_words(locale: Locale) -> list[str]:
-    """What CLDR puts between the parts of a date, such as `de` in Spanish."""
-    found = _PATTERN_WORD.findall(" ".join(locale.formats.values()))
-    return [word for pair in found if (word := "".join(pair).strip(" .").lower()) and word not in "年月日년월일"]

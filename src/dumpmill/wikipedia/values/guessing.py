@@ -1,38 +1,50 @@
 """Types a value by its looks alone, for raw infobox properties, which no mapping gives a range."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 
-from dumpmill.rdf.terms import address, literal
+from dumpmill.rdf.terms import address, literal, typed
 from dumpmill.rdf.vocabulary import XSD
 from dumpmill.wikipedia.render import UNKNOWN, expand
-from dumpmill.wikipedia.values.lists import items, without_remarks
-from dumpmill.wikipedia.values.patterns import DASH, any_of
+from dumpmill.wikipedia.render.markup import ADDRESS_START, BRACKETED_ADDRESS, FILE_ENDING
+from dumpmill.wikipedia.values.lists import items, without_remarks, without_target
+from dumpmill.wikipedia.values.patterns import DASH, YEAR, any_of
 from dumpmill.wikipedia.values.points import angle_in
-from dumpmill.wikipedia.values.reader import values_of
+from dumpmill.wikipedia.values.reader import values_of, without_far_unknowns
 from dumpmill.wikipedia.values.units import DATATYPE, double
-from dumpmill.wikipedia.wiki import Wiki
+from dumpmill.wikipedia.wiki import Wiki, per_wiki
 
 _INTEGER, _SECOND = XSD.integer, DATATYPE.second
-_SIMPLE = re.compile(r"(?P<integer>-?[1-9][0-9]{0,17}+|0)|(?P<words>[^\W\d_]++(?:[-,.'/:]?+ ?+[^\W\d_]++)*+\.?)")
+_WORDS = r"[^\W\d_]++(?:[-,.'/:]?+ ?+[^\W\d_]++)*+\.?"
+_SIMPLE = re.compile(
+    rf"(?P<integer>-?[1-9][0-9]{{0,17}}+|0)|(?P<words>{_WORDS})|\[\[(?P<link>{_WORDS})(?:\|{_WORDS})?\]\]"
+)
+_BARE_FIGURE = re.compile(r"[-+−]?\d[\d.,]{0,20}+(?:px|%)?")
 _DIGIT = re.compile(r"\d")
 _FIGURE_AS_LABEL = re.compile(r"[\[|](?:\d|[^\W\d]++ \d)[^\[\]|]*+\]\]")
-_FILE = re.compile(r"[^\[\]<\n]*\.(?:jpe?g|png|svg|gif|tiff?|og[agv]|webm|pdf|webp)", re.IGNORECASE)
-_ADDRESSES = re.compile(r"(?:(?:\[(?:https?:)?//[^\[\]]++\]|(?:https?|ftp)://\S++)[\s,;]*+)++")
-_CLOCK = re.compile(r"\d++(?::\d\d){1,2}")
+_ADDRESSES = re.compile(rf"(?:(?:{BRACKETED_ADDRESS}|(?=\w){ADDRESS_START}\S++)[\s,;]*+)++")
+_SMALL = re.compile(r"<small>([^<>{}]++)</small>|\{\{[Ss]mall\|((?:[^{}|\[]++|\[\[[^\[\]]*+\]\])++)\}\}")
+_BESIDE_LINKS = re.compile(r"[*(]|\{\{|<(?![bB][rR])|''|\] <|> \[")
+_CLOCK = re.compile(r"\d++(?::\d\d){1,2}(?: min\.?)?")
 _ANGLE = re.compile(r"[\d.,]++[/°](?![CFR]$)[\d.,/′″'\" ]*+[^\W\d]")
-_CODE = re.compile(r"0\d\d+")  # whose leading zero counts
-_EDGES = f" \x7f{UNKNOWN}"
-_MAX_TYPED_LENGTH = 60
+_LONGEST_FIGURE = 60
+_LONGEST_REMEMBERED = 100
+_FIRST_YEAR = 1000
 _LONGEST_PERIOD = 300  # years; `1533-2928` is a serial number
 
 
 class Guesser:
     def __init__(self, wiki: Wiki) -> None:
         self._wiki, self._tag, self._values = wiki, wiki.site.tag, values_of(wiki)
+        self._remembered = lru_cache(maxsize=1 << 14)(self._terms)  # countries, years and offices recur
         words = wiki.words("values")
         # A rank, a picture's size or a year.
         self._counted = re.compile(rf"(\d{{1,9}}) ?(?:px|em|[.年년]|(?i:{any_of(words['ordinals'])}))")
+        self._special = re.compile(
+            r"(?P<code>\+\d++)|(?P<signed>(?:[+−–] ?|- )[\d.,]++ ?%?)|(?P<month>\d{4})年\d\d?月"
+            rf"|(?P<year>\d{{3,4}}) ?{any_of(words['date_fillers'])}\.?|(?P<text>0\d\d+|\d*0s|\d++K)"
+        )
         self._years = re.compile(
             rf"[1-9]\d{{2,3}}[年년]? ?{DASH} ?(?:(\d{{2,4}})[年년]?|(?i:{any_of(words['since'])}))?"
         )
@@ -40,37 +52,76 @@ class Guesser:
             rf",? ~?\d\d?:\d\d(?::\d\d)?(?: ?[A-Z]{{2,4}})?$|(?<=\d{{4}}) {any_of(words['in'])} \D+$"
         )
 
-    def terms(self, wikitext: str, is_duration: bool = False) -> list[str]:
-        """A term for each item of the value, or for each link of an item that holds only links."""
+    def terms(self, wikitext: str, is_duration: bool = False) -> Sequence[str]:
+        """A term for each item of the value, or for each link of an item that holds only links.
+
+        Where DBpedia says the same in another way, such as a link's label for the link, that is given too.
+        """
         if simple := _SIMPLE.fullmatch(wikitext):
-            return [f'"{wikitext}"^^{_INTEGER}' if simple.lastindex == 1 else f'"{wikitext}"@{self._tag}']
+            if not simple["link"]:
+                return [f'"{wikitext}"^^{_INTEGER}' if simple.lastindex == 1 else f'"{wikitext}"@{self._tag}']
+            if title := self._wiki.titles.parse(simple["link"]):
+                return [title.resource]
+        return (self._remembered if len(wikitext) <= _LONGEST_REMEMBERED else self._terms)(wikitext, is_duration)
+
+    def _terms(self, wikitext: str, is_duration: bool) -> Sequence[str]:
+        if _BARE_FIGURE.fullmatch(wikitext) and (figures := self._figures(wikitext, is_duration)):
+            return figures
+        terms = self._small_print(wikitext) if "mall" in wikitext else []
+        with_labels = "[[" in wikitext and _BESIDE_LINKS.search(wikitext) is not None
         if "{{" in wikitext:
-            wikitext = expand(wikitext, self._wiki)
-        if "(" in wikitext and not _FILE.fullmatch(wikitext):
+            wikitext = expand(without_target(wikitext), self._wiki)
+        if "(" in wikitext and not FILE_ENDING.search(wikitext):
             wikitext = without_remarks(wikitext, wide=False)
-        terms: list[str] = []
         for item in items(wikitext, by_line=False):
-            terms += self._item(item.strip(_EDGES), is_duration)
+            terms += self._item(item.strip(" \x7f"), is_duration, with_labels)
         return terms
 
-    def _item(self, item: str, is_duration: bool) -> list[str]:
-        values = self._values
-        links = values.link_reader.only_links(without_remarks(item)) if "[[" in item else None
-        if links and not _FIGURE_AS_LABEL.search(item):
-            return links
+    def _small_print(self, wikitext: str) -> list[str]:
+        """DBpedia puts a line of it in brackets."""
+        lines = (_SMALL.fullmatch(item) for item in items(wikitext))
+        texts = (self._values.text(without_remarks(line[1] or line[2])) for line in lines if line)
+        return [literal(f"({text})", self._tag) for text in texts if text]
+
+    def _item(self, item: str, is_duration: bool, with_labels: bool) -> list[str]:
+        values, links = self._values, []
+        is_whole = UNKNOWN not in item or UNKNOWN not in (item := without_far_unknowns(item))
+        if "[[" in item:
+            links = values.link_reader.only_links(without_remarks(item))
+            if links and not _FIGURE_AS_LABEL.search(item):
+                label = with_labels and len(links) == 1 and values.text(item)
+                return [*links, literal(label, self._tag)] if label else links
         if "//" in item and _ADDRESSES.fullmatch(item):
             return [term for url in values.link_reader.addresses(item) if (term := address(url))]
         text = values.text(f"&#35;{item[1:]}" if item[:1] == "#" else item)  # a colour, not a list
-        if len(text) <= _MAX_TYPED_LENGTH and _DIGIT.search(text):
-            bare = without_remarks(text)
-            if typed := self._typed(bare, is_duration):
-                return typed
-        return links or ([literal(text, self._tag)] if text else [])
+        if len(text) <= _LONGEST_FIGURE and _DIGIT.search(text):
+            if not is_whole:
+                return links
+            if figures := self._figures(without_remarks(text), is_duration):
+                return figures
+        if links or not text:
+            return links
+        if "  " in item and " ".join(item.split()) == text:
+            text = item  # DBpedia keeps the spacing
+        return [literal(text, self._tag), *(values.link_reader.listed_links(item) if "[[" in item else ())]
+
+    def _figures(self, text: str, is_duration: bool) -> list[str]:
+        special = self._special.fullmatch(text)
+        match special and special.lastgroup:
+            case "code":  # an offset or a dialling code
+                return [literal(text, self._tag)]
+            case "signed":
+                return [literal(text, self._tag), *self._typed(text[0] + text[1:].lstrip(), False)]
+            case "month":
+                return [literal(text, self._tag), _integer(int(text[:4]))]
+            case "year" if special:  # the word may also be a unit, as `г` is for grams
+                return [_integer(year)] if (year := int(special["year"])) >= _FIRST_YEAR else []
+            case "text":  # a leading zero counts, `1990s` is a decade, and `4K` is no temperature
+                return []
+        return self._typed(text, is_duration)
 
     def _typed(self, text: str, is_duration: bool) -> list[str]:
         values = self._values
-        if _CODE.fullmatch(text):
-            return []
         if (number := values.number_reader.exact(text)) is not None:
             return [_integer(number) if number % 1 == 0 and abs(number) < 1e18 else double(number)]
         if _ANGLE.fullmatch(text) and (angle := angle_in(text, self._wiki)) is not None:
@@ -83,16 +134,20 @@ class Guesser:
                 return [_integer(date.year) for date in (start, end) if date]
         if dates := values.date_reader.exact(self._after_date.sub("", text)):
             terms = [date.term("xsd:date" if date.year else "xsd:gMonthDay") for date in dates]
+            if "日" in text and all(terms):  # of which DBpedia reads only the day
+                terms += [date.term("xsd:gMonthDay") for date in dates if date.year]
             return [term for term in terms if term] if all(terms) else []
         reader = values.quantity_reader
         quantity = reader.clock(text) if is_duration and _CLOCK.fullmatch(text) else reader.exact(text)
         if quantity and quantity.unit.dimension == "Time":
+            if quantity.unit.name == "year" and YEAR.fullmatch(text[:4]):
+                return []
             return [double(quantity.unit.to_standard(quantity.amount), _SECOND)]
         return [quantity.unit.term(quantity.amount)] if quantity else []
 
 
 def _integer(number: float) -> str:
-    return f'"{int(number)}"^^{_INTEGER}'
+    return typed(int(number), _INTEGER)
 
 
-guesser_of = lru_cache(maxsize=8)(Guesser)
+guesser_of = per_wiki(Guesser)

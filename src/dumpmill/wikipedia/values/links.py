@@ -2,8 +2,11 @@
 
 import re
 from collections.abc import Mapping
+from itertools import pairwise
 from typing import Any
 
+from dumpmill.wikipedia.article import Article, view
+from dumpmill.wikipedia.render.markup import BRACKETED_ADDRESS, FILE_ENDING, LINE_BREAK
 from dumpmill.wikipedia.titles import FILE, MAIN, Title
 from dumpmill.wikipedia.values.dates import DateReader
 from dumpmill.wikipedia.values.lists import without_remarks
@@ -12,26 +15,33 @@ from dumpmill.wikipedia.wiki import Wiki
 from dumpmill.wikipedia.wikitext.links import LINK, external_links
 
 _DOMAIN = re.compile(r"(?:www\.)?(?:[a-z0-9-]++\.)++[a-z]{2,12}(?:/[^\s<>\[\]]*+)?", re.IGNORECASE | re.ASCII)
-_FILE_ENDING = re.compile(r"\.(?:jpe?g|png|svg|gif|pdf)$", re.IGNORECASE)
 _BETWEEN_LINKS = re.compile(r"(?:&\w++;|[^\w<]|<[^<>]*+>)*+")
-_LABEL_END = re.compile(r"['\s]*+(?:</\w++>)?[:：]")
+_NOT_THE_ENTRY = re.compile(r"['\s]*+(?:</\w++>)?[:：]|['’]s ")  # a label, or an owner
+_ENTRY_END = re.compile(r"\[\[[^\[\]]*+\]\]|([,;、，・·•])")
+_TARGET = re.compile(r"\[\[([^\[\]|,]++(?:,[^\[\]]*+)?)")  # after a comma, with its label
 _NOISE = re.compile(r"</?[a-z]++[^<>]*+>|''++|[\x7f\ufffc]")
 _YEAR = re.compile(r"\d{1,4}[年년]?")
 _MAX_NAME = 100
+_PERSON = "Person"
 
 
 class LinkReader:
     def __init__(self, wiki: Wiki, words: Mapping[str, Any], dates: DateReader) -> None:
-        self._titles, self._dates = wiki.titles, dates
+        self._wiki, self._titles, self._dates = wiki, wiki.titles, dates
         joiners = any_of(words["and"] + words["or"] + words["in"])
-        separator = rf"<(?:/?[bB][rR]|li|hr)\b[^<>]*+>|[\n,;/、，・·•]|&(?:amp;| )| {joiners} "
         self._token = re.compile(
-            rf"{LINK.pattern}|(?P<separator>{separator})|\[(?:https?:)?//[^\[\]]++\]|https?://[^\s<\[\]]++"
-            r"|<[^<>]*+>|&#?\w++;"
+            rf"{LINK.pattern}|(?P<line>{LINE_BREAK.pattern}|\n)|(?P<separator>[,;/、，・·•]|&(?:amp;| )| {joiners} )"
+            rf"|{BRACKETED_ADDRESS}|https?://[^\s<\[\]]++|<[^<>]*+>|&#?\w++;"
         )
-        self._today = re.compile(rf"[(（](?:[^()（）]{{0,200}}?[,;] )?(?i:{any_of(words['today'])}):?")
+        self._counting_remark = re.compile(
+            rf"[(（](?:[^()（）]{{0,200}}?[,;] )?(?i:{any_of(words['today'])}):?|\A{any_of(words['stand_ins'])} ?\("
+        )
         self._choices = frozenset(words["or"])
+        self._doubt = re.compile(rf"(?i:{any_of(words['unsure'])}):")
+        self._relative = re.compile(rf"(?<!\w)(?i:{any_of(words['relatives'])}) ?\Z")
+        self._pointer = re.compile(rf"\W*+(?i:{any_of(words['pointers'])})")
         self._stand_ins = frozenset(words["stand_ins"])
+        self._no_people = self._stand_ins.union(words["job_titles"])
 
     def title(self, link: re.Match[str]) -> Title | None:
         return self._titles.parse(link["plain"] or link["other"])
@@ -49,32 +59,54 @@ class LinkReader:
                 (pictures if title.namespace == FILE else found).append(title.resource)
         return found or pictures if _BETWEEN_LINKS.fullmatch(wikitext, position) else []
 
-    def resources(self, wikitext: str, page: str = "") -> list[str]:
+    def listed_links(self, wikitext: str) -> list[str]:
+        """The entries that are nothing but a link, if most entries are."""
+        cuts = [match.start() for match in _ENTRY_END.finditer(wikitext) if match[1]]
+        if 2 * wikitext.count("[[") <= len(cuts) + 1 or not cuts:
+            return []
+        entries = [wikitext[start + 1 : end] for start, end in pairwise([-1, *cuts, len(wikitext)])]
+        found = [links for entry in entries if (links := self.only_links(entry))]
+        return [link for links in found for link in links] if 2 * len(found) > len(entries) else []
+
+    def resources(self, wikitext: str, page: Article | None, kind: str, takes_choices: bool) -> list[str]:
         """The article that each entry of a list links to first, and those that follow it with only a space between.
 
-        An entry without a link counts if the `page` links the same words elsewhere, since editors link a name once.
+        An entry without a link counts if the `page` links that title elsewhere, since editors link a name once.
         Links in remarks say something about an entry, and count only after a word such as "now".
-        A value that offers a choice names nothing.
+        A line that offers a choice names nothing.
         """
         if "(" in wikitext or "（" in wikitext:
-            wikitext = without_remarks(self._today.sub(",", wikitext))
+            wikitext = without_remarks(self._counting_remark.sub(",", wikitext))
+        if ":" in wikitext and self._doubt.match(wikitext):
+            return []
+        if "[" not in wikitext:
+            whole = self._linked_elsewhere(wikitext, page, kind) if page else []  # Trinidad and Tobago
+            if whole or not self._token.search(wikitext):
+                return whole
+        wikitext += "\n"
         found: list[str] = []
+        line: list[str] = []
+        is_choice = False
         start, taken = 0, -1  # where the entry starts, and where its last link that counts ends
         for token in self._token.finditer(wikitext):
-            kind = token.lastgroup
-            if kind == "separator":
-                if token[0].strip() in self._choices:
-                    return []
-                if taken < 0 and page:
-                    found += self._linked_elsewhere(wikitext[start : token.start()], page)
-                start, taken = token.end(), -1
+            group = token.lastgroup
+            if group not in ("line", "separator"):
+                counts = group and (taken < 0 or wikitext[taken : token.start()] == " ")
+                if counts and self._is_entry(token, start, kind) and (name := self._article(self.title(token), kind)):
+                    line.append(name)
+                    taken = token.end()
                 continue
-            counts = kind and (taken < 0 or wikitext[taken : token.start()] == " ")
-            if counts and not _LABEL_END.match(wikitext, token.end()) and (resource := self._article(token)):
-                found.append(resource)
-                taken = token.end()
-        if taken < 0 and page:
-            found += self._linked_elsewhere(wikitext[start:], page)
+            words = wikitext[start : token.start()]
+            if taken < 0 and page and words:
+                line += self._linked_elsewhere(words, page, kind)
+            if not takes_choices:
+                if self._choices.intersection((words.partition(" ")[0], words.rstrip().rpartition(" ")[2])):
+                    return []
+                is_choice = is_choice or token[0].strip() in self._choices
+            if group == "line":
+                found += [] if is_choice else line
+                line, is_choice = [], False
+            start, taken = token.end(), -1
         return found
 
     def addresses(self, wikitext: str) -> list[str]:
@@ -82,28 +114,52 @@ class LinkReader:
         if "//" in wikitext:
             return [url for url, _ in external_links(wikitext)]
         host = wikitext.strip("[]\x7f\ufffc ")
-        return [f"http://{host}"] if _DOMAIN.fullmatch(host) and not _FILE_ENDING.search(host) else []
+        return [f"http://{host}"] if _DOMAIN.fullmatch(host) and not FILE_ENDING.search(host) else []
 
-    def _article(self, link: re.Match[str]) -> str | None:
+    def _is_entry(self, link: re.Match[str], start: int, kind: str) -> bool:
+        """Not `[[Guitar]]:`, `[[Ana]]'s sister`, `daughter of [[Ana]]` or `[[Wives of Bo|See list]]`."""
+        text, at, label = link.string, link.start(), link["label"]
+        if _NOT_THE_ENTRY.match(text, link.end()) or (label and self._pointer.fullmatch(label)):
+            return False
+        return kind != _PERSON or at == start or not self._relative.search(text, max(start, at - _MAX_NAME), at)
+
+    def _article(self, title: Title | None, kind: str) -> str | None:
         """None for a date, which editors once linked everywhere, and for a stand-in such as "Incumbent"."""
-        title = self.title(link)
-        if title is None or title.namespace != MAIN or title.name in self._stand_ins:
+        if (
+            title is None
+            or title.namespace != MAIN
+            or title.name in (self._no_people if kind == _PERSON else self._stand_ins)
+        ):
             return None
         name = title.name
+        if self._wiki.is_elsewhere(title):
+            return None
         if (name[0].isdigit() or name[-1].isdigit()) and (_YEAR.fullmatch(name) or self._dates.exact(name)):
             return None
         return title.resource
 
-    def _linked_elsewhere(self, words: str, page: str) -> list[str]:
+    def _linked_elsewhere(self, words: str, page: Article, kind: str) -> list[str]:
         words = _NOISE.sub("", words).strip(" *)\n")
         if not 1 < len(words) <= _MAX_NAME or "[" in words:
             return []
-        ending, initial = f"{words[1:]}]]", words[0].lower()
-        at = page.find(ending)
-        while at > 1:
-            if page[at - 1].lower() == initial and page[at - 2] in "[|":
-                link = LINK.match(page, max(page.rfind("[[", max(at - 400, 0), at), 0))
-                if link and link.end() == at + len(ending) and (resource := self._article(link)):
-                    return [resource]
-            at = page.find(ending, at + 1)
-        return []
+        targets, name = _targets(page), words.lower()
+        target = targets.get(f"{name} {kind.lower()}") or targets.get(name)  # Catalan, as a language
+        resource = target and self._article(self._titles.parse(target), kind)
+        return [resource] if resource else []
+
+
+@view
+def _targets(article: Article) -> dict[str, str]:
+    """What the page means by a name in lower case: the article of that title, else one such as `Name, Region`.
+
+    Any other label is only a manner of speaking, as in `[[Queen (band)|Queen]]`.
+    """
+    found = _TARGET.findall(article.text)
+    targets = dict(zip(map(str.lower, found), found, strict=True))
+    places: dict[str, str] = {}
+    for link in [link for link in found if "|" in link]:
+        target, _, label = link.partition("|")
+        targets[target.lower()] = target
+        if target.startswith(f"{label}, ") and target[len(label) + 2 :][:1].isupper():
+            places[label.lower()] = target if places.get(label.lower(), target) == target else ""
+    return places | targets

@@ -2,12 +2,13 @@
 
 import re
 
+from dumpmill.wikipedia.render.markup import BRACKETED_ADDRESS, FILE_ENDING, LINE_BREAK
 from dumpmill.wikipedia.wikitext.links import LABEL
 
-_BREAK = r"<(?:/?[bB][rR]|hr|/?li|/?p|/?div)\b[^<>]*+>"
 # A link is matched so that what it holds is passed over.
-_LINE_END = re.compile(rf"\[\[{LABEL}\]\]|({_BREAK}|\n)[\s*#:;]*+")
-_ITEM_END = re.compile(rf"\[\[{LABEL}\]\]|({_BREAK}|\n(?=\s*+[*#]))[\s*#:;]*+")
+_LINK_OR_BREAK = rf"\[\[{LABEL}\]\]|{BRACKETED_ADDRESS}|({LINE_BREAK.pattern}|\n?----++"
+_LINE_END = re.compile(rf"{_LINK_OR_BREAK}|\n)[\s*#:;]*+")
+_ITEM_END = re.compile(rf"{_LINK_OR_BREAK}|\n(?=[ \t]*+[*#]))[\s*#:;]*+")
 _EMPTY_EMPHASIS = re.compile(r"(?<!')(?:'{4}|'{6})(?!')")
 _BRACKET = re.compile(r"\[\[[^\[\]]*+\]\]|//[^\s\[\]<]++|[()（）]")
 
@@ -25,6 +26,14 @@ def items(wikitext: str, by_line: bool = True) -> list[str]:
             start = match.end()
     found.append(wikitext[start:])
     return [stripped for item in found if (stripped := item.strip())]
+
+
+def without_target(wikitext: str) -> str:
+    """The label of `Title{{!}}label`, which the infobox turns into a link; or a file without its options."""
+    target, bar, label = wikitext.partition("{{!}}")
+    if not bar or "[" in target or "{" in target:
+        return wikitext
+    return target if FILE_ENDING.search(target) else label
 
 
 def without_remarks(wikitext: str, wide: bool = True) -> str:

@@ -6,8 +6,9 @@ from typing import Any
 
 from babel.numbers import format_compact_decimal
 
+from dumpmill.wikipedia.render import UNKNOWN
 from dumpmill.wikipedia.values.locale import Locale
-from dumpmill.wikipedia.values.patterns import DASH, SPACED, any_of
+from dumpmill.wikipedia.values.patterns import DASH, SPACED, YEAR, any_of
 
 DIGITS = r"(?:\d{1,3}(?:[ '’]\d{3}(?!\d))++|\d++)(?:[.,٫٬]\d++)*+|\.\d++"
 
@@ -15,7 +16,6 @@ _PLAIN = str.maketrans({"٫": ".", "٬": None, " ": None, "'": None, "’": None
 _SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺−", "0123456789-+-")
 _GROUPED = re.compile(r"(?!0)\d{1,3}(?:[.,]\d{3})+|\d\d?(?:,\d\d)+,\d{3}")
 _FRACTIONS = {"½": 0.5, "¼": 0.25, "¾": 0.75, "⅓": 1 / 3, "⅔": 2 / 3, "⅛": 0.125}
-_YEAR = re.compile(r"1\d{3}|20\d\d")
 _MAX_DIGITS = 30
 _MAX_WORDS_BEFORE = 3  # after more, a number is part of a sentence
 
@@ -29,12 +29,18 @@ class NumberReader:
             rf"(?P<sign>[-+−–])?(?P<digits>{DIGITS})"
             rf"(?: ?(?P<fraction>[{''.join(_FRACTIONS)}])|[ +](?P<above>\d)[/⁄](?P<below>[1-9]\d?)(?!\d)"
             rf"|(?: ?[×x·⋅*] ?10(?:\^|(?=[⁰¹²³⁴-⁹⁻⁺]))|[eE])(?P<power>[-+−⁻⁺]?[\d⁰¹²³⁴-⁹]{{1,2}})(?!\d))?+"
-            rf"(?P<scaled> ?(?P<scale>{scale})\.?(?P<rest>(?:(?:{DIGITS}){scale}?){{0,4}}))?+"
+            rf"(?P<scaled> ?(?P<scale>{scale})\.?"
+            rf"(?P<rest>(?: ?(?:(?:{DIGITS}) ?)?{scale}){{0,6}}+(?:(?:(?<=[만억]) )?(?:{DIGITS}))?))?+"
         )
         """One number. `value` reads a match of any expression that holds this."""
         self._number = re.compile(self.pattern)
         self._standing = re.compile(rf"(?<![{SPACED}\d.,]){self.pattern}|\d++")
-        self._part = re.compile(rf"({DIGITS})({scale})?")
+        self._part = re.compile(rf"(?=\S)({DIGITS})? ?({scale})?")
+        # So short a word may be a scale that is not listed, as in `5k` and `50 Tsd.`
+        known = any_of(word for key in ("ordinals", "in", "and", "counted") for word in words[key])
+        self._abbreviation = re.compile(
+            rf" ?(?!(?i:{known}))(?:[{SPACED}]{{1,3}}(?![{SPACED}])|[{SPACED}]{{4}}\.)| ?{UNKNOWN}"
+        )
         self.range_end = re.compile(rf" ?(?:{DASH}|[/:×]|(?i:{any_of(words['to'] + words['or'])})) ?\D{{0,3}}\d")
         """After a number, shows that it is only one end of a range, or one of two choices."""
 
@@ -49,12 +55,17 @@ class NumberReader:
             return int(text)
         matches = list(self._standing.finditer(text))
         if len(matches) > 1:
-            matches = [match for match in matches if not _YEAR.fullmatch(match[0].lstrip("-–"))]
+            matches = [match for match in matches if not YEAR.fullmatch(match[0].lstrip("-–"))]
             if len(matches) == 1 and re.match(rf".*\d ?{DASH} ?$", text[: matches[0].start("digits")]):
                 return None
         if len(matches) != 1 or not matches[0]["digits"] or self.range_end.match(text, matches[0].end()):
             return None
-        return None if text.count(" ", 0, matches[0].start()) > _MAX_WORDS_BEFORE else self.value(matches[0])
+        match = matches[0]
+        if not match["scale"] and self._abbreviation.match(text, match.end()):
+            return None
+        if text.count(" ", 0, match.start()) > _MAX_WORDS_BEFORE or follows_unknown(match):
+            return None
+        return self.value(match)
 
     def value(self, match: re.Match[str]) -> float | None:
         sign, digits, fraction, above, power, scale = match.group(
@@ -69,14 +80,26 @@ class NumberReader:
             number += int(above) / int(match["below"])
         elif power:
             number *= 10.0 ** int(power.translate(_SUPERSCRIPTS))
-        if scale:
-            number *= self._scales.get(scale.lower(), 0)
-            for digits, smaller in self._part.findall(match["rest"]):  # 1億2000万
-                if (more := self.digits(digits)) is None:
-                    return None
-                number += more * self._scales.get(smaller.lower(), 1)
-            number = round(number) if abs(number - round(number)) < 1e-3 else number
+        if scale and (number := self._scaled(number, scale, match["rest"])) is None:
+            return None
         return -number if sign and sign != "+" else number
+
+    def _scaled(self, number: float, scale: str, rest: str) -> float | None:
+        """A scale multiplies all the smaller parts before it: `1億2千万`, `5 mil milhões`."""
+        size = self._scales.get(scale.lower(), 0)
+        parts = [(number * size, size)]
+        for digits, word in self._part.findall(rest):
+            amount = self.digits(digits) if digits else 0
+            if not (digits or word):
+                continue
+            size = self._scales.get(word.lower(), 1)
+            while amount is not None and parts and parts[-1][1] < size:
+                amount += parts.pop()[0]
+            if not amount or (parts and parts[-1][1] == size):
+                return None
+            parts.append((amount * size, size))
+        total = sum(amount for amount, _ in parts)
+        return round(total) if abs(total - round(total)) < 1e-3 else total
 
     def digits(self, text: str) -> float | None:
         """An int where there is no decimal separator. Only `1,234` and `1.234` depend on the language."""
@@ -100,6 +123,11 @@ class NumberReader:
             if mark == "," and self._decimal:
                 return None  # `3,5` in English may be a list
         return float(f"{whole}.{decimals}")
+
+
+def follows_unknown(match: re.Match[str]) -> bool:
+    """Whether a template that cannot be rendered stands right before a number. It may be a sign or more digits."""
+    return match.string.endswith((UNKNOWN, f"{UNKNOWN} "), 0, match.start("digits"))
 
 
 def _cldr_scales(locale: Locale) -> dict[str, int]:

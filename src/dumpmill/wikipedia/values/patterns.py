@@ -8,6 +8,9 @@ DASH = "[-‐‑‒–—―−－~〜～]"
 SPACED = "A-Za-zÀ-ɏͰ-ۿა-ჿ"
 """The letters of scripts that end a word with a space. In the others, anything may follow a word directly."""
 
+YEAR = re.compile(r"1\d{3}|20\d\d")
+"""A number that may well be one."""
+
 _SPACED = re.compile(f"[{SPACED}]")
 
 

@@ -1,12 +1,12 @@
 """Points in the values of an infobox."""
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 
+from dumpmill.rdf.terms import typed
 from dumpmill.rdf.vocabulary import GEO, GEORSS, RDF, XSD
 from dumpmill.wikipedia.render import plain_text
 from dumpmill.wikipedia.values.coordinates import CoordinateReader, Point
-from dumpmill.wikipedia.wiki import Wiki
+from dumpmill.wikipedia.wiki import Wiki, per_wiki
 from dumpmill.wikipedia.wikitext.templates import Template, parse_templates, walk
 
 
@@ -14,10 +14,10 @@ def first_point(templates: list[Template], wiki: Wiki) -> tuple[Point, int] | No
     """The point of the first coordinate template that has one, and that template's offset."""
     reader = _reader(wiki)
     for template in walk(templates):
-        if name := wiki.template_name(template.head):
-            known = name.written if name.written in reader.templates else name.target
-            if known in reader.templates and (point := reader.read(known, template.arguments)):
-                return point, template.start
+        name = wiki.template_name(template.head)
+        known = name and name.find(lambda each: each if each in reader.templates else None)
+        if known and (point := reader.read(known, template.arguments)):
+            return point, template.start
     return None
 
 
@@ -41,11 +41,11 @@ def angle_in(text: str, wiki: Wiki) -> float | None:
 
 def point_triples(subject: str, point: Point, offset: int) -> Iterator[tuple[str, str, str, int]]:
     yield subject, RDF.type, GEO.SpatialThing, offset
-    yield subject, GEO.lat, f'"{point.latitude}"^^{XSD.float}', offset
-    yield subject, GEO.long, f'"{point.longitude}"^^{XSD.float}', offset
+    yield subject, GEO.lat, typed(point.latitude, XSD.float), offset
+    yield subject, GEO.long, typed(point.longitude, XSD.float), offset
     yield subject, GEORSS.point, f'"{point.latitude} {point.longitude}"', offset
 
 
-@lru_cache(maxsize=8)
+@per_wiki
 def _reader(wiki: Wiki) -> CoordinateReader:
     return CoordinateReader(wiki.words("coordinates"))

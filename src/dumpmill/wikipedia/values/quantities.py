@@ -7,17 +7,18 @@ from typing import Any, NamedTuple
 from babel.numbers import get_currency_name
 from babel.units import format_unit
 
+from dumpmill.wikipedia.render import UNKNOWN
 from dumpmill.wikipedia.values.locale import Locale
-from dumpmill.wikipedia.values.numbers import DIGITS, NumberReader
-from dumpmill.wikipedia.values.patterns import DASH, SPACED, any_of
+from dumpmill.wikipedia.values.numbers import DIGITS, NumberReader, follows_unknown
+from dumpmill.wikipedia.values.patterns import DASH, SPACED, YEAR, any_of
 from dumpmill.wikipedia.values.units import CURRENCY, Unit, units
 
 _CLOCK = re.compile(r"(?<![\d:+−-])(?:(\d{1,3}):)?(\d{1,3}):([0-5]\d(?:\.\d+)?)(?![\d:])")
 _SHORT_MINUTES = re.compile(r"(?<=\d) ?[m'′](?![^\W\d])")
 _COUNTS = (1, 2, 5, 1.5)  # enough to meet each plural form
 _SMALLER = {"metre": "centimetre", "foot": "inch", "hour": "minute", "minute": "second", "stone": "pound"}
-_SHORT_SCALES = {"k": 1e3, "K": 1e3, "m": 1e6, "M": 1e6, "mn": 1e6, "b": 1e9, "B": 1e9, "bn": 1e9}
-_YEAR = re.compile(r"1\d{3}|20\d\d")
+_LOOK_ALIKES = {"metre": "minute", "inch": "second"}
+_SIGN_AS_LABEL = re.compile(r"\[\[([^\[\]|]++)\|\$\]\] ?")
 
 
 class Quantity(NamedTuple):
@@ -36,6 +37,10 @@ class QuantityReader:
             if len(spelling) > 2 and spelling[1:].islower():
                 self._units.setdefault(spelling.lower(), unit)
                 self._units.setdefault(spelling.capitalize(), unit)
+        for spelling in words["ambiguous"]:
+            self._units.pop(spelling, None)
+        self._codes = {name: code for code, name in words["currencies"].items()}
+        self._currencies = {text.lower(): unit for text, unit in self._units.items() if unit.dimension == CURRENCY}
         signs = [text for text, unit in self._units.items() if unit.dimension == CURRENCY and not text[1:].islower()]
         self._amount = re.compile(
             rf"(?<![{SPACED}\d.,])(?:(?P<minus>[-−–])?(?P<currency>{any_of(signs)}) ?)?{numbers.pattern}"
@@ -48,8 +53,19 @@ class QuantityReader:
             self._starts.setdefault(spelling[:2], []).append(spelling)
         self._goes_on = re.compile(rf"[{SPACED}²³/·⋅]|\d(?![\d ]*+(?:[^\W\d]|[\"″']|$))|[23](?!\d)|(?<= in) [\dA-Z]")
         self._next_part = re.compile(r"\.?,? ?(?=\d)")
-        self._short_scale = re.compile(rf" ?({any_of(_SHORT_SCALES)})")
+        self._money_scales: dict[str, float] = words["money_scales"]
+        self._money_scale = re.compile(rf" ?({any_of(self._money_scales)})\.?")
+        self._unread = re.compile(rf"\.? ?(?!(?i:{any_of(words['after_money'])}))(?:[^\W\d]|{UNKNOWN})")
+        self._code_as_remark = re.compile(rf"\(({'|'.join(words['currencies'])})\)")
         self._range_start = re.compile(rf"\d\D{{0,8}}? ?{DASH} ?$|\d ?[/×x] ?$")
+
+    def with_currencies(self, wikitext: str) -> str:
+        """Spells out a currency that only a link or a remark names: `[[Australian dollar|$]]5`, `$5 (CAD)`."""
+        return self._code_as_remark.sub(r"\1", _SIGN_AS_LABEL.sub(self._linked_currency, wikitext))
+
+    def _linked_currency(self, link: re.Match[str]) -> str:
+        unit = self._currencies.get(link[1].lower())
+        return f"{self._codes[unit.name]} " if unit else UNKNOWN
 
     def exact(self, text: str) -> Quantity | None:
         """The quantity that the whole text is."""
@@ -66,14 +82,16 @@ class QuantityReader:
         position = 0
         while match := self._amount.search(text, position):
             quantity, position = self._read(match)
-            if self._numbers.range_end.match(text, position) and not _YEAR.fullmatch(match[0]):
+            if follows_unknown(match):
+                return None
+            if self._numbers.range_end.match(text, position) and not YEAR.fullmatch(match[0]):
                 # `1.76 m / 5 ft 9 in` says one thing twice, and `5 m – 7 m` does not.
                 following = self._amount.search(text, position)
                 other = self._read(following)[0] if following else None
                 if not quantity or not other or other.unit == quantity.unit:
                     return None
             if quantity and quantity.unit.dimension == dimension:
-                return None if self._range_start.search(text, 0, match.start("digits")) else quantity
+                return quantity if self._stands_alone(match, position, quantity.unit) else None
             if (
                 not quantity
                 and default
@@ -83,6 +101,15 @@ class QuantityReader:
                 amount = self._numbers.value(match)
                 return None if amount is None else Quantity(amount, default)
         return None
+
+    def _stands_alone(self, match: re.Match[str], end: int, unit: Unit) -> bool:
+        """Not the end of a range, one of `2 parts of 45 min`, or `$5` before a word that may be its scale or kind."""
+        text = match.string
+        if self._range_start.search(text, 0, match.start("digits")):
+            return False
+        if unit.dimension == "Time":
+            return not any(map(str.isdecimal, YEAR.sub("", text[: match.start()])))
+        return not ((match["currency"] or unit.name == "usDollar") and self._unread.match(text, end))
 
     def clock(self, text: str, default: Unit | None = None) -> Quantity | None:
         """`3:45` is minutes and seconds, unless hours are expected."""
@@ -99,16 +126,19 @@ class QuantityReader:
         amount = self._numbers.value(match)
         if amount is None:
             return None, end
-        if match["currency"]:
-            if not match["scale"] and (short := self._short_scale.match(text, end)):
-                amount, end = amount * _SHORT_SCALES[short[1]], short.end()
-            currency = self._units[match["currency"]]
+        short = None if match["scale"] else self._money_scale.match(text, end)
+        named, after = self._unit_at(text, short.end() if short else end)
+        is_money = named is not None and named.dimension == CURRENCY  # 5 M€, $5 million CAD
+        if short and (is_money or match["currency"]):
+            amount, end = amount * self._money_scales[short[1]], short.end()
+        elif short:
             named, after = self._unit_at(text, end)
-            if named and named.dimension == CURRENCY:  # $5 million CAD
-                currency, end = named, after
+        if match["currency"]:
+            currency, end = (named, after) if named and is_money else (self._units[match["currency"]], end)
             return Quantity(-amount if match["minus"] else amount, currency), end
-        unit, end = self._unit_at(text, end)
-        return self._with_smaller_parts(Quantity(amount, unit), text, end) if unit else (None, end)
+        if named and text.startswith("半", after):  # 1時間半
+            return Quantity(amount + 0.5, named), after + 1
+        return self._with_smaller_parts(Quantity(amount, named), text, after) if named else (None, end)
 
     def _unit_at(self, text: str, position: int) -> tuple[Unit | None, int]:
         start = self._after.match(text, position).end()  # type: ignore[union-attr]
@@ -129,8 +159,8 @@ class QuantityReader:
             if not match or (more := self._numbers.value(match)) is None:
                 break
             unit, after = self._unit_at(text, match.end())
-            if first.dimension == "Time" and unit == units()["metre"]:
-                unit = units()["minute"]
+            if first.dimension == "Time" and unit and unit.name in _LOOK_ALIKES:
+                unit = units()[_LOOK_ALIKES[unit.name]]
             elif not unit and after == len(text) and last.name in _SMALLER:
                 unit = units()[_SMALLER[last.name]]
             if not (unit and unit.factor and last.factor) or unit.dimension != first.dimension:

@@ -5,24 +5,28 @@ Each method takes wikitext without comments and references, and gives what it is
 
 import re
 from collections.abc import Mapping
-from functools import lru_cache
 from typing import Any
 
+from dumpmill.wikipedia.article import Article
 from dumpmill.wikipedia.render import UNKNOWN, expand, plain_text
 from dumpmill.wikipedia.values.calendar import Date
 from dumpmill.wikipedia.values.dates import DateReader, Period
 from dumpmill.wikipedia.values.links import LinkReader
-from dumpmill.wikipedia.values.lists import items, without_remarks
+from dumpmill.wikipedia.values.lists import items, without_remarks, without_target
 from dumpmill.wikipedia.values.locale import locale_of
 from dumpmill.wikipedia.values.numbers import NumberReader
+from dumpmill.wikipedia.values.patterns import SPACED, any_of
 from dumpmill.wikipedia.values.quantities import Quantity, QuantityReader
-from dumpmill.wikipedia.values.units import Unit
-from dumpmill.wikipedia.wiki import Wiki
+from dumpmill.wikipedia.values.units import CURRENCY, Unit
+from dumpmill.wikipedia.wiki import Wiki, per_wiki
 
 MAX_TYPED_LENGTH = 400
 """A longer item is prose, and no number or date is sought in it."""
 
 _FIGURE = re.compile(r"[A-Z]{0,3}\W{0,3}\d")
+_BRACKET = re.compile(r"[(（]|\[\d\d?\]")
+_BESIDE_FIGURE = re.compile(rf"\d ?{UNKNOWN}|{UNKNOWN} ?\d")
+_NOTE_LETTER = re.compile("<sup>[a-z]</sup>")
 _EDGES = f" {UNKNOWN}"
 
 
@@ -32,6 +36,8 @@ class Values:
         self._locale = locale = locale_of(wiki.site)
         self._words: Mapping[str, Any] = wiki.words("values")
         self._joiners = frozenset(self._words["joiners"])
+        doubts = rf"(?<![{SPACED}])(?i:{any_of(self._words['not_the_amount'])})"
+        self._doubt, self._doubt_as_remark = re.compile(doubts), re.compile(rf"\(({doubts})\)")
         self.number_reader = NumberReader(locale, self._words)
         self.date_reader = DateReader(locale, self._words)
         self.quantity_reader = QuantityReader(locale, wiki.words("units"), self.number_reader)
@@ -42,10 +48,13 @@ class Values:
         text = plain_text(wikitext, self._wiki)
         return " ".join(text.replace(UNKNOWN, " ").split()) if UNKNOWN in text else text
 
-    def texts(self, wikitext: str) -> list[str]:
-        """The items of a list. One with a hole, where a template in its middle cannot be rendered, is left out."""
+    def texts(self, wikitext: str, title: str | None = None) -> list[str]:
+        """The items of a list. One with a hole, where a template in its middle cannot be rendered, is left out.
+
+        So is one without a letter or digit, which stands for a missing value, unless it is the page's `title`.
+        """
         texts: list[str] = []
-        for item in items(expand(wikitext, self._wiki)):
+        for item in items(expand(without_target(wikitext), self._wiki)):
             text = plain_text(item, self._wiki).strip(_EDGES)
             if texts and len(texts[-1]) < MAX_TYPED_LENGTH and text:
                 if texts[-1].rpartition(" ")[2] in self._joiners:  # Independence from / the Union
@@ -53,10 +62,10 @@ class Values:
                 elif text.partition(" ")[0] in self._joiners or text[0] == "(":  # Member / for Lincoln
                     text = f"{texts[-1]} {text}"
             texts.append(text)
-        return [text for text in texts if UNKNOWN not in text and any(map(str.isalnum, text))]
+        return [text for text in texts if UNKNOWN not in text and (any(map(str.isalnum, text)) or text == title)]
 
     def numbers(self, wikitext: str) -> list[float]:
-        texts = _without_details(self._figures(wikitext))
+        texts = self._amounts(wikitext)
         numbers = (
             self.number_reader.find(self.date_reader.before_date(text) if " " in text else text) for text in texts
         )
@@ -65,7 +74,9 @@ class Values:
     def quantities(self, wikitext: str, dimension: str, default: Unit | None = None) -> list[Quantity]:
         """A dimension such as `Length`, `Time` or `Currency`. A line that repeats another in other units is dropped."""
         found: list[Quantity] = []
-        for text in _without_details(self._figures(wikitext)):
+        if dimension == CURRENCY:
+            wikitext = self.quantity_reader.with_currencies(wikitext)
+        for text in self._amounts(wikitext):
             quantity = self.quantity_reader.find(text, dimension, default)
             if quantity and not (found and _is_same(quantity, found[-1])):
                 found.append(quantity)
@@ -76,7 +87,16 @@ class Values:
         return [dates[0] for dates in self.dates_by_item(wikitext)]
 
     def dates_by_item(self, wikitext: str) -> list[list[Date]]:
-        return [dates for text in self._figures(wikitext) if (dates := self.date_reader.find(text))]
+        reader = self.date_reader
+        wikitext = expand(wikitext, self._wiki)
+        if _BRACKET.search(wikitext):
+            amended = reader.amended(plain_text(wikitext, self._wiki)[:MAX_TYPED_LENGTH])
+            if amended is not None:
+                return [amended] if amended else []
+        texts = self._figures(wikitext)
+        if len(texts) > 1 and reader.is_era(texts[1]):
+            texts[:2] = [" ".join(texts[:2])]
+        return [dates for text in texts if (dates := reader.find(text))]
 
     def date_part(self, wikitext: str, datatype: str) -> Date:
         """A parameter that holds only a day, a month or the like. The result is empty if it holds none."""
@@ -94,21 +114,38 @@ class Values:
         word = self.text(without_remarks(wikitext)).lower().rstrip(".")
         return True if word in self._words["yes"] else False if word in self._words["no"] else None
 
-    def resources(self, wikitext: str, page: str = "") -> list[str]:
-        """As terms. With the `page`'s text, a name that is linked elsewhere on it counts too."""
-        return self.link_reader.resources(expand(wikitext, self._wiki), page)
+    def resources(
+        self, wikitext: str, page: Article | None = None, kind: str = "", takes_choices: bool = False
+    ) -> list[str]:
+        """As terms. With the `page`, a name that is linked elsewhere on it counts too. `kind` is a class's name."""
+        return self.link_reader.resources(expand(wikitext, self._wiki), page, kind, takes_choices)
 
     def addresses(self, wikitext: str) -> list[str]:
         """As written; `rdf.terms.address` makes the term."""
         return self.link_reader.addresses(expand(wikitext, self._wiki))
+
+    def _amounts(self, wikitext: str) -> list[str]:
+        """The figures that are neither a bound, a loss nor a detail of the one above."""
+        if wikitext.isdecimal():
+            return [wikitext[:MAX_TYPED_LENGTH]]
+        if "(" in wikitext:
+            wikitext = self._doubt_as_remark.sub(r"\1", wikitext)
+        return [text for text in _without_details(self._figures(wikitext)) if not self._doubt.search(text)]
 
     def _figures(self, wikitext: str) -> list[str]:
         """The items that may hold a figure, as plain text without remarks."""
         if wikitext.isdecimal():
             return [wikitext[:MAX_TYPED_LENGTH]]
         bare = without_remarks(expand(wikitext, self._wiki))
-        texts = (plain_text(item, self._wiki).strip(_EDGES) for item in items(bare))
-        return [text for text in texts if len(text) <= MAX_TYPED_LENGTH]
+        if "<sup>" in bare:
+            bare = _NOTE_LETTER.sub("", bare)
+        texts = (plain_text(item, self._wiki) for item in items(bare))
+        return [without_far_unknowns(text) for text in texts if len(text) <= MAX_TYPED_LENGTH]
+
+
+def without_far_unknowns(text: str) -> str:
+    """Strips the templates that cannot be rendered from both ends, unless they may be part of a figure."""
+    return text.strip() if UNKNOWN in text and _BESIDE_FIGURE.search(text) else text.strip(_EDGES)
 
 
 def _without_details(texts: list[str]) -> list[str]:
@@ -127,4 +164,4 @@ def _is_same(one: Quantity, other: Quantity) -> bool:
     return abs(size - other_size) <= 0.03 * abs(size)
 
 
-values_of = lru_cache(maxsize=8)(Values)
+values_of = per_wiki(Values)

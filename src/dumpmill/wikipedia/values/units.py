@@ -3,6 +3,7 @@
 from functools import cache
 from typing import NamedTuple
 
+from dumpmill.rdf.terms import typed
 from dumpmill.rdf.vocabulary import XSD, Vocabulary
 from dumpmill.wikipedia.languages import words
 
@@ -34,7 +35,7 @@ class Unit(NamedTuple):
 
 def double(number: float, datatype: str = XSD.double) -> str:
     """Fifteen digits drop the noise of a conversion, so that 250 ft are 76.2 m."""
-    return f'"{float(f"{number:.15g}")}"^^{datatype}'
+    return typed(float(f"{number:.15g}"), datatype)
 
 
 @cache

@@ -1,0 +1,12 @@
+"""Pieces of wikitext that several readers must recognise alike."""
+
+import re
+
+from dumpmill.wikipedia.languages import words
+
+ADDRESS_START = r"(?:(?ai:https?|ftps?):)?//"
+BRACKETED_ADDRESS = rf"\[{ADDRESS_START}[^\[\]]++\]"
+LINE_BREAK = re.compile(r"<(?:/?[bB][rR]|hr|/?li|/?p|/?div)\b[^<>]*+>")
+
+_ENDINGS = words("common", "images")
+FILE_ENDING = re.compile(rf"\.(?ai:{'|'.join(_ENDINGS['extensions'] + _ENDINGS['other_media'])})\s*\Z")
