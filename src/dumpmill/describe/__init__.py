@@ -20,6 +20,7 @@ from numpy.typing import NDArray
 from dumpmill import storage
 from dumpmill.describe.reading import Piece, Table, Unaligned, open_table
 from dumpmill.engine import Engine, Settings, open_engine
+from dumpmill.parquet import open_parquet
 
 Counts = tuple[NDArray[np.float64], NDArray[np.int64]]
 """Values in order, and how often each occurs."""
@@ -113,7 +114,7 @@ def _in_order(engine: Engine, folder: str, tallies: Sequence[_Tally]) -> Iterato
     tables = {"counts": [*files, f"{folder}/few.parquet"]}
     for location in engine.sql("SELECT value, times FROM counts ORDER BY value", tables, f"{folder}/sorted"):
         with storage.open_read(location) as file:
-            for batch in pyarrow.parquet.ParquetFile(file).iter_batches(1 << 20):
+            for batch in open_parquet(file).iter_batches(1 << 20):
                 values, times = (column.buffers()[1] for column in batch.columns)
                 yield np.frombuffer(values, np.float64, len(batch)), np.frombuffer(times, np.int64, len(batch))
 

@@ -17,6 +17,7 @@ from dumpmill import storage
 from dumpmill.compression import spans
 from dumpmill.compression.chunks import Damage
 from dumpmill.errors import BadInput, DumpmillError
+from dumpmill.parquet import open_parquet
 
 Columns = list[NDArray[np.float64]]
 
@@ -104,7 +105,7 @@ class _Parquet:
         try:
             with piece.span.source.open() as file:
                 for group in range(piece.span.start, piece.span.end):
-                    reader = pyarrow.parquet.ParquetFile(file)
+                    reader = open_parquet(file)
                     for batch in reader.iter_batches(1 << 18, [group], self.columns, use_threads=False):
                         yield [_numbers(batch[name], name in self.numeric) for name in self.columns]
         except (pa.ArrowException, KeyError) as error:

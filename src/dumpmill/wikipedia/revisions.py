@@ -9,6 +9,7 @@ import pyarrow.parquet as pq
 
 from dumpmill import storage
 from dumpmill.engine import Step, read_manifests
+from dumpmill.parquet import open_parquet
 from dumpmill.wikipedia.dump.revisions import revisions_location
 from dumpmill.wikipedia.dump.store import open_store
 
@@ -37,7 +38,7 @@ def publish_revisions(step: Step, store: Sequence[Path], target: Path) -> None:
     with storage.publish(target) as draft, pq.ParquetWriter(draft, _SCHEMA, compression="zstd") as writer:
         for location in step.sql("rows", _QUERY, {"revisions": parts, "pages": pages}) if pages else ():
             with storage.open_read(location) as file:
-                for batch in pq.ParquetFile(file, pre_buffer=False).iter_batches(_GROUP_ROWS):
+                for batch in open_parquet(file).iter_batches(_GROUP_ROWS):
                     writer.write_batch(batch.cast(_SCHEMA))
                     rows += len(batch)
     storage.remove(step.folder)

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from dumpmill import columns, storage
+from dumpmill.parquet import open_parquet
 
 _TERMS = ("subject", "predicate", "object")
 _SCHEMA = pa.schema(
@@ -52,7 +53,7 @@ class TableWriter:
 
 def read_table(location: str) -> Any:
     with storage.open_read(location) as file:
-        return pq.ParquetFile(file).read(use_threads=False)
+        return open_parquet(file).read(use_threads=False)
 
 
 def lines_by_page(table: Any) -> Iterator[tuple[list[bytes], list[bytes]]]:

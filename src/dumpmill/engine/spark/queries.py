@@ -19,6 +19,7 @@ from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 from dumpmill import storage
 from dumpmill.engine.base import Tables
 from dumpmill.engine.spark.shipping import StoreAccess
+from dumpmill.parquet import open_parquet
 
 
 def run_query(session: SparkSession, query: str, tables: Tables, output: str) -> list[str]:
@@ -61,7 +62,7 @@ def _read_files(access: StoreAccess, files: list[str], schema: Any, numbers: Ite
     access.grant()
     for number in (number for batch in numbers for number in batch.column(0).to_pylist()):
         with storage.open_read(files[number]) as file:
-            for batch in pq.ParquetFile(file).iter_batches(8192, columns=schema.names, use_threads=False):
+            for batch in open_parquet(file).iter_batches(8192, columns=schema.names, use_threads=False):
                 yield batch.cast(schema)
 
 

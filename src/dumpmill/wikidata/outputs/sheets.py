@@ -20,6 +20,7 @@ from isal import igzip
 from dumpmill import storage
 from dumpmill.compression.parts import join_parts
 from dumpmill.engine import Record, Step
+from dumpmill.parquet import open_parquet
 from dumpmill.tsv import as_text
 from dumpmill.wikidata.order import Scope
 from dumpmill.wikidata.outputs.arrow import TableWriter, string_lists, strings
@@ -69,7 +70,7 @@ def publish_sheets(step: Step, scope: Scope, records: Sequence[Record], results:
             writer.write(_arrays(columns, [[] for _ in columns]))
             for record in done:
                 with storage.open_read(f"{record.prefix}.parquet") as file:
-                    for batch in pyarrow.parquet.ParquetFile(file).iter_batches():
+                    for batch in open_parquet(file).iter_batches():
                         empty = _arrays(columns, [[] for _ in columns])
                         writer.write({name: batch[name].cast(array.type) for name, array in empty.items()})
             writer.close()
@@ -114,7 +115,7 @@ def _fill(columns: Sequence[Column], formats: Sequence[str], task: _Task, prefix
 def _labels(task: _Task) -> Iterator[tuple[int, str]]:
     for location, group in task.labels:
         with storage.open_read(location) as file:
-            for batch in pyarrow.parquet.ParquetFile(file).iter_batches(row_groups=[group], use_threads=False):
+            for batch in open_parquet(file).iter_batches(row_groups=[group], use_threads=False):
                 shards = np.frombuffer(batch[0].buffers()[1], np.int64, len(batch))
                 start, end = np.searchsorted(shards, [task.shard, task.shard + 1])
                 yield from zip(batch[1][start:end].to_pylist(), batch[2][start:end].to_pylist(), strict=True)

@@ -13,6 +13,7 @@ import pyarrow.parquet
 from dumpmill import storage
 from dumpmill.compression.parts import PartWriter, join_parts
 from dumpmill.engine import Step
+from dumpmill.parquet import open_parquet
 from dumpmill.wikidata.order import Order, Query, Scope
 from dumpmill.wikidata.queries.rendering import json_lines, tsv_header, tsv_lines
 
@@ -68,7 +69,7 @@ def _render(folder: str, nested: bool, task: _Task) -> int:
     rows = 0
     render: Any = json_lines if nested else tsv_lines
     with storage.open_read(task.location) as file, PartWriter(f"{folder}/{task.name}.text") as writer:
-        for batch in pyarrow.parquet.ParquetFile(file).iter_batches(1 << 14, task.groups, use_threads=False):
+        for batch in open_parquet(file).iter_batches(1 << 14, task.groups, use_threads=False):
             writer.write(render(batch))
             rows += len(batch)
     return rows

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-import pyarrow.parquet
 
 from dumpmill import storage
 from dumpmill.config.wikidata import Ranks
 from dumpmill.engine import Step
+from dumpmill.parquet import open_parquet
 from dumpmill.wikidata.outputs.arrow import TableWriter, numbers
 from dumpmill.wikidata.selection.expression import Closure
 from dumpmill.wikidata.selection.ids import IdSet, codes_of
@@ -62,5 +62,5 @@ def read_numbers(files: Sequence[str]) -> Iterator[list[Any]]:
     """Batches of files whose columns hold 64-bit integers and no null."""
     for location in files:
         with storage.open_read(location) as file:
-            for batch in pyarrow.parquet.ParquetFile(file).iter_batches(1 << 21):
+            for batch in open_parquet(file).iter_batches(1 << 21):
                 yield [np.frombuffer(column.buffers()[1], np.int64, len(column)) for column in batch.columns]

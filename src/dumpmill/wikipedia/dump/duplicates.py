@@ -6,10 +6,10 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
-import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from dumpmill import storage
+from dumpmill.parquet import open_parquet
 
 _ROWS_PER_PASS = 1_000_000
 
@@ -86,4 +86,4 @@ def _ids(path: str) -> NDArray[np.int64]:
 
 def _columns(path: str, *names: str) -> list[Any]:
     with storage.open_read(path) as file:
-        return list(pq.ParquetFile(file, pre_buffer=False).read(names, use_threads=False).columns)
+        return list(open_parquet(file).read(names, use_threads=False).columns)

@@ -6,12 +6,11 @@ from itertools import compress
 from pathlib import Path
 from typing import Any
 
-import pyarrow.parquet as pq
-
 from dumpmill import storage
 from dumpmill.compression.spans import check_tallies, checksum
 from dumpmill.engine import Record, read_manifests
 from dumpmill.errors import BadInput, DumpmillError
+from dumpmill.parquet import open_parquet
 from dumpmill.wikipedia.dump.duplicates import Part, superseded_rows
 from dumpmill.wikipedia.dump.header import Header
 from dumpmill.wikipedia.dump.page import Page
@@ -73,7 +72,7 @@ def read_pages(shard: StoreShard, namespaces: Collection[int], text: bool) -> It
     columns = list(Page._fields if text else Page._fields[:-1])
     wanted, superseded = frozenset(namespaces), frozenset(shard.superseded)
     with storage.open_read(shard.path) as file:
-        parquet = pq.ParquetFile(file, pre_buffer=False)
+        parquet = open_parquet(file)
         end = 0
         for group in range(parquet.num_row_groups):
             found = parquet.read_row_group(group, ["namespace"], use_threads=False).column(0).to_pylist()

@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 
 from dumpmill import columns, storage
 from dumpmill.engine import Step
+from dumpmill.parquet import open_parquet
 from dumpmill.wikipedia.wiki import Wiki
 
 if TYPE_CHECKING:
@@ -58,7 +59,7 @@ class Lookup:
         for location, number, first, last in self._groups:
             if first <= shard <= last:
                 with storage.open_read(location) as file:
-                    rows = pq.ParquetFile(file).read_row_group(number, use_threads=False)
+                    rows = open_parquet(file).read_row_group(number, use_threads=False)
                 rows = rows.filter(pc.equal(rows["shard"], name))
                 keys += rows["key"].chunks
                 values += rows["value"].chunks
