@@ -23,11 +23,12 @@ def read_archive(file: IO[bytes]) -> Iterator[Chunk | Damage]:
     """Decode the archive's only file, or else its only XML file. Nothing after damage can be decoded."""
     import py7zr  # slow to import
 
-    offset = 0
+    offset = file.seek(0, io.SEEK_END)
+    file.seek(0)
     cause = "it is truncated or corrupt, for the list of contents at its end cannot be read"
     try:
         archive = py7zr.SevenZipFile(file)
-        cause = "it is corrupt, and what it holds before this place may be altered too"
+        offset, cause = 0, "it is corrupt, and what it holds before this place may be altered too"
         for chunk in _content(file, archive):
             offset = chunk.offset
             yield chunk

@@ -61,10 +61,21 @@ def test_a_page_is_a_redirect_only_if_it_was_one_then(split):
     assert [found.redirect for found in split(dump(merged, grown), wanted=Wanted(END_OF_2002)).pages] == [None, "Old"]
 
 
-def test_as_of_refuses_a_dump_of_current_revisions(split):
-    edited = page(1, revision(9).replace("</id>", "</id><parentid>8</parentid>", 1))
-    with pytest.raises(DumpmillError, match="use pages-meta-history"):
-        split(dump(edited), wanted=Wanted(END_OF_2002), skip_errors=True)
+@pytest.mark.parametrize("parent", ["", "<parentid>8</parentid>"])
+@pytest.mark.parametrize("histories", [0, 1])
+def test_as_of_refuses_each_file_of_current_revisions(split, parent, histories):
+    history = dump(page(2, revision(1, year=2001), revision(2)))
+    current = dump(page(1, revision(9).replace("</id>", f"</id>{parent}", 1)))
+    with pytest.raises(DumpmillError, match=f"dump{histories + 1}: .* use pages-meta-history"):
+        split(*[history] * histories, current, wanted=Wanted(END_OF_2002), skip_errors=True)
+
+
+def test_as_of_says_how_many_pages_it_left_out(split, monkeypatch, caplog):
+    monkeypatch.setattr(cutting, "LONG_PAGE_BYTES", 500)
+    long, damaged = page(1, *map(revision, range(30))), page(4).replace(b">text<", b">&<")
+    pages = long, page(2, revision(40, year=2001)), page(3), damaged
+    assert split(dump(*pages), wanted=Wanted(END_OF_2002), skip_errors=True).ids == [2]
+    assert "no revision up to wikipedia.as_of: 2\n" in caplog.text
 
 
 def test_the_table_has_nothing_of_a_lost_page_or_of_an_empty_wiki(split, table, monkeypatch):
@@ -72,7 +83,7 @@ def test_the_table_has_nothing_of_a_lost_page_or_of_an_empty_wiki(split, table, 
     damaged = page(2, *(revision(n, f"text {n}") for n in range(30))).replace(b"text 20", b"&")
     result = split(dump(page(1), damaged), wanted=Wanted(table=True), shard_bytes=300, skip_errors=True)
     assert [row[:2] for row in table(result)] == [(1, 1)]
-    assert table(split(dump(page(1)), wanted=Wanted(END_OF_2002, table=True))) == []
+    assert table(split(dump(page(1, revision(1), revision(2))), wanted=Wanted(END_OF_2002, table=True))) == []
 
 
 def test_real_archives_and_their_revisions_are_those_of_mwxml(split, table, corpus, tmp_path):

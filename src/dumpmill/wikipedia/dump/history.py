@@ -51,18 +51,16 @@ class History:
         self._record = record
         self.is_present = False
         """Some page has several revisions."""
-        self.is_missed = False
-        """Some page begins after `as_of` with a revision that was not its first."""
+        self.left_out = 0
+        """Pages with no revision up to `as_of`."""
 
     def choose(self, page_id: str | None, revisions: Sequence[Revision]) -> Revision | None:
         """The newest that is not after `as_of`."""
         if len(revisions) > 1:
             self.is_present = True
         if self.as_of:
-            first = revisions[0]
             revisions = [revision for revision in revisions if revision.timestamp <= self.as_of]
             if not revisions:
-                self.is_missed |= _parent(first.element) is not None
                 return None
         if self._record:
             for revision in revisions:
@@ -106,16 +104,12 @@ def _row(page: int, revision: Revision) -> RevisionRow:
     return RevisionRow(
         page,
         revision.id,
-        _parent(element),
+        number(element.findtext("parentid") or "0", "parent id") or None,
         round(1000 * time.replace(tzinfo=time.tzinfo or UTC).timestamp()),
         contributor.encode() if contributor else None,
         _size(element.find("text")),
         sha1.encode() if sha1 else None,
     )
-
-
-def _parent(revision: Element) -> int | None:
-    return number(revision.findtext("parentid") or "0", "parent id") or None
 
 
 def _size(text: Element | None) -> int | None:

@@ -111,7 +111,9 @@ def _name(page: bytes) -> str:
 def _rows(fragment: Element, wiki: Wiki, history: History) -> list[Row]:
     if fragment.text and not fragment.text.isspace():
         raise InvalidPage("there is text outside any page")
-    return [row for page in fragment if (row := _row(page, wiki, history))]
+    rows = [row for page in fragment if (row := _row(page, wiki, history))]
+    history.left_out += len(fragment) - len(rows)  # only now, since a fragment that fails is read again
+    return rows
 
 
 def _row(page: Element, wiki: Wiki, history: History) -> Row | None:

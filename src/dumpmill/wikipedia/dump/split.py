@@ -78,6 +78,8 @@ def finish_split(
     }
     if step.plan.slices == 1 and (errors := list_errors(records, summary)):
         log.warning("Skipped what could not be read; rows for errors.tsv: %d", len(errors))
+    if left_out := sum(record.result["left_out"] for record in records):
+        log.warning("Pages left out, since they have no revision up to wikipedia.as_of: %s", f"{left_out:,}")
     step.finish(records, **summary)
 
 
@@ -147,4 +149,4 @@ def _split_span(
                 report(item.offset, item.what, item.cause)
     parts = [part._asdict() for part in writer.parts]
     result = {"file": task.file, "parts": parts, "errors": errors, "tally": reader.tally()}
-    return result | {"revisions": table.rows, "has_history": history.is_present, "lacks_history": history.is_missed}
+    return result | {"revisions": table.rows, "has_history": history.is_present, "left_out": history.left_out}

@@ -54,9 +54,9 @@ def open_store(manifests: Sequence[Path]) -> PageStore:
 
 def list_errors(records: Sequence[Record], summary: dict[str, Any]) -> list[list[str | int]]:
     """All that was skipped. Raises what only the shards together show, unless that is to be skipped too."""
-    _refuse_missing_history(records, summary)
     errors: list[list[str | int]] = list(summary["unreadable"])
     for file, results in _by_file(records, summary):
+        _refuse_missing_history(file["name"], results)
         rows = [row for result in results for row in result["errors"]]
         for damage in check_tallies([result["tally"] for result in results]):
             error = BadInput(file["name"], damage.offset, damage.what, damage.cause)
@@ -85,12 +85,11 @@ def read_pages(shard: StoreShard, namespaces: Collection[int], text: bool) -> It
                 yield list(map(Page._make, compress(zip(*values, strict=True), keep)))
 
 
-def _refuse_missing_history(records: Sequence[Record], summary: dict[str, Any]) -> None:
+def _refuse_missing_history(name: str, results: Sequence[dict[str, Any]]) -> None:
     """With current revisions alone, `as_of` would lose every page that was edited since."""
-    lacking = [record.result["file"] for record in records if record.result["lacks_history"]]
-    if lacking and not any(record.result["has_history"] for record in records):
+    if any(result["left_out"] for result in results) and not any(result["has_history"] for result in results):
         raise DumpmillError(
-            f"{summary['files'][lacking[0]]['name']}: the dump has only the newest revision of each page, "
+            f"{name}: the file has only one revision of each page, "
             "and wikipedia.as_of needs them all; use pages-meta-history."
         )
 
