@@ -1,6 +1,7 @@
 import bz2
 import gzip
 import random
+import re
 
 import pytest
 
@@ -71,8 +72,9 @@ def test_a_part_that_is_no_dump_can_be_skipped(split, tmp_path):
 def test_a_bad_page_stops_the_job_or_is_the_only_loss(split, tmp_path, old, new, cause, shard_bytes):
     xml = dump(page(1), page(2).replace(old, new), page(3))
     offset = len(header() + page(1)) + 2
-    with pytest.raises(BadInput, match=rf"dump1: cannot read the page 'Page 2' at byte {offset}: .*{cause}.*\.$"):
+    with pytest.raises(BadInput) as caught:
         split(xml, shard_bytes=shard_bytes)
+    assert re.search(rf"dump1: cannot read the page 'Page 2' at byte {offset}: .*{cause}.*\.$", str(caught.value))
     result = split(xml, shard_bytes=shard_bytes, skip_errors=True)
     assert result.ids == [1, 3]
     assert [row[:3] for row in result.errors] == [[str(tmp_path / "dump1"), offset, "the page 'Page 2'"]]

@@ -170,13 +170,18 @@ def test_a_dump_may_have_no_pages(split):
     assert split(header() + END, shard_bytes=100).store.shards == []
 
 
+def test_pages_with_the_id_0_are_not_repeats_of_each_other(split):
+    pages = split(dump(page(0, title="A"), page(0, title="B"))).pages
+    assert [found.title for found in pages] == ["A", "B"]
+
+
 @pytest.mark.parametrize("seed", range(8))
 def test_a_page_in_several_files_is_read_once_at_its_newest(split, monkeypatch, seed):
     chance = random.Random(seed)
     monkeypatch.setattr(duplicates, "_ROWS_PER_PASS", chance.choice([3, 1000]))
     arrange = sorted if seed % 2 else list
     files = [
-        arrange((chance.randrange(25), chance.randint(2001, 2003), chance.randint(1, 2)) for _ in range(15))
+        arrange((chance.randint(1, 25), chance.randint(2001, 2003), chance.randint(1, 2)) for _ in range(15))
         for _ in range(3)
     ]
     rows = [row for file in files for row in file]
