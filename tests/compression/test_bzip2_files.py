@@ -1,5 +1,7 @@
 import bz2
 import io
+import subprocess
+import sys
 import tarfile
 
 import pytest
@@ -17,7 +19,7 @@ def test_written_in_several_lots_it_is_what_libbz2_writes(tmp_path, monkeypatch)
         file.writelines([TEXT[:10], TEXT[10:]])
         assert file.tell() == len(TEXT)
     assert (tmp_path / "a.bz2").read_bytes() == bz2.compress(TEXT, 1)
-    with bzip2_files.open(tmp_path / "a.bz2") as file:
+    with bzip2_files.open(bytes(tmp_path / "a.bz2")) as file:
         assert (file.read(7), file.tell(), file.read()) == (TEXT[:7], 7, TEXT[7:])
 
 
@@ -47,3 +49,20 @@ def test_damage_never_passes_for_the_end():
         for _ in range(2):
             with pytest.raises(BadInput, match="truncated"):
                 file.read()
+
+
+def test_a_writer_that_is_left_open_is_completed_at_exit(tmp_path):
+    program = """
+import io, sys
+from dumpmill.compression import bzip2_files
+from dumpmill.engine import Settings
+data = sys.stdin.read()
+files = [bzip2_files.open(mode, mode, settings=Settings(threads=2)) for mode in ("wb", "wt", "w")]
+files[0].write(data.encode())
+files[2] = io.TextIOWrapper(files[2])
+for file in files[1:]:
+    file.writelines([data[:-5], data[-5:]])
+"""
+    done = subprocess.run([sys.executable, "-c", program], input=TEXT, cwd=tmp_path, capture_output=True, check=True)
+    assert not done.stderr
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == 3 * [bz2.compress(TEXT)]

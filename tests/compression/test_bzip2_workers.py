@@ -1,5 +1,8 @@
 import pickle
 import select
+import signal
+
+import pytest
 
 from dumpmill.compression.bzip2_workers import map_in_groups
 from dumpmill.engine import Settings
@@ -24,3 +27,8 @@ def test_forked_workers_send_no_message_that_a_kill_could_cut_in_two():
 def test_results_too_long_for_a_shelf_arrive_all_the_same():
     results = map_in_groups(LocalEngine(Settings(threads=2)), b"x".__mul__, [1, 10_000_000, 2], 1)
     assert list(results) == [b"x", b"x" * 10_000_000, b"xx"]
+
+
+def test_a_killed_worker_is_reported_without_a_word_of_shards():
+    with pytest.raises(ChildProcessError, match=r"killed, most likely for lack of memory\.$"):
+        list(map_in_groups(LocalEngine(Settings(threads=2)), signal.raise_signal, [signal.SIGKILL] * 2, 1))

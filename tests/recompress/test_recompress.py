@@ -36,3 +36,9 @@ def test_a_damaged_input_leaves_no_result(pack, tmp_path, make_step):
 def test_an_input_is_never_its_own_result():
     with pytest.raises(DumpmillError, match="would be replaced"):
         plan_files(validate({"recompress": {"files": {"a": "./results/recompress/a.bz2"}}}))
+
+
+def test_a_truncated_gzip_file_is_reported_where_it_ends(tmp_path, make_step):
+    (tmp_path / "cut").write_bytes(gzip.compress(TEXT[:50_000])[:999])
+    with pytest.raises(BadInput, match="at byte 999: the file is truncated"):
+        recompress(make_step().engine, f"{tmp_path}/cut", 9, tmp_path / "cut.bz2")

@@ -13,8 +13,10 @@ from dumpmill.compression.bzip2_blocks import (
     BLOCK_MAGIC,
     CRC_BITS,
     END_MAGIC,
+    ENDS_TRIED,
     MAGIC_BITS,
     MAX_BLOCK_BYTES,
+    WRONG_STREAM_CRC,
     decode_block,
     find_magics,
     fold_crc,
@@ -27,7 +29,6 @@ STREAM_START = re.compile(rb"BZh[1-9]")
 
 TILE_BYTES = 1 << 20
 _TILES_KEPT = 5
-_ENDS_TRIED = 4
 _TRAILER_BITS = MAGIC_BITS + CRC_BITS
 
 
@@ -124,7 +125,7 @@ class Bzip2File:
         crc = self._bits(bit + MAGIC_BITS, CRC_BITS)
         first, skipped_bits = bit // 8, bit // 8 * 8
         ends = self._magics(bit + _TRAILER_BITS, bit + 8 * MAX_BLOCK_BYTES)
-        for end_bit in islice(ends, _ENDS_TRIED):
+        for end_bit in islice(ends, ENDS_TRIED):
             packed = self._bytes(first, (end_bit + 7) // 8)
             if data := decode_block(packed, bit % 8, end_bit - skipped_bits):
                 return _Block(bit, end_bit, crc, data)
@@ -179,8 +180,7 @@ def check_streams(pieces: Iterable[StreamPiece]) -> Iterator[Damage]:
         total = _fold(total, piece.crc, piece.blocks)
         if piece.stored_crc is not None:
             if total not in (None, piece.stored_crc):
-                cause = "its checksum does not match, so the file is corrupt or lacks a block"
-                yield Damage(piece.offset, "the end of a bzip2 stream", cause)
+                yield Damage(piece.offset, "the end of a bzip2 stream", WRONG_STREAM_CRC)
             total = 0
 
 

@@ -6,11 +6,15 @@ import io
 import indexed_bzip2
 import numpy as np
 
+from dumpmill.compression.chunks import CHUNK_BYTES
+
 BLOCK_MAGIC = 0x314159265359
 END_MAGIC = 0x177245385090
 MAGIC_BITS = 48
 CRC_BITS = 32
 MAX_BLOCK_BYTES = 2_400_000  # 900,000 symbols of 20 bits, and the tables
+ENDS_TRIED = 4  # magics after a block's start, of which all but one are there by chance
+WRONG_STREAM_CRC = "its checksum does not match, so the file is corrupt or lacks a block"
 
 _STREAM_HEADER = b"BZh9"
 
@@ -60,7 +64,7 @@ def decode_block(data: bytes, start: int, end: int) -> bytes | None:
     stream = b"".join((_STREAM_HEADER, aligned[:whole], (tail << (-spare % 8)).to_bytes(11 if spare else 10)))
     try:
         with indexed_bzip2.open(io.BytesIO(stream), parallelization=1) as file:
-            decoded: bytes = file.read()
+            decoded = b"".join(iter(lambda: file.read(CHUNK_BYTES), b""))  # `read()` goes in tiny steps
     except (ValueError, RuntimeError, IndexError, OSError):
         return None
     return decoded or None

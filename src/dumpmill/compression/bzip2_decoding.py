@@ -14,8 +14,10 @@ from dumpmill.compression.bzip2_blocks import (
     BLOCK_MAGIC,
     CRC_BITS,
     END_MAGIC,
+    ENDS_TRIED,
     MAGIC_BITS,
     MAX_BLOCK_BYTES,
+    WRONG_STREAM_CRC,
     decode_block,
     find_magics,
     fold_crc,
@@ -29,7 +31,6 @@ from dumpmill.engine import Engine
 from dumpmill.errors import BadInput
 
 _BLOCKS_PER_TASK = 4
-_ENDS_TRIED = 4
 
 
 class _Guess(NamedTuple):
@@ -144,8 +145,7 @@ class _Walk:
                 raise self._damage(bit, "the bzip2 data", TRUNCATED)
             if magic == END_MAGIC:
                 if crc != total:
-                    cause = "its checksum does not match, so the file is corrupt or lacks a block"
-                    raise self._damage(bit, "the end of a bzip2 stream", cause)
+                    raise self._damage(bit, "the end of a bzip2 stream", WRONG_STREAM_CRC)
                 return (bit + MAGIC_BITS + CRC_BITS + 7) // 8
             if magic != BLOCK_MAGIC:
                 raise self._damage(bit, "the bzip2 data", "it is corrupt where a block should begin")
@@ -162,7 +162,7 @@ class _Walk:
     def _other_block(self, bit: int) -> tuple[bytes, int]:
         """A block that holds a magic, comes before damage, or has the randomised form that only libbz2 reads."""
         window, end = self._window, bit
-        for _ in range(_ENDS_TRIED):
+        for _ in range(ENDS_TRIED):
             end = window.magic_after(end) or end
             if end > bit and (content := decode_block(*window.between(bit, end))):
                 return content, end

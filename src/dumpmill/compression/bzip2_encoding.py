@@ -27,7 +27,7 @@ class StreamEncoder:
     def __init__(self, level: int, engine: Engine, long_bytes: int = OWN_ENCODER_BYTES) -> None:
         self.splicer = Splicer(level)
         self._level = level
-        self._engine = engine
+        self.engine = engine
         self._long_bytes = long_bytes
         self._seen_bytes = 0
 
@@ -40,7 +40,7 @@ class StreamEncoder:
             _encode(self._level, True, Parcel.of(b"ab"))  # compiles here once, and not in every forked worker
         task = partial(_encode, self._level, self._is_long())
         parcels = map(Parcel.of, chain(first, pieces))
-        return map(self.splicer.add, map_in_groups(self._engine, task, parcels, 9 // self._level))
+        return map(self.splicer.add, map_in_groups(self.engine, task, parcels, 9 // self._level))
 
     def _is_long(self) -> bool:
         return self._seen_bytes >= self._long_bytes or "dumpmill.compression.bzip2_encoder" in sys.modules

@@ -1,12 +1,17 @@
 """bzip2 as a file object, like the standard library's `bz2.open`, but on all cores or on a cluster."""
 
+import atexit
 import builtins
+import gc
 import io
 import os
+import threading
 from collections.abc import Generator
 from contextlib import ExitStack, closing
 from functools import partial
+from itertools import count
 from typing import IO, Any
+from weakref import WeakValueDictionary
 
 from dumpmill import storage
 from dumpmill.compression.bzip2_cutting import BlockCutter
@@ -18,9 +23,12 @@ from dumpmill.engine import Engine, Settings, open_engine
 
 _LOT_BYTES_PER_THREAD = 16_000_000
 
+_writers: WeakValueDictionary[int, IO[bytes]] = WeakValueDictionary()  # in the order of their opening
+_serials = count()
+
 
 def open(
-    file: str | os.PathLike[str] | IO[bytes],
+    file: str | bytes | os.PathLike[str] | IO[bytes],
     mode: str = "rb",
     compresslevel: int = 9,
     *,
@@ -37,8 +45,8 @@ def open(
         raise ValueError(f"The level should be from 1 to 9, but is {compresslevel!r}.")
     settings = settings or Settings(threads=available_cores())
     with ExitStack() as stack:
-        if isinstance(file, str | os.PathLike):
-            name, file = os.fspath(file), stack.enter_context(_open_stored(os.fspath(file), action))
+        if isinstance(file, str | bytes | os.PathLike):
+            name, file = os.fsdecode(file), stack.enter_context(_open_stored(os.fsdecode(file), action))
         else:
             name = str(getattr(file, "name", "the input"))
         engine = stack.enter_context(closing(open_engine(settings, "bzip2")))
@@ -49,7 +57,19 @@ def open(
         else:
             lot_bytes = _LOT_BYTES_PER_THREAD * settings.threads
             binary = io.BufferedWriter(_Writer(file, compresslevel, engine, lot_bytes, stack), CHUNK_BYTES)
+            _writers[next(_serials)] = binary
     return io.TextIOWrapper(binary, encoding, errors, newline) if mode.endswith("t") else binary
+
+
+@atexit.register
+def _close_writers() -> None:
+    """Python would close them only when nothing can be imported any more, and keep quiet about the failure."""
+    with ExitStack() as stack:
+        for writer in list(_writers.values()):
+            stack.callback(writer.close)
+            for wrapper in gc.get_referrers(writer):  # ours or the caller's, which may hold text back
+                if isinstance(wrapper, io.TextIOWrapper):
+                    stack.callback(wrapper.close)
 
 
 def _open_stored(location: str, action: str) -> IO[bytes]:
@@ -135,6 +155,8 @@ class _Writer(io.RawIOBase):
     def _write_lot(self) -> None:
         if not self._whole:
             raise OSError("An earlier write failed, so the bzip2 stream cannot be completed.")
+        if not threading.main_thread().is_alive():  # Python is exiting, and starts no more workers
+            self._encoder.engine = open_engine(Settings(threads=1))
         lot, self._lot, self._lot_start, self._whole = self._lot, [], self._position, False
         for data in self._encoder.encode(lot):
             self._file.write(data)

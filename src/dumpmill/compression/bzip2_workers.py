@@ -3,6 +3,7 @@
 import mmap
 import pickle
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor
 from functools import partial
 from itertools import chain, islice
 from types import SimpleNamespace
@@ -13,6 +14,7 @@ from isal import isal_zlib
 from dumpmill.cores import available_cores
 from dumpmill.engine import Engine
 from dumpmill.engine.local import LocalEngine
+from dumpmill.errors import DumpmillError
 
 S = TypeVar("S")
 R = TypeVar("R")
@@ -51,8 +53,13 @@ def map_in_groups(engine: Engine, function: Callable[[S], R], items: Iterable[S]
         return
     shelves = _Shelves()
     tasks = ((shelves.reserve(), group) for group in chain(first, groups))
-    for shelf, receipt in engine.map(partial(_run, function, shelves), tasks):
-        yield from shelves.take(shelf, receipt)
+    try:
+        for shelf, receipt in engine.map(partial(_run, function, shelves), tasks):
+            yield from shelves.take(shelf, receipt)
+    except DumpmillError as error:
+        if isinstance(error.__context__, BrokenExecutor):  # the engine promises kept shards, and bzip2 has none
+            raise ChildProcessError("A worker process was killed, most likely for lack of memory.") from None
+        raise
 
 
 class _Shelves:

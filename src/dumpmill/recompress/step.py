@@ -10,7 +10,7 @@ from dumpmill import storage
 from dumpmill.compression import spans
 from dumpmill.compression.bzip2_decoding import decompress
 from dumpmill.compression.bzip2_encoding import compress
-from dumpmill.compression.chunks import CHUNK_BYTES, Damage
+from dumpmill.compression.chunks import CHUNK_BYTES, TRUNCATED, Damage
 from dumpmill.engine import Engine
 from dumpmill.engine.progress import megabytes
 from dumpmill.errors import BadInput
@@ -35,5 +35,6 @@ def _content(source: spans.Source, engine: Engine) -> Iterator[bytes]:
     with closing(spans.SpanReader(spans.whole(source)).chunks()) as chunks:
         for chunk in chunks:
             if isinstance(chunk, Damage):
-                raise BadInput(source.name, chunk.offset, chunk.what, chunk.cause)
+                offset = source.size if chunk.cause == TRUNCATED else chunk.offset
+                raise BadInput(source.name, offset, chunk.what, chunk.cause)
             yield chunk.data
