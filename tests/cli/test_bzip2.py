@@ -2,12 +2,17 @@ import bz2
 import os
 import shlex
 import shutil
+import signal
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 
 from bzip2_inputs import COMMAND, real_bzip2, text
+from dumpmill.cli.bzip2 import _convert
+from dumpmill.cli.bzip2.options import Options
+from dumpmill.errors import DumpmillError
 
 SHORT = b"hello\n" * 20 + b"world\n"
 PACKED = bz2.compress(SHORT)
@@ -24,6 +29,7 @@ def furnish(folder):
         "taken": b"1",
         "taken.bz2": PACKED,
         "linked": b"2",
+        "almost": b"BZh, said he",
         "empty.bz2": b"",
         "cut.bz2": PACKED[:-5],
     }
@@ -50,6 +56,7 @@ def state(folder):
         *("taken", "-f taken", "symlink", "-fk symlink", "linked", "-f linked", "--nonsense", "-tc b.bz2"),
         *("-d b.bz2 c.tbz2 odd", "-dk b.bz2", "-dc b.bz2 b.bz2", "-d taken.bz2", "-d fake.bz2", "-dcf fake.bz2"),
         *("-d cut.bz2", "-d empty.bz2", "-dcq tail.bz2", "-t b.bz2", "-t cut.bz2 b.bz2"),
+        *("-dcf almost", "--exponential a"),
     ],
 )
 def test_files_output_and_status_are_those_of_bzip2(line, tmp_path):
@@ -91,7 +98,7 @@ def test_a_failed_write_keeps_the_input_and_the_older_output(tmp_path):
     folder = furnish(tmp_path / "files")
     before = state(folder)
     done = run("-df", "taken.bz2", command=["sh", "-c", 'ulimit -f 0; exec "$@"', "sh", *COMMAND], cwd=folder)
-    assert (done.returncode, state(folder)) == (1, before) and b"too large" in done.stderr
+    assert (done.returncode, state(folder)) == (1, before) and b"taken: File too large" in done.stderr
 
 
 def test_a_stopped_run_leaves_no_draft(tmp_path):
@@ -100,7 +107,7 @@ def test_a_stopped_run_leaves_no_draft(tmp_path):
         pipe.write(text(500_000))
         pipe.flush()
         process.terminate()
-        assert process.wait() == 1
+        assert process.wait(60) == 1
     assert [path.name for path in tmp_path.iterdir()] == ["slow"]
 
 
@@ -109,3 +116,41 @@ def test_a_short_input_imports_no_library(flag):
     done = run(flag, data=PACKED, command=[sys.executable, "-X", "importtime", *COMMAND[1:]])
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.decode().splitlines()}
     assert "bz2" in imported and not imported & {"numpy", "numba", "fsspec", "typer", "dumpmill.engine"}
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "output", "message"),
+    [
+        ("-cv missing a 2>&-", 1, PACKED, ""),
+        ("a <&- >&- 2>&- && cat a.bz2", 0, PACKED, ""),
+        ("-c <&-", 1, b"", "(stdin): Bad file descriptor."),
+        ("-c a >&-", 1, b"", "(stdout): Bad file descriptor."),
+        ("--repetitive-best --repetitive-fast -c a", 0, PACKED, ""),
+    ],
+)
+def test_closed_descriptors_and_idle_options(line, status, output, message, tmp_path):
+    (tmp_path / "a").write_bytes(SHORT)
+    done = subprocess.run(f"{shlex.join(COMMAND)} {line}", shell=True, capture_output=True, cwd=tmp_path)
+    said = done.stderr.decode().removeprefix("dumpmill bzip2: ").strip()
+    assert (done.returncode, done.stdout, said) == (status, output, message)
+
+
+def test_a_reader_that_stops_early_ends_it_by_the_signal_that_tar_forgives(tmp_path):
+    (tmp_path / "a.bz2").write_bytes(bz2.compress(text(3_000_000), 1))
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([*COMMAND, "-dc", "--cores=2", "a.bz2"], cwd=tmp_path, **pipes) as process:
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", -signal.SIGPIPE)
+
+
+@pytest.mark.parametrize(("name", "cause"), [("a", "changed while it was read"), ("a.bz2", "already exists")])
+def test_what_another_program_writes_meanwhile_is_not_lost(name, cause, tmp_path):
+    def convert(source, *_):
+        yield bz2.compress(source.read())
+        (tmp_path / name).write_bytes(b"precious")
+
+    (tmp_path / "a").write_bytes(SHORT)
+    with pytest.raises(DumpmillError, match=cause):
+        _convert(str(tmp_path / "a"), Options([]), SimpleNamespace(convert=convert), None)
+    contents = {path.name: path.read_bytes() for path in tmp_path.iterdir()}
+    assert contents == {"a": SHORT, "a.bz2": PACKED, name: b"precious"}

@@ -17,6 +17,7 @@ _PROBLEM, _DAMAGE = 1, 2
 
 
 def main(arguments: list[str]) -> int:
+    _fill_closed_descriptors()
     try:
         options = Options(arguments)
     except getopt.GetoptError as error:
@@ -34,7 +35,9 @@ def main(arguments: list[str]) -> int:
         with closing(Coder(options)) as coder, _take_stdout() as stdout:
             return max([_attempt(name, options, coder, stdout) for name in options.files])
     except BrokenPipeError:
-        return 128 + signal.SIGPIPE
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+        signal.raise_signal(signal.SIGPIPE)  # tar forgives this death, but no exit status
+        return _PROBLEM
     except OSError:
         return _PROBLEM  # closing has repeated the failed write that was reported
     except KeyboardInterrupt:
@@ -48,7 +51,7 @@ def _attempt(name: str, options: Options, coder: Coder, stdout: IO[bytes]) -> in
     except BrokenPipeError:
         raise
     except OSError as error:
-        _say(f"{error.filename2 or error.filename or name}: {error.strerror or error}.")
+        _say(f"{error.filename2 or error.filename or name}: {error.strerror or str(error).rstrip('.')}.")
         return _PROBLEM
     except DumpmillError as error:
         _say(str(error))
@@ -68,14 +71,18 @@ def _convert(name: str, options: Options, coder: Coder, stdout: IO[bytes]) -> No
         _warn(options, f"{title}: ignored the trailing garbage from byte {offset:,} on.")
 
     written = 0
-    with ExitStack() as stack:
-        source = sys.stdin.buffer if name == "-" else stack.enter_context(Path(name).open("rb"))
-        output = stack.enter_context(files.successor(source, Path(target))) if target else stdout
+    with (
+        files.naming(target or "(stdout)"),
+        os.fdopen(0, "rb", closefd=False) if name == "-" else Path(name).open("rb") as source,
+        ExitStack() as stack,
+    ):
+        status = os.fstat(source.fileno())
+        output = stack.enter_context(files.successor(status, Path(target), options.force)) if target else stdout
         for data in coder.convert(source, title, trailing):
             written += len(data) if options.action == "t" else output.write(data)
         output.flush()
     if target and not options.keep:
-        Path(name).unlink()
+        files.remove_input(name, status)
     if options.verbose:
         outcome = {"z": _savings(coder.read_bytes, written), "d": "done", "t": "ok"}[options.action]
         print(f"  {title}: {outcome}", file=sys.stderr)
@@ -99,6 +106,14 @@ def _savings(before: int, after: int) -> str:
         return " no data compressed."
     share = after / before
     return f"{1 / share:6.3f}:1, {8 * share:6.3f} bits/byte, {100 - 100 * share:5.2f}% saved, {before} in, {after} out."
+
+
+def _fill_closed_descriptors() -> None:
+    """Or the next file to be opened would take their place. Reading and writing data still fail, as they should."""
+    for descriptor, stream in enumerate((sys.stdin, sys.stdout, sys.stderr)):
+        if stream is None:
+            os.set_inheritable(os.open(os.devnull, os.O_RDONLY if descriptor == 1 else os.O_WRONLY), True)
+    sys.stderr = sys.stderr or os.fdopen(2, "w", errors="backslashreplace")
 
 
 def _take_stdout() -> IO[bytes]:

@@ -1,12 +1,15 @@
 """Turns one input into its result. A short one goes straight to libbz2, and nothing else is imported for it."""
 
 import bz2
+import io
 import os
+import re
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import chain
-from typing import IO, TYPE_CHECKING
+from typing import TYPE_CHECKING
 
+from dumpmill.cli.bzip2.files import naming
 from dumpmill.cli.bzip2.options import Options
 
 if TYPE_CHECKING:
@@ -14,6 +17,7 @@ if TYPE_CHECKING:
 
 _CHUNK_BYTES = 1 << 20
 _SHORT_CONTENT_BYTES = 2_000_000
+_MAY_BE_BZIP2 = re.compile(rb"BZh[1-9]|(?:BZh|BZ|B|)\Z")
 
 
 class Coder:
@@ -23,19 +27,20 @@ class Coder:
         """Of the latest input."""
         os.environ["OPENBLAS_NUM_THREADS"] = "1"  # NumPy would start a thread on every core
 
-    def convert(self, file: IO[bytes], name: str, trailing: Callable[[int], None]) -> Iterator[bytes]:
+    def convert(self, file: io.BufferedReader, name: str, trailing: Callable[[int], None]) -> Iterator[bytes]:
         options = self._options
-        first = file.read(_CHUNK_BYTES)
-        self.read_bytes = len(first)
+        self.read_bytes = 0
+        rest = self._chunks(file, name)
+        first = next(rest, b"")
         is_short = len(first) < _CHUNK_BYTES
-        chunks = chain([first], [] if is_short else self._rest(file))
+        chunks = chain([first], [] if is_short else rest)
         if options.action == "z":
             if is_short:
                 return iter([bz2.compress(first, options.level)])
             from dumpmill.compression.bzip2_encoding import compress
 
             return compress(chunks, self._engine, options.level)
-        if options.force and options.action == "d" and not b"BZh".startswith(first[:3]):
+        if options.force and options.action == "d" and not _MAY_BE_BZIP2.match(first):
             return chunks
         if is_short and (content := _short_content(first)) is not None:
             return iter([content])
@@ -60,10 +65,20 @@ class Coder:
         )
         return open_engine(settings, "bzip2")
 
-    def _rest(self, file: IO[bytes]) -> Iterator[bytes]:
-        while chunk := file.read(_CHUNK_BYTES):
-            self.read_bytes += len(chunk)
-            yield chunk
+    def _chunks(self, file: io.BufferedReader, name: str) -> Iterator[bytes]:
+        with naming(name):
+            while chunk := _read_chunk(file):
+                self.read_bytes += len(chunk)
+                yield chunk
+
+
+def _read_chunk(file: io.BufferedReader) -> bytes:
+    """`read` would miss a signal that comes between two reads of a pipe, and wait on."""
+    pieces, missing = [], _CHUNK_BYTES
+    while missing and (piece := file.read1(missing)):
+        pieces.append(piece)
+        missing -= len(piece)
+    return b"".join(pieces)
 
 
 def _short_content(data: bytes) -> bytes | None:

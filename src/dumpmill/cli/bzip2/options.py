@@ -47,6 +47,7 @@ _LETTERS = {
     "license": "L",
     "help": "h",
 }
+_WITHOUT_EFFECT = ("repetitive-fast", "repetitive-best", "exponential")  # on what bzip2 writes
 
 
 class Options:
@@ -56,7 +57,7 @@ class Options:
         presets = f"{os.environ.get('BZIP2', '')} {os.environ.get('BZIP', '')}".split()
         letters = "".join(_LETTERS.values()) + "2345678"
         pairs, files = getopt.gnu_getopt(
-            presets + arguments, letters, [*_LETTERS, "cores=", "engine=", "master=", "conf="]
+            presets + arguments, letters, [*_LETTERS, *_WITHOUT_EFFECT, "cores=", "engine=", "master=", "conf="]
         )
         flags = [_LETTERS.get(name[2:], name[1:]) for name, _ in pairs]
         values = dict(pairs)
