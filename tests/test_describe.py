@@ -52,10 +52,14 @@ def test_text_and_empty_columns_have_only_a_count(tmp_path):
     [
         ("", "is empty"),
         ("m\n1\n", "no column named n; its columns are m"),
-        ("n\n" + "1\n" * 600_000 + "many\n", "at byte .*'many'"),
-        ("n,m\n1,2\n3\n", "Expected 2 columns"),
+        ("n\n" + "1\n" * 600_000 + "many\n", "line 600,002: the column n holds 'many'"),
+        ("n,m\n1,2\n3\n", "line 3: Expected 2 columns"),
+        ('sep=,\nm,n\n"a\nb",1\n\n3\n', "line 6: Expected 2 columns"),
+        ("Sales\n\nm,n\n1,2\n", "line 3: .* title"),
+        ('m,n\nx,7\ny,"1,234"\n', "column n holds '1,234'"),
+        ("n\n1\n2\n?\n", "column n holds '[?]'"),
     ],
-    ids=["empty", "unknown column", "late text", "short row"],
+    ids=["empty", "unknown column", "late text", "short row", "row after breaks", "title", "thousands", "early text"],
 )
 def test_bad_input_is_named(tmp_path, content, message):
     (tmp_path / "t.csv").write_text(content)
@@ -69,3 +73,35 @@ def test_the_command_describes_a_folder(tmp_path, capsys):
     assert main(["describe", str(tmp_path), "n", "--cores", "1"]) == 0
     rows = [line.split() for line in capsys.readouterr().out.splitlines()]
     assert ["count", "4"] in rows and ["mean", "5.25"] in rows and ["25%", "0.75"] in rows
+
+
+@pytest.mark.parametrize(
+    "content",
+    ["a;n\nx;1\ny;2,5\nz;10", "\ufeffsep=;\r\na;n\r\nx;1\r\ny;2.5\r\nz;10\r\n", "sep=|\na|n\nx|1\ny|2.5\nz|10\n"],
+)
+def test_a_spreadsheets_conventions_are_followed(tmp_path, content):
+    (tmp_path / "t.csv").write_bytes(content.encode())
+    [(name, summary)] = describe(str(tmp_path / "t.csv")).items()
+    assert (name, summary.count, summary.mean, summary.median) == ("n", 3, 4.5, 2.5)
+
+
+@pytest.mark.parametrize(("content", "warning"), [("x,1\ny,2\n", "header"), ('m,n\n1,"1,234"\n', "n holds '1,234'")])
+def test_numbers_that_do_not_count_are_pointed_out(tmp_path, caplog, content, warning):
+    (tmp_path / "t.csv").write_text(content)
+    describe(str(tmp_path / "t.csv"))
+    assert warning in caplog.text
+
+
+def test_a_shard_of_many_values_is_counted_in_portions(tmp_path, monkeypatch):
+    monkeypatch.setattr("dumpmill.describe._HELD_VALUES", 1)
+    table = frame(["a"])
+    WRITERS["parquet"](table, tmp_path / "table")
+    found = describe(str(tmp_path / "table"), ["spread"], Settings())
+    assert found["spread"] == pytest.approx(tuple(table["spread"].describe()), rel=1e-7)
+
+
+def test_the_command_shows_large_quartiles_whole(tmp_path, capsys):
+    (tmp_path / "t.csv").write_text("n\n1000000000001\n1000000000002\n1000000000003\n")
+    assert main(["describe", str(tmp_path / "t.csv"), "--cores", "1"]) == 0
+    rows = [line.split() for line in capsys.readouterr().out.splitlines()]
+    assert ["min", "1000000000001"] in rows and ["25%", "1000000000001.5"] in rows

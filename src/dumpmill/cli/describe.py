@@ -34,7 +34,9 @@ def describe(
 
 
 def _shown(figure: float) -> str:
-    return "" if math.isnan(figure) else f"{figure:.0f}" if abs(figure) < 1e18 and figure % 1 == 0 else f"{figure:.10g}"
+    """With ten digits, or as many as leave two decimals."""
+    digits = max(10, len(f"{abs(figure):.0f}") + 2) if abs(figure) < 1e18 else 10
+    return "" if math.isnan(figure) else f"{figure:.{digits}g}"
 
 
 def main(arguments: list[str]) -> int:

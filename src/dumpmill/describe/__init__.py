@@ -4,12 +4,14 @@ Shards count how often each value occurs. So the quartiles are exact, and what i
 values repeat; where they do not, the engine sorts them on disk.
 """
 
+import logging
 import math
 import os
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from functools import partial
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,14 +20,20 @@ import pyarrow.parquet
 from numpy.typing import NDArray
 
 from dumpmill import storage
-from dumpmill.describe.reading import Piece, Table, Unaligned, open_table
+from dumpmill.describe.reading import open_table
+from dumpmill.describe.table import Columns, Piece, Table, Unaligned
 from dumpmill.engine import Engine, Settings, open_engine
+from dumpmill.engine.base import details
 from dumpmill.parquet import open_parquet
+
+# A task's failure is raised here or leads to a second try, and there is no log for it to go to.
+details.addHandler(logging.NullHandler())
 
 Counts = tuple[NDArray[np.float64], NDArray[np.int64]]
 """Values in order, and how often each occurs."""
 
 _FEW_VALUES = 1000  # a shard hands so many back itself
+_HELD_VALUES = 4_000_000  # a file that cannot be cut is one shard, however large
 
 
 class Summary(NamedTuple):
@@ -42,7 +50,7 @@ class Summary(NamedTuple):
 
 
 class _Tally(NamedTuple):
-    """Of one column in one shard."""
+    """Of one column in some rows."""
 
     cells: int
     mean: float
@@ -66,16 +74,28 @@ def describe(
             shards = list(engine.map(tally, table.pieces(settings.shard_bytes)))
         except Unaligned:
             shards = list(engine.map(tally, table.pieces(None)))
-        by_column = zip(table.columns, zip(*shards, strict=True), strict=True)
+        by_column = zip(table.columns, zip(*chain(*shards), strict=True), strict=True)
         return {name: _summary(engine, folder, tallies, name in table.numeric) for name, tallies in by_column}
 
 
-def _tally(table: Table, folder: str, piece: Piece) -> list[_Tally]:
-    found: list[list[Counts]] = [[] for _ in table.columns]
-    for batch in table.read(piece):
+def _tally(table: Table, folder: str, piece: Piece) -> list[list[_Tally]]:
+    batches, tallies = table.read(piece), list[list[_Tally]]()
+    while any(found := _count(batches, len(table.columns))) or not tallies:
+        prefix = f"{folder}/{piece.name}-{len(tallies)}"
+        tallies.append([_tally_column(_added(each), f"{prefix}-{number}.parquet") for number, each in enumerate(found)])
+    return tallies
+
+
+def _count(batches: Iterator[Columns], columns: int) -> list[list[Counts]]:
+    """Of as many batches as may be held."""
+    found: list[list[Counts]] = [[] for _ in range(columns)]
+    held = 0
+    for batch in batches:
         for counted, values in zip(found, batch, strict=True):
             counted.append(np.unique(values[~np.isnan(values)], return_counts=True))
-    return [_tally_column(_added(each), f"{folder}/{piece.name}-{number}.parquet") for number, each in enumerate(found)]
+        if (held := held + sum(len(counted[-1][0]) for counted in found)) >= _HELD_VALUES:
+            break
+    return found
 
 
 def _tally_column(counts: Counts, location: str) -> _Tally:

@@ -1,0 +1,150 @@
+"""Reading CSV and TSV, as programs and spreadsheets save them."""
+
+import csv
+import io
+import logging
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from itertools import islice
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet
+
+from dumpmill.compression import spans
+from dumpmill.compression.chunks import Damage
+from dumpmill.describe.table import Columns, Piece, Unaligned, choose, numbers_of, numeric_in
+from dumpmill.errors import BadInput, DumpmillError
+
+log = logging.getLogger(__name__)
+
+_SAMPLE_BYTES = 1 << 18
+_LONGEST_ROW = 1 << 26
+_EXCEL_HINT = re.compile(rb'(?:\xef\xbb\xbf)?"?sep=([ -~\t])"?(?=[\r\n])')
+_ROW = re.compile(rb'(?:(?<![^,;\t\n])"(?:[^"]++|"")*+"|[^\r\n])++')
+_NUMBER = re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*")
+_LOCAL_NUMBER = re.compile(r"[-+]?(\d{1,3}([,.'\s]\d{3})+|\d+)([.,]\d+)?")
+
+
+class CsvTable:
+    """The first rows decide the delimiter, and which columns are numeric."""
+
+    def __init__(self, source: spans.Source, wanted: Sequence[str]) -> None:
+        self._source = source
+        with closing(self._rows(spans.whole(source), quoted=True)) as blocks:
+            sample = next((block for block in blocks if block.strip()), b"")
+        sample = (sample[: sample.rfind(b"\n", 0, _SAMPLE_BYTES) + 1] if b'"' not in sample else b"") or sample
+        if hint := _EXCEL_HINT.match(sample):
+            sample = sample[hint.end() :]
+        self._hint_bytes = hint.end() if hint else 0
+        header = sample.decode("utf-8-sig").strip("\r\n").partition("\n")[0]
+        if not header:
+            raise DumpmillError(f"{source.name}: the file is empty.")
+        marks = hint[1].decode() if hint else ",\t;"
+        self._delimiter = max(marks, key=lambda mark: len(next(csv.reader(io.StringIO(header, None), delimiter=mark))))
+        self._names: list[str] = []
+        self._point = "."
+        rows = self._first_rows(sample + b"\n")
+        self._names = rows.schema.names
+        self.columns, self.numeric = choose(source.name, rows.schema, wanted)
+        self._check(rows, wanted)
+
+    def _first_rows(self, sample: bytes) -> Any:
+        """Semicolons are what a spreadsheet saves where the comma is the decimal point."""
+        try:
+            rows = self._parse(sample, None, pyarrow.csv.ConvertOptions(strings_can_be_null=True))
+        except pa.ArrowInvalid as error:
+            raise self._refusal(error, sample, 0) from None
+        if self._delimiter == ";":
+            other = self._parse(sample, None, pyarrow.csv.ConvertOptions(strings_can_be_null=True, decimal_point=","))
+            if set(numeric_in(other.schema)) > set(numeric_in(rows.schema)):
+                self._point, rows = ",", other
+        return rows
+
+    def _check(self, rows: Any, wanted: Sequence[str]) -> None:
+        """Numbers must not pass for text, or a row for the header, in silence."""
+        if self.numeric and all(map(_NUMBER.fullmatch, self.numeric)):
+            log.warning("%s: the first row is taken as the header, although it holds numbers.", self._source.name)
+        for name, column in zip(self._names, rows.columns, strict=True):
+            if pa.types.is_string(column.type) and (not wanted or name in wanted):
+                cells = list(filter(None, column.to_pylist()))
+                odd = [cell for cell in cells if not _NUMBER.fullmatch(cell)]
+                if odd and 2 * sum(not _LOCAL_NUMBER.fullmatch(cell) for cell in odd) < len(cells):
+                    problem = f"{self._source.name}: the column {name} holds {odd[0][:40]!r}, which is no plain number"
+                    if name in self.columns:
+                        raise DumpmillError(f"{problem}.")
+                    log.warning("%s, so it is left out.", problem)
+
+    def _refusal(self, error: Exception, block: bytes, lines_before: int) -> DumpmillError:
+        """Arrow counts rows from the block's start, and leaves out empty lines."""
+        cause, place = str(error), "the rows"
+        if found := re.search(r"Row #(\d+): (.*)", cause, re.DOTALL):
+            row = next(islice(_ROW.finditer(block), int(found[1]) - 1, None), None)
+            place = f"line {lines_before + len(block[: row.start()].splitlines()) + 1:,}" if row else place
+            column, cause = re.match(r"In CSV column #(\d+)", cause), found[2]
+            if column:
+                cause = (
+                    f"the column {self._names[int(column[1])]} holds {cause.partition('value ')[2]}, which is no number"
+                )
+            elif cause.startswith("Expected 1 columns"):
+                cause = "it has more cells than the first row, which has to be the header and not a title"
+        return DumpmillError(f"{self._source.name}: cannot read {place}: {cause}.")
+
+    def pieces(self, size: int | None) -> list[Piece]:
+        cut = spans.cut(self._source, size) if size else [spans.whole(self._source)]
+        return [Piece(str(number), span) for number, span in enumerate(cut)]
+
+    def read(self, piece: Piece) -> Iterator[Columns]:
+        types = {name: pa.float64() if name in self.numeric else pa.binary() for name in self.columns}
+        options = pyarrow.csv.ConvertOptions(
+            column_types=types, include_columns=self.columns, strings_can_be_null=True, decimal_point=self._point
+        )
+        has_header, is_whole = piece.span.start == 0, piece.span == spans.whole(self._source)
+        lines, skipped = 0, self._hint_bytes * has_header
+        for block in filter(None, self._rows(piece.span, is_whole)):
+            block, skipped = block[skipped:], 0
+            before, lines = lines, lines + (block.count(b"\n") if is_whole else 0)
+            if block.isspace():
+                continue
+            try:
+                table = self._parse(block, None if has_header else self._names, options)
+            except pa.ArrowInvalid as error:
+                if not is_whole:
+                    raise Unaligned from None  # or broken, which reading it as one will tell
+                raise self._refusal(error, block, before) from None
+            has_header = False
+            for batch in table.to_batches():
+                yield [numbers_of(batch[name], name in self.numeric) for name in self.columns]
+
+    def _parse(self, block: bytes, names: list[str] | None, options: Any) -> Any:
+        reading = pyarrow.csv.ReadOptions(use_threads=False, block_size=len(block) + 1, column_names=names)
+        parsing = pyarrow.csv.ParseOptions(delimiter=self._delimiter, newlines_in_values=True)
+        return pyarrow.csv.read_csv(pa.BufferReader(block), reading, parsing, options)
+
+    def _rows(self, span: spans.Span, quoted: bool) -> Any:
+        """Blocks of the rows that follow a line feed in the span. Only `quoted` ones span lines."""
+        rest, started = b"", span.start == 0
+        with closing(spans.SpanReader(span).chunks()) as chunks:
+            for chunk in chunks:
+                if isinstance(chunk, Damage):
+                    raise BadInput(span.source.name, chunk.offset, chunk.what, chunk.cause)
+                data = chunk.data
+                if not started:
+                    if not chunk.inside:
+                        return
+                    _, feed, data = data.partition(b"\n")
+                    started = bool(feed)
+                end = (data.rfind(b"\n") if chunk.inside else data.find(b"\n")) + 1
+                block, rest = (b"".join([rest, memoryview(data)[:end]]), data[end:]) if end else (b"", rest + data)
+                if b'"' in block and block.count(b'"') % 2:
+                    if not quoted:
+                        raise Unaligned
+                    if len(block) < _LONGEST_ROW:  # or the quote is a stray one
+                        block, rest = b"", block + rest
+                if block:
+                    yield block
+                if end and not chunk.inside:
+                    return
+        yield rest
