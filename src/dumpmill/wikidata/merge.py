@@ -13,6 +13,7 @@ from dumpmill.compression.parts import join_parts
 from dumpmill.engine import Manifest, Record, Step, read_manifests
 from dumpmill.errors import write_errors
 from dumpmill.wikidata.dump.reading import Reading
+from dumpmill.wikidata.ledger import Ledger
 from dumpmill.wikidata.order import ERRORS, SOURCE, WHOLE_DUMP, Order, Scope
 from dumpmill.wikidata.outputs.parts import parts_of, records_of
 from dumpmill.wikidata.outputs.totals import Totals, write_statistics
@@ -23,13 +24,17 @@ log = logging.getLogger(__name__)
 def merge(step: Step, order: Order, scanned: Sequence[Path]) -> None:
     manifest, results = read_manifests(scanned), order.results
     reading = _whole_reading(manifest, step.settings.skip_errors)
-    totals = {}
+    source, ledger, totals = _source(manifest.summary["dump"], order), Ledger(order), {}
+    ledger.begin(source)
     for scope in order.scopes:
         records = records_of(manifest.records, scope)
         totals[scope.name] = Totals(record.result["scopes"][scope.name] for record in records)
+        ledger.enter(scope, [*scope.files, *scope.table_folders.values()])
         _publish(step, scope, records, results, totals[scope.name])
         log.info("%s: %s entities", scope.name, f"{totals[scope.name].counts['entities']:,}")
-    storage.publish_json(results / SOURCE, _source(manifest.summary["dump"], order), indent=2)
+        if scope.subset and not totals[scope.name].counts["entities"]:
+            log.warning("the subset %s is empty; check `where`, and `types`, whose default is item", scope.name)
+    storage.publish_json(results / SOURCE, source, indent=2)
     write_errors(results / ERRORS, reading.errors)
     write_statistics(
         results, totals, [(WHOLE_DUMP, "entities read", reading.lines), (WHOLE_DUMP, "errors", len(reading.errors))]

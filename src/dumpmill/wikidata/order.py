@@ -8,6 +8,7 @@ from dumpmill.config.wikidata import Flavour, Products, Ranks, Subset, Wikidata
 from dumpmill.wikidata.selection.expression import (
     AllOf,
     Among,
+    Claim,
     Closure,
     Expression,
     OfType,
@@ -104,8 +105,12 @@ class Scope:
 
 
 def _chooses_types(term: Expression) -> bool:
-    ids = term.ids if isinstance(term, Among) and isinstance(term.ids, tuple) else ()
-    return isinstance(term, OfType) or any(not id.startswith("Q") for id in ids)
+    match term:
+        case Among(Closure(_, ids)) | Among(tuple() as ids):
+            return any(not id.startswith("Q") for id in ids)
+        case Claim(first, Closure(repeated, _) as closure) if first == repeated:
+            return _chooses_types(Among(closure))
+    return isinstance(term, OfType)
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,8 @@ class Plan:
         self.download_folder = f"{config.work}/wikidata/dumps"
         # One process feeds a stream to all its readers.
         self.slices = 1 if self.from_mirrors and not self.downloads else config.slices
-        self.prepares_apart = self.slices > 1 or self.order.has_extra_passes
+        # A URL whose file has changed is taken up again by forcing that job.
+        self.prepares_apart = self.slices > 1 or self.order.has_extra_passes or self.from_url
         self.queries = {scope.name: _checked(scope) for scope in self.order.scopes}
 
     @property

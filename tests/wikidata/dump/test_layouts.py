@@ -49,7 +49,7 @@ def test_documents_are_read(tmp_path, layout):
     assert list(read_entities(str(tmp_path / "dump"), limit=7)) == ENTITIES[:7]
 
 
-@pytest.mark.parametrize("content", [b"", b"[]\n", b"[\n\n]\n", gzip.compress(b"")])
+@pytest.mark.parametrize("content", [b"[]\n", b"[\n\n]\n", gzip.compress(b"")])
 def test_an_empty_dump_gives_empty_results(tmp_path, content):
     subset = {
         "where": "P31/P279*:Q1",
@@ -60,6 +60,12 @@ def test_an_empty_dump_gives_empty_results(tmp_path, content):
     results = mill(tmp_path, content, subsets={"none": subset}, tables=True, rdf="full")
     assert results.read("subsets/none.json.gz") == results.read("rdf/full.nt.gz") == b""
     assert results.rows("subsets/none.csv") == [["id", "P1.label"]]
+
+
+@pytest.mark.parametrize("suffix", ["json.gz", "json.bz2"])
+def test_an_empty_subset_that_is_compressed_is_a_dump(tmp_path, suffix):
+    first = mill(tmp_path / "a", b"[]", subsets={"s": {"formats": suffix}})
+    assert mill(tmp_path / "b", first.folder / f"subsets/s.{suffix}", subsets=ALL).ids("all") == []
 
 
 @pytest.mark.parametrize(
@@ -121,8 +127,13 @@ def test_a_damaged_member_costs_only_its_entities_however_the_file_is_cut(tmp_pa
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [(TEXT.decode().encode("utf-16"), "UTF-16"), (b"<mediawiki>", "not JSON"), (b'{"entities":{"Q1":', "in line 1")],
-    ids=["UTF-16", "XML", "wrapper"],
+    [
+        (TEXT.decode().encode("utf-16"), "UTF-16"),
+        (b"<mediawiki>", "not JSON"),
+        (b'{"entities":{"Q1":', "in line 1"),
+        (b"", "is empty"),
+    ],
+    ids=["UTF-16", "XML", "wrapper", "no bytes"],
 )
 def test_another_kind_of_file_is_refused(tmp_path, content, cause):
     with pytest.raises(BadInput, match=cause):

@@ -59,3 +59,10 @@ def test_ranks_decide_what_reaches_a_column(tmp_path):
 def test_an_unknown_column_is_refused(tmp_path):
     with pytest.raises(DumpmillError, match="columns has 'lable'"):
         mill(tmp_path, DUMP, subsets={"s": {"columns": ["lable"]}})
+
+
+def test_negative_dates_and_amounts_are_not_taken_for_formulas(tmp_path):
+    amounts = (statement("P2", quantity(amount)) for amount in ("-1.5", "+2"))
+    dump = [entity("Q1", statement("P1", time("-0044-03-15T00:00:00Z")), *amounts, statement("P3", "-1+A1"))]
+    results = mill(tmp_path, dump, subsets={"s": {"formats": "csv", "columns": "P1 P2 P3"}})
+    assert results.rows("subsets/s.csv")[1] == ["-0043-03-15", "-1.5|2", "'-1+A1"]

@@ -8,9 +8,14 @@ from wikidata_samples import entity, mill, snak, statement
 
 EXAMPLES = CHECKOUT / "config/examples/queries"
 DUMP = [
-    entity("Q1", statement("P31", "Q5", references=[[snak("P248", "Q7")]] * 2), statement("P18", 'a\t"b"')),
+    entity(
+        "Q1",
+        statement("P31", "Q5", references=[[snak("P248", "Q7")]] * 2),
+        statement("P18", 'a\t"b"'),
+        labels={"mul": "One"},
+    ),
     entity("Q2", statement("P31", "Q5"), statement("P18", "=1+1"), statement("P19", "Q1")),
-    entity("Q5", labels={"en": "human"}),
+    entity("Q5", labels={"en": "human", "mul": "Homo"}),
 ]
 
 
@@ -23,7 +28,7 @@ def test_the_examples_run_and_one_reads_anothers_nested_result(tmp_path):
     assert ["P248", "0", "0", "2"] in results.rows("queries/usage.tsv")
     first = json.loads(results.read("queries/links.jsonl").splitlines()[0])
     assert first == {"entity": "Q1", "links": [{"property": "P31", "item": "Q5", "label": "human"}]}
-    assert results.rows("queries/top.tsv")[1:] == [["Q5", "human", "2"], ["Q1", "", "1"]]
+    assert results.rows("queries/top.tsv")[1:] == [["Q5", "human", "2"], ["Q1", "One", "1"]]
 
 
 def query(tmp_path, content):
@@ -36,6 +41,13 @@ def test_text_stays_text_and_numbers_stay_numbers(tmp_path):
     text += b"WHERE property = 'P18' ORDER BY 1;\r\n"
     rows = query(tmp_path, text).rows("queries/q.tsv")
     assert rows[1:] == [["'=1+1", "-1.5", "true", ""], ['a\t"b"', "-1.5", "true", ""]]
+
+
+def test_a_tables_name_means_the_table_in_any_case(tmp_path):
+    (tmp_path / "a.sql").write_text("SELECT 1 AS one")
+    (tmp_path / "b.sql").write_text("SELECT count(*) AS n FROM Entities")
+    results = mill(tmp_path, DUMP, queries={"Entities": str(tmp_path / "a.sql"), "n": str(tmp_path / "b.sql")})
+    assert results.rows("queries/n.tsv") == [["n"], ["3"]]
 
 
 def test_an_empty_result_has_its_header(tmp_path):

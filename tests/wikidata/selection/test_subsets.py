@@ -5,7 +5,19 @@ import pytest
 from dumpmill.errors import BadInput, DumpmillError
 from dumpmill.wikidata.selection import passes
 from dumpmill.wikidata.selection.expression import parse
-from wikidata_samples import array, entity, line, mill, official, quantity, random_entities, snak, statement, terms
+from wikidata_samples import (
+    array,
+    entity,
+    line,
+    mill,
+    official,
+    quantity,
+    random_entities,
+    snak,
+    statement,
+    terms,
+    time,
+)
 
 CITED = statement("P19", "Q64", qualifiers=[snak("P580", "Q65")], references=[[snak("P248", "Q66")]])
 WORLD = [
@@ -65,6 +77,36 @@ def test_subsets_that_share_a_run_select_what_they_ask_for(tmp_path, shard_mb):
 @pytest.mark.parametrize(("subset", "expected"), CASES)
 def test_a_subset_alone_is_the_same(tmp_path, subset, expected):
     assert " ".join(mill(tmp_path, WORLD, subsets={"s": subset}).ids("s")) == expected
+
+
+def test_a_quoted_value_matches_what_a_column_shows(tmp_path):
+    values = {
+        '"-5.5"': quantity("-5.50"),
+        '"+100"': quantity("+100"),
+        '"1900"': time("+1900-00-00T00:00:00Z", 9),
+        '"1900-03-04"': time("+1900-03-04T00:00:00Z"),
+        '"Wort"': ("monolingualtext", {"text": "Wort", "language": "de"}),
+        r'"a\"b\\"': 'a"b\\',
+        '"a\u3000b"': "a\u3000b",
+        '"a b"': "a b",
+    }
+    dump = [entity(f"Q{number}", statement("P1", value)) for number, value in enumerate(values.values(), 1)]
+    subsets = {each["id"]: {"where": f"P1:\n{quoted}"} for each, quoted in zip(dump, values, strict=True)}
+    results = mill(tmp_path, dump, subsets=subsets)
+    assert [results.ids(id) for id in subsets] == [[id] for id in subsets]
+
+
+def test_a_closure_that_ends_at_a_property_selects_properties(tmp_path):
+    parent = statement("P1647", ("wikibase-entityid", {"entity-type": "property", "id": "P1"}))
+    subsets = {"any": {"where": "P1647*:P1"}, "some": {"where": "P1647+:P1"}}
+    results = mill(tmp_path, [entity("P1"), entity("P2", parent), entity("P3")], subsets=subsets)
+    assert (results.ids("any"), results.ids("some")) == (["P1", "P2"], ["P2"])
+
+
+def test_an_empty_subset_is_pointed_out(tmp_path, caplog):
+    mill(tmp_path, WORLD, subsets={"none": {"where": "P5402"}, "some": {"where": "P31"}})
+    [warning] = [record.getMessage() for record in caplog.records if record.levelname == "WARNING"]
+    assert "none" in warning and "`types`" in warning
 
 
 def test_old_dumps_match_by_number(tmp_path):

@@ -14,6 +14,8 @@ _DOCUMENT = re.compile(rb'(\[\s*)?\{[ \t\r]*\n|\[[ \t]*\{|\{\s*"(entities|warnin
 
 def head_of(source: spans.Source) -> bytes:
     """The first decoded bytes. Refuses a file that is clearly something else."""
+    if not source.size:
+        raise BadInput(source.name, 0, "the file", "it is empty, as a failed download leaves it")
     head = b""
     with closing(spans.SpanReader(spans.whole(source)).chunks()) as chunks:
         while len(head) < _HEAD_BYTES and isinstance(chunk := next(chunks, None), Chunk):

@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import orjson
 
 from dumpmill.config.wikidata import Ranks
 from dumpmill.wikidata.outputs.column_names import Column
-from dumpmill.wikidata.rdf.values import DAY, MONTH, point, standard_time
 from dumpmill.wikidata.selection.matching import Claims
-from dumpmill.wikidata.shredding.batch import Batch, Value
+from dumpmill.wikidata.selection.values import shown_values
+from dumpmill.wikidata.shredding.batch import Batch
 from dumpmill.wikidata.shredding.memory import Mask, Numbers
 from dumpmill.wikidata.shredding.schema import Role
 from dumpmill.wikidata.shredding.text import Text
@@ -38,7 +37,7 @@ def _cells(claims: Claims, wanted: Mask, column: Column, ranks: Ranks) -> list[A
     elif column.is_list:
         rows = claims.of(column.kind, ranks)
         rows = rows[wanted[batch.statement_line[rows]]]
-        lines, values = batch.statement_line[rows], _values(batch, batch.main_snaks[rows])
+        lines, values = batch.statement_line[rows], shown_values(batch, batch.main_snaks[rows])
     else:
         lines, values = np.arange(len(batch)), batch.entities[column.kind][batch.tops]
     kept = wanted[lines] & values.present
@@ -61,26 +60,3 @@ def _terms(batch: Batch, kind: str, languages: Sequence[str]) -> tuple[Numbers, 
         done[lines[found[-1]]] = True
     chosen = np.sort(np.concatenate(found))
     return lines[chosen], terms["value"][rows[chosen]]
-
-
-def _values(batch: Batch, rows: Numbers) -> Text:
-    snaks, kinds = batch.snaks, batch.value_kinds[rows]
-    values = snaks["value"][rows]
-    for kind, column in ((Value.ENTITY, batch.value_entities), (Value.TEXT, snaks["text"])):
-        values[kinds == kind] = column[rows[kinds == kind]]
-    for kind, show in ((Value.TIME, _date), (Value.QUANTITY, _amount), (Value.COORDINATE, point)):
-        values = values.mended(kinds == kind, lambda text, show=show: show(orjson.loads(text)).encode())  # type: ignore[misc]
-    return values
-
-
-def _date(value: dict[str, Any]) -> str:
-    """No more exact than it is known."""
-    precision = value["precision"]
-    time = standard_time(value["time"], precision, value["calendarmodel"])
-    if not time or precision > DAY:
-        return str(time or value["time"])
-    return time.partition("T")[0].rsplit("-", 0 if precision == DAY else 1 if precision == MONTH else 2)[0]
-
-
-def _amount(value: dict[str, Any]) -> str:
-    return str(value["amount"]).removeprefix("+")

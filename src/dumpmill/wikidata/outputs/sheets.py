@@ -5,6 +5,7 @@ The join cannot be skewed: a shard asks for Q5's label once, however many cells 
 
 import csv
 import io
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -33,6 +34,7 @@ _LABELS = """
     SELECT wanted.shard, wanted.id, labels.label FROM wanted JOIN labels ON labels.id = wanted.id
     ORDER BY wanted.shard, wanted.id, labels.label
 """
+_DATES_OR_AMOUNTS = re.compile(r"(?:-?(?:[0-9]{4,}(?:-[0-9]{2}){1,2}|[0-9]+(?:\.[0-9]+)?)(?:\||\Z))+")
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,7 @@ def publish_sheets(step: Step, scope: Scope, records: Sequence[Record], results:
     done = step.run(partial(_fill, columns, scope.column_formats), tasks)
     if "csv" in scope.column_formats:
         header = f"{step.folder}/{scope.part('', 'header.csv')}"
-        _write_csv(header, [[column.header for column in columns]])
+        _write_csv(header, [[as_text(column.header) for column in columns]])
         join_parts([header, *(f"{record.prefix}.csv" for record in done)], results / scope.file("csv"))
     if "parquet" in scope.column_formats:
         with storage.publish(results / scope.file("parquet")) as draft:
@@ -101,9 +103,7 @@ def _fill(columns: Sequence[Column], formats: Sequence[str], task: _Task, prefix
             named = {id: labels.get(code, id) for id, code in zip(ids, codes_of(ids).tolist(), strict=True)}
             lists[:] = [[named[id] for id in values] for values in lists]
     if "csv" in formats:
-        flat = (
-            map(_joined, values) if column.is_list else values for column, values in zip(columns, cells, strict=True)
-        )
+        flat = (_csv_cells(column, values) for column, values in zip(columns, cells, strict=True))
         _write_csv(f"{prefix}.csv", zip(*flat, strict=True))
     if "parquet" in formats:
         writer = TableWriter(f"{prefix}.parquet")
@@ -121,13 +121,20 @@ def _labels(task: _Task) -> Iterator[tuple[int, str]]:
                 yield from zip(batch[1][start:end].to_pylist(), batch[2][start:end].to_pylist(), strict=True)
 
 
+def _csv_cells(column: Column, values: list[Any]) -> Iterable[object]:
+    cells = map(_joined, values) if column.is_list else values
+    if column.labelled or not column.kind.startswith("P"):
+        return map(as_text, cells)
+    return (cell if _DATES_OR_AMOUNTS.fullmatch(cell) else as_text(cell) for cell in cells)
+
+
 def _joined(values: list[str]) -> str:
     return "|".join([value.replace("\\", "\\\\").replace("|", "\\|") for value in values])
 
 
 def _write_csv(location: str, rows: Iterable[Sequence[Any]]) -> None:
     with io.TextIOWrapper(storage.open_write(location), "utf-8", newline="") as file:
-        csv.writer(file).writerows(map(as_text, row) for row in rows)
+        csv.writer(file).writerows(rows)
 
 
 def _arrays(columns: Sequence[Column], cells: Sequence[list[Any]]) -> dict[str, Any]:

@@ -57,5 +57,6 @@ def _bind(database: duckdb.DuckDBPyConnection, name: str, text: str, known: list
     # A table's name always means the table.
     if name.lower() not in map(str.lower, known):
         result.limit(0).create(f'"{name}"')
-    sources = tuple(dict.fromkeys(table for table in known if table.lower() in read))
+    first = {table.lower(): table for table in reversed(known)}
+    sources = tuple(table for word, table in first.items() if word in read)
     return Query(name, text, sources, any(kind.id in _NESTED for kind in result.types))

@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from dumpmill import storage
 from dumpmill.compression.parts import PartWriter, join_parts
 from dumpmill.engine import Step
 from dumpmill.parquet import open_parquet
+from dumpmill.wikidata.ledger import Ledger
 from dumpmill.wikidata.order import Order, Query, Scope
 from dumpmill.wikidata.queries.rendering import json_lines, tsv_header, tsv_lines
 
@@ -30,6 +31,7 @@ class _Task:
 
 def run_queries(step: Step, order: Order, queries: Mapping[str, Sequence[Query]]) -> None:
     """`queries` has each scope's by its name."""
+    ledger = Ledger(order)
     for scope in order.scopes:
         tables = {
             table: [str(path.absolute()) for path in sorted((order.results / folder).glob("*.parquet"))]
@@ -39,6 +41,8 @@ def run_queries(step: Step, order: Order, queries: Mapping[str, Sequence[Query]]
             started = time.monotonic()
             files = step.sql(scope.part("", query.name), query.text, {name: tables[name] for name in query.sources})
             tables.setdefault(query.name, files)
+            ledger.set_aside(replace(query, nested=not query.nested).file(scope))
+            ledger.enter(scope, [query.file(scope)])
             rows = _publish(step, scope, query, files, order.results / query.file(scope))
             log.info("%s: %s rows in %.1f s", query.file(scope), f"{rows:,}", time.monotonic() - started)
     storage.remove(step.folder)

@@ -11,6 +11,7 @@ _MAX_DEPTH = 50
 _PROPERTY = r"P[1-9][0-9]{0,11}\b"
 _ENTITY = r"[A-Z][1-9][0-9]{0,11}\b"
 _VALUE = r"(?:[QPE][1-9][0-9]{0,11}|L[1-9][0-9]{0,11}(?:-[FS][0-9]+)?)\b"
+_STRING = r'"(?:[^"\\]|\\.)*"'
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,7 @@ Expression = Claim | Among | Sitelink | OfType | Not | AllOf | AnyOf
 
 def parse(text: str, key: str = "the expression") -> Expression:
     """`key` names the expression in an error."""
-    parser = _Parser(re.sub(r"\s", " ", text), key)
+    parser = _Parser(text, key)
     expression = parser.all_of(0)
     parser.expect(r"\Z", "& or | or the end")
     return expression
@@ -82,6 +83,10 @@ def terms_of(expression: Expression) -> Iterator[Expression]:
 def closures_of(expression: Expression) -> list[Closure]:
     sets = (term.ids if isinstance(term, Among) else getattr(term, "values", None) for term in terms_of(expression))
     return [each for each in sets if isinstance(each, Closure)]
+
+
+def _unquoted(value: str) -> str:
+    return re.sub(r'\\(["\\])', r"\1", value[1:-1]) if value.startswith('"') else value
 
 
 class _Parser:
@@ -112,11 +117,11 @@ class _Parser:
             if not self._take(":"):
                 return Sitelink(())
             return Sitelink(self._list(lambda: self.expect(r"[a-z_]*wi[a-z]+\b", "a site such as enwiki")))
-        if self._take("type *:"):
+        if self._take(r"type\s*:"):
             return OfType(self._list(lambda: self.expect(r"(item|property|lexeme)\b", "item, property or lexeme")))
-        if self._take("id *:"):
+        if self._take(r"id\s*:"):
             return Among(self._list(self._entity))
-        return self._path(self.expect(_PROPERTY, "a property such as P31, or sitelink, type:, id:, ~ or a bracket"))
+        return self._path(self.expect(_PROPERTY, "a term such as P31, sitelink:enwiki, type:item or id:Q42"))
 
     def _path(self, first: str) -> Expression:
         if self._take("/"):
@@ -129,9 +134,9 @@ class _Parser:
             return Claim(first, self._closure(first))
         if not self._take(":"):
             return Claim(first)
-        values = self._list(lambda: self.expect(f'{_VALUE}|"[^"]*"', 'an id such as Q5, or a "string" in quotes'))
+        values = self._list(lambda: self.expect(f"{_VALUE}|{_STRING}", 'an id such as Q5, or a "string" in quotes'))
         ids = tuple(value for value in values if re.fullmatch(_ENTITY, value))
-        return Claim(first, ids, tuple(value.strip('"') for value in values if value not in ids))
+        return Claim(first, ids, tuple(_unquoted(value) for value in values if value not in ids))
 
     def _closure(self, property: str) -> Closure:
         self.expect(":", "a colon and the ids at which the path ends")
@@ -147,7 +152,7 @@ class _Parser:
         return tuple(dict.fromkeys(elements))
 
     def _take(self, pattern: str) -> re.Match[str] | None:
-        while self._text.startswith(" ", self._at):
+        while self._text[self._at : self._at + 1].isspace():
             self._at += 1
         if found := re.compile(pattern).match(self._text, self._at):
             self._at = found.end()
@@ -158,5 +163,6 @@ class _Parser:
 
     def _fail(self, expected: str) -> NoReturn:
         start = max(self._at - 70, 0)
-        shown = f"    {self._text[start : start + 100]}\n    {' ' * (self._at - start)}^"
+        excerpt = re.sub(r"\s", " ", self._text[start : start + 100])
+        shown = f"    {excerpt}\n    {' ' * (self._at - start)}^"
         raise DumpmillError(f"In the configuration, {self._key} has a mistake; expected {expected}:\n{shown}")

@@ -1,23 +1,14 @@
 """Sets of entity ids. All of Wikidata's take 30 MB, so any set can go to every worker."""
 
-import io
-import re
 from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from dumpmill import storage
-from dumpmill.errors import BadInput, DumpmillError
 from dumpmill.wikidata.shredding.memory import Mask, Numbers
 from dumpmill.wikidata.shredding.text import Text
 
 _WORDS_AT_ONCE = 1 << 15
-# An id or an entity's IRI, alone or in the first column of a table.
-_LINE = re.compile(
-    rb"""[ \t"'<]*(?:wd:|https?://www\.wikidata\.org/(?:entity/|wiki/(?:\w+:)?))?"""
-    rb"""([QPLqpl][1-9][0-9]{0,11})[ "'>]*([,;\t].*)?"""
-)
-_HEADER = re.compile(rb"[^0-9\0]*")
 
 
 class IdSet:
@@ -67,23 +58,3 @@ class IdSet:
 
 def codes_of(ids: Iterable[str]) -> Numbers:
     return Text.of([id.encode() for id in ids]).id_codes()
-
-
-def read_ids(location: str) -> IdSet:
-    """A file with an id on each line. It may have a header, comments and further columns."""
-    try:
-        content = storage.read_bytes(location)
-    except FileNotFoundError:
-        raise DumpmillError(f"{location}: there is no such file of ids.") from None
-    ids, offset, headed = [], 0, False
-    for line in io.BytesIO(content.replace(b"\r", b"\n")):
-        text = line.removeprefix(b"\xef\xbb\xbf").strip()
-        if found := _LINE.fullmatch(text):
-            ids.append(found[1].upper())
-        elif text and not text.startswith(b"#"):
-            if ids or headed or not _HEADER.fullmatch(text):
-                cause = "the file is in UTF-16, so save it as UTF-8" if b"\0" in text else "it is not an id such as Q5"
-                raise BadInput(location, offset, f"the line {text[:40].decode(errors='replace')!r}", cause)
-            headed = True
-        offset += len(line)
-    return IdSet([Text.of(ids).id_codes()])

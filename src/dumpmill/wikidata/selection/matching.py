@@ -19,6 +19,7 @@ from dumpmill.wikidata.selection.expression import (
     terms_of,
 )
 from dumpmill.wikidata.selection.ids import IdSet
+from dumpmill.wikidata.selection.values import has_value
 from dumpmill.wikidata.shredding.batch import Batch
 from dumpmill.wikidata.shredding.memory import Mask, Numbers
 from dumpmill.wikidata.shredding.prefilter import Prefilter
@@ -101,11 +102,9 @@ class Matcher:
         rows = claims.of(claim.property, self._ranks)
         if not (claim.values or claim.strings):
             return rows
-        values = claims.values(rows)
-        wanted = self._sets[claim.values].holds(values.id_codes())
+        wanted = self._sets[claim.values].holds(claims.values(rows).id_codes())
         if claim.strings:
-            strings = claims.batch.snaks["value"][claims.batch.main_snaks[rows]]
-            wanted |= _is_any(values, claim.strings) | _is_any(strings, claim.strings)
+            wanted |= has_value(claims.batch, claims.batch.main_snaks[rows], claim.strings)
         return rows[wanted]
 
     def _clues(self, expression: Expression) -> tuple[float, Clues]:

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from dumpmill.wikidata.order import Order, Scope
 from dumpmill.wikidata.selection.expression import closures_of
-from dumpmill.wikidata.selection.ids import IdSet, read_ids
+from dumpmill.wikidata.selection.id_files import read_ids
+from dumpmill.wikidata.selection.ids import IdSet
 from dumpmill.wikidata.selection.matching import Matcher
 from dumpmill.wikidata.selection.subset import Selection
 
