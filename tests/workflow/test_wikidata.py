@@ -121,8 +121,12 @@ def test_a_streamed_dump_leaves_no_copy_and_has_to_pass_its_checksum(tmp_path, s
     assert not [path for path in project.work.rglob("*") if "spool" in path.parts or path.suffix == ".gz"]
 
 
-def test_a_preview_downloads_nothing(tmp_path, serve):
+def test_a_preview_downloads_nothing_and_keeps_an_earlier_download(tmp_path, serve):
     project = from_mirror(tmp_path, serve(site()), {"limit": 3})
+    earlier = project.work / "wikidata/dumps/20251229/dump"
+    earlier.parent.mkdir(parents=True)
+    earlier.touch()
     project.run()
+    assert earlier.exists()
     assert subset_of(project) == ITEMS[:3]
     assert not list(project.work.rglob("wikidata-*.gz"))

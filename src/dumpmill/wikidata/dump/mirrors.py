@@ -42,9 +42,10 @@ def download_dump(step: Step, order: Order, folder: str, copies: bool) -> None:
     with storage.publish(chosen) as draft:
         draft.write_text(date)
     log.info("taking %s: %s", file.name, megabytes(file.size))
-    for other in set(storage.names_in(folder)) - {date}:
-        storage.remove(f"{folder}/{other}")
     if copies:
+        for other in set(storage.names_in(folder)) - {date}:
+            log.info("removing the dump of %s, to make room", other)
+            storage.remove(f"{folder}/{other}")
         check_room({folder: file.size}, order.download.check_disk)
         place(site, file, f"{folder}/{file.path}", step.manifest.parent)
     step.finish(published=asdict(file), copy=f"{folder}/{file.path}" if copies else None)
