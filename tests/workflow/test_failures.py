@@ -7,10 +7,10 @@ from wikis import dump_xml, towns
 FAULT = """
 _sound = _run_shard
 
-def _run_shard(function, folder, shard):
+def _run_shard(function, folder, *rest):
     if Path("faulty").exists() and "extract" in folder and len(storage.names_in(f"{folder}/records")) >= 4:
         os.kill(os.getpid(), 9)
-    return _sound(function, folder, shard)
+    return _sound(function, folder, *rest)
 """
 
 

@@ -7,10 +7,8 @@ from typing import Annotated, Literal
 import typer
 from rich.console import Console
 
-from dumpmill import describe as library
 from dumpmill.cli.command import run
 from dumpmill.cli.summary.tables import table
-from dumpmill.engine import Settings
 
 _ROWS = ("count", "mean", "std", "min", "25%", "50%", "75%", "max")
 
@@ -27,6 +25,10 @@ def describe(
 
     Example: dumpmill describe results/wikidata/queries/references.tsv references
     """
+    # Imported here, so that --help starts quickly.
+    from dumpmill import describe as library
+    from dumpmill.engine import Settings
+
     settings = Settings(threads=cores, engine="spark" if master else engine, spark_master=master)
     summaries = library.describe(file, columns or (), settings, work or ("." if master else None))
     rows = ([name, *(_shown(summary[index]) for summary in summaries.values())] for index, name in enumerate(_ROWS))

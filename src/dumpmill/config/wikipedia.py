@@ -33,8 +33,12 @@ def _moment(value: Any) -> str:
     """In the form of a dump's timestamps. A day stands for its last second."""
     try:
         moment = datetime.fromisoformat(str(value))
+        if not 2001 <= moment.year < 9999:
+            raise ValueError
     except ValueError:
-        raise ValueError("should be a day such as 2015-01-01, or a time such as 2015-01-01T12:00:00Z") from None
+        raise ValueError(
+            "should be a day since 2001 such as 2015-01-01, or a time such as 2015-01-01T12:00:00Z"
+        ) from None
     if len(str(value)) <= len("2015-01-01"):
         moment = datetime.combine(moment, time.max)
     return f"{moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"
