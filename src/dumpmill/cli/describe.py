@@ -1,7 +1,6 @@
 """`dumpmill describe`."""
 
 import math
-import os
 from typing import Annotated, Literal
 
 import typer
@@ -9,14 +8,16 @@ from rich.console import Console
 
 from dumpmill.cli.command import run
 from dumpmill.cli.summary.tables import table
+from dumpmill.cores import available_cores
 
+_CORES = available_cores()
 _ROWS = ("count", "mean", "std", "min", "25%", "50%", "75%", "max")
 
 
 def describe(
     file: Annotated[str, typer.Argument(help="A CSV, TSV or Parquet file or URL, or a folder of Parquet files.")],
     columns: Annotated[list[str] | None, typer.Argument(help="The default is every numeric column.")] = None,
-    cores: Annotated[int, typer.Option(min=1, help="How many to use on this machine.")] = os.cpu_count() or 1,
+    cores: Annotated[int, typer.Option(min=1, help="How many to use on this machine.")] = _CORES,
     engine: Annotated[Literal["local", "spark"], typer.Option(help="Where the shards run.")] = "local",
     master: Annotated[str | None, typer.Option(help="A Spark cluster, which also chooses that engine.")] = None,
     work: Annotated[str | None, typer.Option(help="A folder for temporary files, which a cluster must share.")] = None,

@@ -75,11 +75,13 @@ class LocalEngine:
         system, folder = storage.filesystem(output)
         system.makedirs(folder, exist_ok=True)
         remote = {file.partition("://")[0]: file for files in (*tables.values(), [result]) for file in files[:1]}
+        # A job asks for memory by its threads, which on a laptop can be more than there is.
+        installed_mb = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 10**6
         # Spilling beside the output keeps it off a /tmp that may be held in memory.
         with tempfile.TemporaryDirectory(dir=None if storage.is_url(output) else folder) as spill:
             options: dict[str, Any] = {
                 "threads": self._settings.threads,
-                "memory_limit": f"{self._settings.memory_mb // 2}MB",
+                "memory_limit": f"{min(self._settings.memory_mb, installed_mb) // 2}MB",
                 "temp_directory": str(Path(spill)),
                 "autoinstall_known_extensions": False,
             }

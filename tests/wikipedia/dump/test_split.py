@@ -12,6 +12,7 @@ from itertools import pairwise
 import duckdb
 import mwxml
 import pytest
+import zstandard
 
 from dumpmill.compression.bzip2_blocks import find_magics
 from dumpmill.wikipedia.dump import cutting, duplicates
@@ -55,6 +56,7 @@ PACKERS = {
     "single-stream": lambda chance, xml: bz2.compress(xml, 1),
     "multistream": lambda chance, xml: in_streams(chance, xml, bz2.compress),
     "gzip": lambda chance, xml: gzip.compress(xml, 1),
+    "zstd": lambda chance, xml: zstandard.compress(xml),
     "gzip members": lambda chance, xml: in_streams(chance, xml, gzip.compress),
     "utf-16": lambda chance, xml: bz2.compress(xml.decode().encode("utf-16"), 1),
 }
