@@ -5,6 +5,9 @@ import os
 import shutil
 import socket
 import subprocess
+from contextlib import suppress
+
+import psutil
 
 from servers import Servers, free_ports, wait_until
 
@@ -73,3 +76,12 @@ class Slurm:
                 wait_until(lambda: not self.ask("squeue", "--noheader"))
         finally:
             self._servers.stop()
+            self._end_strays()
+
+    def _end_strays(self):
+        """Without control groups, Slurm can lose a process of a cancelled job. Only our jobs have both variables."""
+        for process in psutil.process_iter(["environ"]):
+            variables = process.info["environ"] or {}
+            if variables.get("SLURM_CONF") == self.environment["SLURM_CONF"] and "SLURM_JOB_ID" in variables:
+                with suppress(psutil.NoSuchProcess):
+                    process.kill()

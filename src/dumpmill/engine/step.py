@@ -1,6 +1,5 @@
 """One job of the workflow: runs the shards that are not finished yet, and writes the manifest."""
 
-import gc
 import json
 import logging
 import os
@@ -18,6 +17,7 @@ from dumpmill import storage
 from dumpmill.engine.base import Settings, Tables, open_engine
 from dumpmill.engine.manifest import Record, write_manifest
 from dumpmill.engine.progress import Progress, megabytes
+from dumpmill.engine.tuning import tune_process
 
 log = logging.getLogger(__name__)
 
@@ -107,7 +107,7 @@ class Step:
 
 def _run_shard(function: Callable[[S, str], dict[str, Any]], folder: str, basis: str, shard: S) -> Record:
     prefix = f"{folder}/{shard.name}"
-    gc.set_threshold(100_000)  # shards make many objects and few cycles
+    tune_process()
     started, cpu_before = time.time(), time.process_time()
     try:
         result = function(shard, prefix)
