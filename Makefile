@@ -2,6 +2,7 @@
 
 ENGINE ?= local
 PYTHON ?=
+SECONDS_EACH ?= 60
 
 RUN = PATH="$$PWD/.venv/bin:$$PATH"
 WORKFLOW = Snakefile rules
@@ -9,7 +10,7 @@ DEMO = demo/$(ENGINE)
 DEMO_FLAGS_local = --cores all
 DEMO_FLAGS_spark = --profile profiles/spark
 
-.PHONY: help install demo test test-cluster lint bench constraints
+.PHONY: help install demo test test-cluster lint fuzz bench constraints
 
 help:
 	@echo 'make install      create .venv; PYTHON=path chooses the interpreter'
@@ -17,6 +18,7 @@ help:
 	@echo 'make test         run the tests; ARGS="-k name" goes to pytest'
 	@echo 'make test-cluster run the tests that start a real Spark cluster, Slurm and an S3 server'
 	@echo 'make lint         check style, the workflow and types'
+	@echo 'make fuzz         fuzz each parser with atheris for SECONDS_EACH seconds; ONLY=terms for one'
 	@echo 'make bench        measure speed and memory; QUICK=1 on small inputs, ONLY=wikipedia for one subject,'
 	@echo '                  WITH="wikipedia.dump=FILE wikipedia.language=de" on your own input'
 	@echo 'make constraints  pin what pyproject.toml asks for; ARGS=--upgrade takes the newest versions'
@@ -43,6 +45,10 @@ lint: install
 	$(RUN) snakefmt --check --compact-diff $(WORKFLOW)
 	$(RUN) snakemake --lint --configfile config/demo/config.yaml
 	$(RUN) mypy
+
+fuzz: install
+	$(RUN) python -m pip install --quiet --constraint constraints.txt atheris
+	$(RUN) PYTHONPATH=tests python -m fuzz $(or $(ONLY),all) $(SECONDS_EACH)
 
 bench: install
 	@$(RUN) python -m benchmarks $(if $(filter-out 0,$(QUICK)),--quick) $(addprefix --only ,$(ONLY)) $(WITH)
