@@ -1,0 +1,50 @@
+"""The configuration that applies in the current folder."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from dumpmill.errors import DumpmillError
+
+if TYPE_CHECKING:
+    from dumpmill.config import Config
+
+CONFIG_FILES = (Path("config.yaml"), Path("config/config.yaml"))
+LAST_RUN = Path(".dumpmill/last-run.json")
+"""The configuration of the latest run, whatever part of it came from the command line."""
+
+
+def current_config(configfile: Path | None = None) -> "Config":
+    """That of the given file; else that of the latest run here, unless the folder's file was edited since."""
+    from dumpmill.config import validate  # slow to import, and --help has no use for it
+
+    return validate(read_config(configfile or current_file()))
+
+
+def current_file() -> Path:
+    found = [path for path in (folder_file(), LAST_RUN) if path and path.is_file()]
+    if not found:
+        raise DumpmillError(
+            "This folder has no config.yaml and has seen no run; "
+            "start one with dumpmill run, or name a file with --configfile."
+        )
+    return max(found, key=lambda path: path.stat().st_mtime_ns)
+
+
+def folder_file() -> Path | None:
+    return next((path for path in CONFIG_FILES if path.is_file()), None)
+
+
+def read_config(path: Path) -> dict[str, Any]:
+    import yaml
+
+    try:
+        content = path.read_bytes()
+        given = json.loads(content) if path.suffix == ".json" else yaml.safe_load(content)
+    except OSError as error:
+        raise DumpmillError(f"{path}: {error.strerror}.") from None
+    except (ValueError, yaml.YAMLError) as error:
+        raise DumpmillError(f"{path}: {' '.join(str(error).split())}.") from None
+    if not isinstance(given, dict):
+        raise DumpmillError(f"{path} should hold keys with values; dumpmill init writes an example.")
+    return given
