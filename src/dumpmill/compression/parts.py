@@ -21,7 +21,7 @@ class PartWriter:
         if location.endswith(".gz"):
             self._compressor = isal_zlib.compressobj(level=2, wbits=31)
         elif location.endswith(".bz2"):
-            from dumpmill.compression.bzip2_parts import PartCompressor  # needs NumPy
+            from dumpmill.compression.bzip2.parts import PartCompressor  # needs NumPy
 
             self._compressor = PartCompressor()
 
@@ -44,7 +44,7 @@ def join_parts(parts: Sequence[str], target: Path) -> None:
     """Publish the parts as one file, which is valid even if there are none."""
     with storage.publish(target) as draft, draft.open("wb") as joined:
         if target.suffix == ".bz2":
-            from dumpmill.compression.bzip2_parts import splice_parts
+            from dumpmill.compression.bzip2.parts import splice_parts
 
             joined.writelines(splice_parts(parts))
             return

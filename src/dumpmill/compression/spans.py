@@ -8,7 +8,8 @@ from typing import IO, Any, Literal
 from isal import isal_zlib
 
 from dumpmill import storage
-from dumpmill.compression import bzip2, gzip, sevenzip, zstd
+from dumpmill.compression import gzip, sevenzip, zstd
+from dumpmill.compression.bzip2 import seeking
 from dumpmill.compression.chunks import CHUNK_BYTES, Chunk, Damage
 from dumpmill.errors import BadInput, DumpmillError
 from dumpmill.web.addresses import shown
@@ -52,7 +53,7 @@ def identify(given: str) -> Source:
         raise DumpmillError(f"{name}: there is no such file.") from None
     except OSError as error:
         raise DumpmillError(f"{name}: cannot open the file: {error.strerror or error}.") from None
-    if bzip2.STREAM_START.match(start):
+    if seeking.STREAM_START.match(start):
         return Source(name, location, size, "bzip2")
     if start.startswith(gzip.MEMBER_START):
         return Source(name, location, size, "gzip")
@@ -81,7 +82,7 @@ def cut(source: Source, decoded_bytes: int, by_member: bool = False) -> list[Spa
     starts = [source.size * index // count for index in range(count)]
     if source.compression == "bzip2" and count > 1 and source.size // count < _SMALL_SPAN_BYTES and not source.arriving:
         with source.open() as file:
-            blocks = bzip2.Bzip2File(file, source.size)
+            blocks = seeking.Bzip2File(file, source.size)
             later = pairwise([*starts[1:], source.size])
             starts = [0, *(start for start, end in later if blocks.may_start_block(start, end))]
     return [Span(source, start, end) for start, end in pairwise([*starts, source.size])]
@@ -97,7 +98,7 @@ class SpanReader:
 
     def __init__(self, span: Span) -> None:
         self._span = span
-        self._pieces: list[bzip2.StreamPiece] = []
+        self._pieces: list[seeking.StreamPiece] = []
         self._bytes = self._crc = 0
 
     def chunks(self) -> Generator[Chunk | Damage]:
@@ -115,7 +116,7 @@ class SpanReader:
     def _decode(self, file: IO[bytes]) -> Iterator[Chunk | Damage]:
         span = self._span
         if span.source.compression == "bzip2":
-            return bzip2.Bzip2File(file, span.source.size).read(span.start, span.end, self._pieces)
+            return seeking.Bzip2File(file, span.source.size).read(span.start, span.end, self._pieces)
         if span.source.compression == "gzip":
             return gzip.read_span(file, span.start, span.end)
         if span.source.compression == "7z":
@@ -127,7 +128,7 @@ class SpanReader:
 
 def check_tallies(tallies: Sequence[dict[str, Any]]) -> Iterator[Damage]:
     """The damage that shows only in the tallies of all a file's spans."""
-    return bzip2.check_streams(bzip2.StreamPiece(*piece) for tally in tallies for piece in tally["streams"])
+    return seeking.check_streams(seeking.StreamPiece(*piece) for tally in tallies for piece in tally["streams"])
 
 
 def checksum(tallies: Sequence[dict[str, Any]]) -> tuple[int, int]:

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from dumpmill import storage
 from dumpmill.compression import spans
-from dumpmill.compression.bzip2_decoding import decompress
-from dumpmill.compression.bzip2_encoding import compress
+from dumpmill.compression.bzip2.decoding import decompress
+from dumpmill.compression.bzip2.encoding import compress
 from dumpmill.compression.chunks import CHUNK_BYTES, TRUNCATED, Damage
 from dumpmill.engine import Engine
 from dumpmill.engine.progress import megabytes

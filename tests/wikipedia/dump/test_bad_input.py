@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from dumpmill.compression.bzip2_blocks import find_magics
+from dumpmill.compression.bzip2.blocks import find_magics
 from dumpmill.errors import BadInput, DumpmillError
 from dumpmill.wikipedia.dump import cutting
 from dumpmill.wikipedia.dump.split import split_dump

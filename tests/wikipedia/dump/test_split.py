@@ -14,7 +14,7 @@ import mwxml
 import pytest
 import zstandard
 
-from dumpmill.compression.bzip2_blocks import find_magics
+from dumpmill.compression.bzip2.blocks import find_magics
 from dumpmill.wikipedia.dump import cutting, duplicates
 from dumpmill.wikipedia.dump.page import Page
 from dumpmill.wikipedia.dump.store import read_pages

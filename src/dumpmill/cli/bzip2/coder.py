@@ -37,14 +37,14 @@ class Coder:
         if options.action == "z":
             if is_short:
                 return iter([bz2.compress(first, options.level)])
-            from dumpmill.compression.bzip2_encoding import compress
+            from dumpmill.compression.bzip2.encoding import compress
 
             return compress(chunks, self._engine, options.level)
         if options.force and options.action == "d" and not _MAY_BE_BZIP2.match(first):
             return chunks
         if is_short and (content := _short_content(first)) is not None:
             return iter([content])
-        from dumpmill.compression.bzip2_decoding import decompress
+        from dumpmill.compression.bzip2.decoding import decompress
 
         return decompress(chunks, self._engine, name, trailing)
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from dumpmill import storage
 from dumpmill.compression import spans
-from dumpmill.compression.bzip2 import TILE_BYTES
+from dumpmill.compression.bzip2.seeking import TILE_BYTES
 from dumpmill.config.download import Download
 from dumpmill.download.checksums import Checksum, parse_sums
 from dumpmill.download.disk import check_room

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from dumpmill import storage
 from dumpmill.compression import spans
-from dumpmill.compression.bzip2 import TILE_BYTES
+from dumpmill.compression.bzip2.seeking import TILE_BYTES
 from dumpmill.download import shards
 from dumpmill.download.pieces import Pieces
 from dumpmill.download.placing import place

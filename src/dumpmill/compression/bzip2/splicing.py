@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from dumpmill.compression.bzip2_blocks import CRC_BITS, END_MAGIC, MAGIC_BITS, fold_crc, from_bit, read_bits
+from dumpmill.compression.bzip2.blocks import CRC_BITS, END_MAGIC, MAGIC_BITS, fold_crc, from_bit, read_bits
 
 HEADER_BYTES = 4
 TRAILER_BYTES = 11  # at most, with the last bits of the last block

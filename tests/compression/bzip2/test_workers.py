@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from dumpmill.compression.bzip2_workers import map_in_groups
+from dumpmill.compression.bzip2.workers import map_in_groups
 from dumpmill.engine import Settings
 from dumpmill.engine.local import LocalEngine
 

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import chain
 
-from dumpmill.compression.bzip2_cutting import BlockCutter
-from dumpmill.compression.bzip2_splicing import HEADER_BYTES, Blocks, Splicer, before_trailer
-from dumpmill.compression.bzip2_workers import Parcel, map_in_groups
+from dumpmill.compression.bzip2.cutting import BlockCutter
+from dumpmill.compression.bzip2.splicing import HEADER_BYTES, Blocks, Splicer, before_trailer
+from dumpmill.compression.bzip2.workers import Parcel, map_in_groups
 from dumpmill.engine import Engine
 
 OWN_ENCODER_BYTES = 16_000_000  # libbz2 is through less than this before Numba has paid for its start
@@ -43,13 +43,13 @@ class StreamEncoder:
         return map(self.splicer.add, map_in_groups(self.engine, task, parcels, 9 // self._level))
 
     def _is_long(self) -> bool:
-        return self._seen_bytes >= self._long_bytes or "dumpmill.compression.bzip2_encoder" in sys.modules
+        return self._seen_bytes >= self._long_bytes or "dumpmill.compression.bzip2.encoder" in sys.modules
 
 
 def _encode(level: int, own_encoder: bool, parcel: Parcel) -> Blocks:
     piece = parcel.content()
     if own_encoder:
-        from dumpmill.compression.bzip2_encoder import encode_block
+        from dumpmill.compression.bzip2.encoder import encode_block
 
         if block := encode_block(piece):
             return block

@@ -6,9 +6,9 @@ A part is a bzip2 stream, and then the number of its blocks: splicing needs it, 
 from collections.abc import Iterable, Iterator
 
 from dumpmill import storage
-from dumpmill.compression.bzip2_cutting import BlockCutter
-from dumpmill.compression.bzip2_encoding import StreamEncoder
-from dumpmill.compression.bzip2_splicing import HEADER_BYTES, TRAILER_BYTES, Blocks, Splicer, before_trailer
+from dumpmill.compression.bzip2.cutting import BlockCutter
+from dumpmill.compression.bzip2.encoding import StreamEncoder
+from dumpmill.compression.bzip2.splicing import HEADER_BYTES, TRAILER_BYTES, Blocks, Splicer, before_trailer
 from dumpmill.compression.chunks import CHUNK_BYTES
 from dumpmill.engine import Settings, open_engine
 

@@ -7,10 +7,10 @@ import pydivsufsort
 from isal import isal_zlib
 from pydivsufsort.dll import libdivsufsort
 
-from dumpmill.compression import bzip2_loops as loops
-from dumpmill.compression.bzip2_blocks import BLOCK_MAGIC, MAX_BLOCK_BYTES
-from dumpmill.compression.bzip2_loops import GROUP_SYMBOLS, Array
-from dumpmill.compression.bzip2_splicing import Blocks
+from dumpmill.compression.bzip2 import loops
+from dumpmill.compression.bzip2.blocks import BLOCK_MAGIC, MAX_BLOCK_BYTES
+from dumpmill.compression.bzip2.loops import GROUP_SYMBOLS, Array
+from dumpmill.compression.bzip2.splicing import Blocks
 
 _BLOCK_BYTES = 900_000
 _MIRRORED = bytes(int(f"{value:08b}"[::-1], 2) for value in range(256))

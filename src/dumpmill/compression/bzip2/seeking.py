@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import IO, NamedTuple
 
-from dumpmill.compression.bzip2_blocks import (
+from dumpmill.compression.bzip2.blocks import (
     BLOCK_MAGIC,
     CRC_BITS,
     END_MAGIC,

@@ -14,9 +14,9 @@ from typing import IO, Any
 from weakref import WeakValueDictionary
 
 from dumpmill import storage
-from dumpmill.compression.bzip2_cutting import BlockCutter
-from dumpmill.compression.bzip2_decoding import decompress
-from dumpmill.compression.bzip2_encoding import StreamEncoder
+from dumpmill.compression.bzip2.cutting import BlockCutter
+from dumpmill.compression.bzip2.decoding import decompress
+from dumpmill.compression.bzip2.encoding import StreamEncoder
 from dumpmill.compression.chunks import CHUNK_BYTES
 from dumpmill.cores import available_cores
 from dumpmill.engine import Engine, Settings, open_engine

@@ -7,7 +7,7 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from dumpmill.compression.bzip2_cutting import LONGEST_RUN
+from dumpmill.compression.bzip2.cutting import LONGEST_RUN
 
 GROUP_SYMBOLS = 50  # share one Huffman table
 COST_BITS = 10  # enough for a group's length in bits

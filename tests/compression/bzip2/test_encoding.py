@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from bzip2_inputs import LEVEL_1_BLOCK, mixture, real_bzip2, text, without_runs
-from dumpmill.compression.bzip2_encoding import StreamEncoder, compress
+from dumpmill.compression.bzip2.encoding import StreamEncoder, compress
 from dumpmill.compression.parts import PartWriter, join_parts
 from dumpmill.engine import Settings
 from dumpmill.engine.local import LocalEngine
@@ -62,7 +62,7 @@ def test_random_mixtures_equal_bzip2_at_every_level(level, either_encoder):
 
 
 def test_short_blocks_with_any_number_of_tables_equal_libbz2():
-    from dumpmill.compression.bzip2_encoder import encode_block
+    from dumpmill.compression.bzip2.encoder import encode_block
 
     chance = random.Random(2)
     for _ in range(300):
@@ -94,10 +94,10 @@ def test_a_slow_reader_holds_the_work_back():
 def test_the_encoder_works_where_no_cache_can_be_written():
     program = """
 import bz2
-from dumpmill.compression import bzip2_encoder, bzip2_loops, bzip2_splicing
-assert bzip2_loops.gather.stats.cache_path is None
-splicer = bzip2_splicing.Splicer(9)
-assert splicer.add(bzip2_encoder.encode_block(b"banana")) + splicer.finish() == bz2.compress(b"banana")
+from dumpmill.compression.bzip2 import encoder, loops, splicing
+assert loops.gather.stats.cache_path is None
+splicer = splicing.Splicer(9)
+assert splicer.add(encoder.encode_block(b"banana")) + splicer.finish() == bz2.compress(b"banana")
 """
     # File modes do not bind root, so Numba is given one place to try, and that cannot exist.
     nowhere = {"NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator", "NUMBA_CACHE_DIR": f"{os.devnull}/cache"}

@@ -9,8 +9,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from typing import NamedTuple
 
-from dumpmill.compression.bzip2 import STREAM_START
-from dumpmill.compression.bzip2_blocks import (
+from dumpmill.compression.bzip2.blocks import (
     BLOCK_MAGIC,
     CRC_BITS,
     END_MAGIC,
@@ -24,8 +23,9 @@ from dumpmill.compression.bzip2_blocks import (
     read_bits,
     salvage_block,
 )
-from dumpmill.compression.bzip2_splicing import HEADER_BYTES
-from dumpmill.compression.bzip2_workers import Parcel, map_in_groups
+from dumpmill.compression.bzip2.seeking import STREAM_START
+from dumpmill.compression.bzip2.splicing import HEADER_BYTES
+from dumpmill.compression.bzip2.workers import Parcel, map_in_groups
 from dumpmill.compression.chunks import TRUNCATED
 from dumpmill.engine import Engine
 from dumpmill.errors import BadInput
