@@ -11,7 +11,7 @@ from typing import Any
 
 from dumpmill import storage
 from dumpmill.config import Config
-from dumpmill.engine import Settings, Step, provenance
+from dumpmill.engine import Settings, Step, journal, provenance
 from dumpmill.engine.base import details
 from dumpmill.engine.outcomes import Failure, Note, SecretlessFormatter, cause_of
 from dumpmill.errors import DumpmillError
@@ -34,9 +34,10 @@ def running(job: Any) -> Iterator[Step]:
         # The same job of a killed run may still be at work.
         storage.lock(log_path.with_suffix(".lock"))
         gc.freeze()
-        slice_index = int(job.wildcards.get("slice", "1of1").partition("of")[0]) - 1
-        step = Step(plan, _settings(job, config), Path(job.output[0]), slice_index)
-        with closing(step.engine):
+        piece = job.wildcards.get("slice", "1of1")
+        step = Step(plan, _settings(job, config), Path(job.output[0]), int(piece.partition("of")[0]) - 1)
+        name = os.path.relpath(log_path, config.local_work)
+        with journal.recording(Path(config.results), name, plan.title, piece, step.settings), closing(step.engine):
             yield step
         provenance.remember(config, job.output[0], job.params.get("fingerprint"))
     except Exception as error:

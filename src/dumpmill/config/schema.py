@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 from dumpmill import storage
 from dumpmill.config.download import Download
 from dumpmill.config.recompress import Recompress
+from dumpmill.config.report import Report
 from dumpmill.config.section import Location, Section
 from dumpmill.config.webarchives import Webarchives
 from dumpmill.config.wikidata import Wikidata
@@ -68,6 +69,7 @@ class Config(Section):
     webarchives: Webarchives | None = Field(None, description="Web archives to MIME profiles.")
     wikidata: Wikidata | None = Field(None, description="The Wikidata dump to subsets, RDF and tables.")
     recompress: Recompress | None = Field(None, description="Files to single bzip2 streams.")
+    report: Report = Field(Report(), description="What `report.html` shows.")
 
     @model_validator(mode="before")
     @classmethod

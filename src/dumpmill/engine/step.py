@@ -2,10 +2,7 @@
 
 import json
 import logging
-import os
-import resource
 import socket
-import sys
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -15,9 +12,11 @@ from typing import Any, Protocol, TypeVar
 
 from dumpmill import storage
 from dumpmill.engine.base import Settings, Tables, open_engine
+from dumpmill.engine.journal import timed_pass
 from dumpmill.engine.manifest import Record, write_manifest
 from dumpmill.engine.progress import Progress, megabytes
 from dumpmill.engine.tuning import tune_process
+from dumpmill.engine.usage import Meter, Usage
 
 log = logging.getLogger(__name__)
 
@@ -70,8 +69,10 @@ class Step:
         size = sum(shard.size for shard in missing)
         progress, started = Progress(size), time.monotonic()
         task = partial(_run_shard, function, self.folder, basis)
-        for record in self.engine.map(task, missing, lambda index: progress.advance(missing[index].size)):
-            records[record.name] = record
+        with timed_pass("map") as usages:
+            for record in self.engine.map(task, missing, lambda index: progress.advance(missing[index].size)):
+                records[record.name] = record
+                usages.append(Usage(**record.usage))
         if missing:
             log.info("%s in %.1f s; shards: %d", megabytes(size), time.monotonic() - started, len(missing))
         return [records[shard.name] for shard in shards]
@@ -79,7 +80,8 @@ class Step:
     def sql(self, name: str, query: str, tables: Tables) -> list[str]:
         """Run a query whose result is kept among this step's parts."""
         self._free_other_keys()
-        return self.engine.sql(query, tables, f"{self.folder}/{name}")
+        with timed_pass("sql"):
+            return self.engine.sql(query, tables, f"{self.folder}/{name}")
 
     def finish(self, records: Sequence[Record] = (), **summary: Any) -> None:
         self._free_other_keys()
@@ -108,21 +110,13 @@ class Step:
 def _run_shard(function: Callable[[S, str], dict[str, Any]], folder: str, basis: str, shard: S) -> Record:
     prefix = f"{folder}/{shard.name}"
     tune_process()
-    started, cpu_before = time.time(), time.process_time()
+    meter = Meter()
     try:
         result = function(shard, prefix)
     except Exception as error:
         error.add_note(f"shard {shard.name} on {socket.gethostname()}")
         raise
-    usage = {
-        "host": socket.gethostname(),
-        "process": os.getpid(),
-        "started": round(started, 3),
-        "seconds": round(time.time() - started, 3),
-        "cpu_seconds": round(time.process_time() - cpu_before, 3),
-        "peak_bytes": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024),
-        "input_bytes": shard.size,
-    }
+    usage = meter.read(shard.size)._asdict()
     content = json.dumps({"basis": basis, "result": result, "usage": usage})
     with storage.open_write(f"{folder}/records/{shard.name}.json") as file:
         file.write(content.encode())

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from rich.table import Table
 
-from dumpmill.cli.summary.tables import read_counts, table
+from dumpmill.cli.summary.tables import table
+from dumpmill.report.statistics import read_counts
 
 _MOST_TYPES = 10
 _COUNTS = ("files", "records", "revisits", "failures")

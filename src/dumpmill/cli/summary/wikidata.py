@@ -6,8 +6,9 @@ from pathlib import Path
 
 from rich.table import Table
 
-from dumpmill.cli.summary.tables import read_rows, table
+from dumpmill.cli.summary.tables import table
 from dumpmill.errors import DumpmillError
+from dumpmill.report.statistics import read_rows
 
 _MEASURES = ("entities", "statements", "truthy triples", "full triples")
 

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from rich.table import Table
 
-from dumpmill.cli.summary.tables import count_errors, read_counts, size_of, table
+from dumpmill.cli.summary.tables import count_errors, size_of, table
+from dumpmill.report.statistics import read_counts
 
 # More languages than this do not fit side by side in a terminal.
 _MOST_COLUMNS = 3
