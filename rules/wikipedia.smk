@@ -72,9 +72,9 @@ rule redirects:
         "<benchmarks>/wikipedia/{language}/redirects.tsv"
     conda:
         "../envs/dumpmill.yaml"
-    threads: 1
+    threads: threads_for(lambda wildcards: whole_xml_size(wildcards) / 50)  # it reads little more than the titles
     resources:
-        **resources_for(xml_size, mb_per_second=1000),
+        **resources_for(whole_xml_size, mb_per_thread=200, mb_per_second=1000),
     params:
         fingerprint=for_language(lambda plan: plan.redirects.key),
         step=as_arrived(lambda plan: plan.redirects),
@@ -151,9 +151,9 @@ rule postprocess:
         "<benchmarks>/wikipedia/{language}/postprocess.tsv"
     conda:
         "../envs/dumpmill.yaml"
-    threads: threads_for(as_arrived(lambda plan: plan.xml_bytes))
+    threads: threads_for(whole_xml_size)
     resources:
-        **resources_for(as_arrived(lambda plan: plan.xml_bytes)),
+        **resources_for(whole_xml_size),
     params:
         fingerprint=for_language(lambda plan: plan.postprocess.key),
         step=as_arrived(lambda plan: plan.postprocess),
@@ -183,9 +183,9 @@ for number, (files, codes) in enumerate(by_files(LANGUAGES).items(), 1):
         priority: 1
         conda:
             "../envs/dumpmill.yaml"
-        threads: 1
+        threads: copying_threads(whole_xml_size)
         resources:
-            **resources_for(xml_size, mb_per_thread=0, mb_per_second=200),
+            **resources_for(whole_xml_size, mb_per_thread=0, mb_per_second=200),
         params:
             fingerprint=for_language(lambda plan: plan.merge.key),
             step=as_arrived(lambda plan: plan.merge),

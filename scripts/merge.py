@@ -4,4 +4,4 @@ from job import paths, running
 if __name__ == "__main__":
     with running(snakemake):
         inputs = {name: paths(files) for name, files in snakemake.input.items()}
-        merge(snakemake.params.order, inputs.pop("store"), inputs)
+        merge(snakemake.params.order, inputs.pop("store"), inputs, snakemake.threads)

@@ -50,6 +50,11 @@ def threads_for(size):
     return lambda wildcards: 1 if ONLY_DRIVES else min(CORES, 1 + int(size(wildcards) / settings.shard_bytes))
 
 
+def copying_threads(size):
+    """Parts are joined on the job's own cores under every engine, and a core gets through a gigabyte's in a moment."""
+    return lambda wildcards: min(CORES, 1 + int(size(wildcards) / 2e9))
+
+
 def resources_for(size, mb_per_thread=1000, mb_per_second=10):
     """What such a job asks for, if each of its threads needs so much memory and reads so fast. A retry asks for more."""
 

@@ -60,5 +60,6 @@ def of_ontology(pick):
     return lambda wildcards: pick(next(plan for plan in LANGUAGES.values() if plan.mapped))
 
 
+whole_xml_size = as_arrived(lambda plan: plan.xml_bytes)
 xml_size = as_arrived(lambda plan: plan.xml_bytes / plan.slices)
 split_size = as_arrived(lambda plan: plan.xml_bytes / plan.split_slices)

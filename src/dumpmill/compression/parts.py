@@ -1,11 +1,8 @@
-"""Parts of a result: workers compress them, and they are joined without recompressing.
+"""Parts of a result: workers compress them, and `joining` puts them together.
 
 A name's last suffix, `.gz` or `.bz2`, chooses the compression.
 """
 
-import shutil
-from collections.abc import Sequence
-from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
 
@@ -38,18 +35,3 @@ class PartWriter:
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
         self.close()
-
-
-def join_parts(parts: Sequence[str], target: Path) -> None:
-    """Publish the parts as one file, which is valid even if there are none."""
-    with storage.publish(target) as draft, draft.open("wb") as joined:
-        if target.suffix == ".bz2":
-            from dumpmill.compression.bzip2.parts import splice_parts
-
-            joined.writelines(splice_parts(parts))
-            return
-        for part in parts:
-            with storage.open_read(part) as file:
-                shutil.copyfileobj(file, joined, 1 << 22)
-        if not parts and target.suffix == ".gz":
-            joined.write(isal_zlib.compress(b"", wbits=31))

@@ -9,7 +9,7 @@ from typing import Any
 
 from dumpmill import storage
 from dumpmill.compression import spans
-from dumpmill.compression.parts import join_parts
+from dumpmill.compression.joining import join_parts
 from dumpmill.engine import Manifest, Record, Step, read_manifests
 from dumpmill.errors import write_errors
 from dumpmill.wikidata.dump.reading import Reading

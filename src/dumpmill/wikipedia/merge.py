@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from dumpmill import fingerprint, storage
+from dumpmill.compression.joining import join_files
 from dumpmill.compression.listed_parts import list_parts
-from dumpmill.compression.parts import join_parts
 from dumpmill.engine import Manifest, read_manifests
 from dumpmill.errors import write_errors
 from dumpmill.tsv import write_tsv
@@ -22,15 +22,16 @@ from dumpmill.wikipedia.writer import part_location
 log = logging.getLogger(__name__)
 
 
-def merge(order: Order, store: Sequence[Path], extracted: Mapping[str, Sequence[Path]]) -> None:
+def merge(order: Order, store: Sequence[Path], extracted: Mapping[str, Sequence[Path]], threads: int = 1) -> None:
     """`extracted` holds each extractor's manifests by its name."""
     pages = open_store(store)
     files = [file | {"name": str(file["name"]).rpartition("/")[2]} for file in pages.sources]
     dump = fingerprint.key([(file["xml_bytes"], file["xml_crc32"]) for file in files], order.as_of)
     manifests = {name: read_manifests(paths) for name, paths in extracted.items()}
     entries = _withdraw_outdated(order, dump)
+    published = _publish(order, manifests, len(pages.shards), threads)
     for dataset, key in order.datasets.items():
-        counts = _publish(order, dataset, manifests[dataset.extractor.name], len(pages.shards))
+        counts = published[dataset]
         sizes = {name: (order.results / name).stat().st_size for name in order.files(dataset)}
         others = entries[dataset.name]["sizes"] if dataset.name in entries else {}
         entries[dataset.name] = ledger.Entry(key=key, dump=dump, counts=counts, sizes=others | sizes)
@@ -91,10 +92,28 @@ def _withdraw_outdated(order: Order, dump: str) -> dict[str, ledger.Entry]:
     return entries
 
 
-def _publish(order: Order, dataset: Dataset, manifest: Manifest, shards: int) -> dict[str, int]:
-    if (counts := ledger.kept_counts(order, dataset)) is not None:
-        ledger.restore(order, dataset)
-        return counts
+def _publish(
+    order: Order, manifests: Mapping[str, Manifest], shards: int, threads: int
+) -> dict[Dataset, dict[str, int]]:
+    published, files = {}, {}
+    for dataset in order.datasets:
+        if (counts := ledger.kept_counts(order, dataset)) is not None:
+            ledger.restore(order, dataset)
+            published[dataset] = counts
+            continue
+        published[dataset], prefixes = _gather(dataset, manifests[dataset.extractor.name], shards)
+        for suffix, name in zip(order.formats, order.files(dataset), strict=True):
+            parts = [part_location(prefix, dataset.name, suffix) for prefix in prefixes]
+            if order.parts:
+                list_parts(parts, order.parts, order.datasets[dataset], order.results / name)
+            else:
+                files[order.results / name] = parts
+    join_files(files, threads)
+    return published
+
+
+def _gather(dataset: Dataset, manifest: Manifest, shards: int) -> tuple[dict[str, int], list[str]]:
+    """The dataset's counts, and the prefixes of the shards that have a part of it."""
     total = Counter(triples=0, pages=0)
     prefixes = []
     for record in ledger.records_with(manifest, shards, "datasets", dataset.name):
@@ -102,10 +121,4 @@ def _publish(order: Order, dataset: Dataset, manifest: Manifest, shards: int) ->
         total.update(shard_counts)
         if shard_counts["triples"]:
             prefixes.append(record.prefix)
-    for suffix, name in zip(order.formats, order.files(dataset), strict=True):
-        parts = [part_location(prefix, dataset.name, suffix) for prefix in prefixes]
-        if order.parts:
-            list_parts(parts, order.parts, order.datasets[dataset], order.results / name)
-        else:
-            join_parts(parts, order.results / name)
-    return dict(total)
+    return dict(total), prefixes

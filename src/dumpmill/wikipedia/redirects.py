@@ -9,7 +9,13 @@ from dumpmill.wikipedia.dump.store import open_store
 from dumpmill.wikipedia.site import describe_site
 from dumpmill.wikipedia.titles import TEMPLATE, Titles
 
-_QUERY = f"SELECT title, redirect FROM pages WHERE namespace = {TEMPLATE} ORDER BY timestamp, revision, title"
+# A page may be in several parts of a dump, and then its newest revision counts.
+_QUERY = f"""
+    SELECT title, redirect FROM (
+        SELECT title, redirect, row_number() OVER (PARTITION BY title ORDER BY timestamp DESC, revision DESC) AS age
+        FROM pages WHERE namespace = {TEMPLATE}
+    ) WHERE age = 1 AND (redirect IS NOT NULL OR title LIKE '%:%:%') ORDER BY title
+"""
 
 
 def collect_redirects(step: Step, code: str, siteinfo: str | None, store_manifests: Sequence[Path]) -> None:
@@ -18,7 +24,6 @@ def collect_redirects(step: Step, code: str, siteinfo: str | None, store_manifes
     direct: dict[str, str] = {}
     with_colon = {}  # only the dump can tell these from magic words
     tables = {"pages": [shard.path for shard in store.shards]}
-    # A page may be in several parts of a dump, and then its newest revision comes last.
     for title, redirect in read_rows(step.sql("templates", _QUERY, tables)) if store.shards else ():
         name = title.partition(":")[2]
         if ":" in name:
@@ -26,8 +31,6 @@ def collect_redirects(step: Step, code: str, siteinfo: str | None, store_manifes
         target = redirect and titles.parse(redirect)
         if target and target.namespace == TEMPLATE and target.language is None:
             direct[name] = target.name
-        else:
-            direct.pop(name, None)
     step.finish(templates=with_colon | follow(direct))
 
 

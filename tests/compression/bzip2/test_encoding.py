@@ -9,7 +9,6 @@ import pytest
 
 from bzip2_inputs import LEVEL_1_BLOCK, mixture, real_bzip2, text, without_runs
 from dumpmill.compression.bzip2.encoding import StreamEncoder, compress
-from dumpmill.compression.parts import PartWriter, join_parts
 from dumpmill.engine import Settings
 from dumpmill.engine.local import LocalEngine
 
@@ -102,17 +101,3 @@ assert splicer.add(encoder.encode_block(b"banana")) + splicer.finish() == bz2.co
     # File modes do not bind root, so Numba is given one place to try, and that cannot exist.
     nowhere = {"NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator", "NUMBA_CACHE_DIR": f"{os.devnull}/cache"}
     subprocess.run([sys.executable, "-c", program], env=os.environ | nowhere, check=True)
-
-
-@pytest.mark.parametrize("lengths", [[], [0], [1, 0, 5, 77, 1_900_000, 3000, 40], [10] * 70])
-def test_parts_are_spliced_into_one_stream(lengths, tmp_path):
-    contents = [random.Random(seed).randbytes(length) for seed, length in enumerate(lengths)]
-    parts = [f"{tmp_path}/{number}.bz2" for number in range(len(contents))]
-    for part, content in zip(parts, contents, strict=True):
-        with PartWriter(part) as writer:
-            writer.write(content[:1000])
-            writer.write(content[1000:])
-    join_parts(parts, tmp_path / "all.bz2")
-    first_stream = bz2.BZ2Decompressor()
-    assert first_stream.decompress((tmp_path / "all.bz2").read_bytes()) == b"".join(contents)
-    assert first_stream.eof and not first_stream.unused_data

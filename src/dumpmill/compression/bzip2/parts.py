@@ -3,7 +3,8 @@
 A part is a bzip2 stream, and then the number of its blocks: splicing needs it, and only decoding could tell it.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from typing import BinaryIO
 
 from dumpmill import storage
 from dumpmill.compression.bzip2.cutting import BlockCutter
@@ -14,6 +15,7 @@ from dumpmill.engine import Settings, open_engine
 
 _LEVEL = 9
 _COUNT_BYTES = 8
+_HELD_BACK = TRAILER_BYTES + _COUNT_BYTES
 _LONG_BYTES = 4_000_000  # libbz2 is slowest on triples, and a worker has more parts to write
 
 
@@ -32,19 +34,28 @@ class PartCompressor:
         return last + splicer.finish() + splicer.blocks.to_bytes(_COUNT_BYTES)
 
 
-def splice_parts(parts: Iterable[str]) -> Iterator[bytes]:
+def start_file(file: BinaryIO) -> Splicer:
     splicer = Splicer(_LEVEL)
-    for part in parts:
-        yield from map(splicer.add, _blocks(part))
-    yield splicer.finish()
+    file.write(splicer.add(Blocks(b"", 0)))
+    return splicer
 
 
-def _blocks(part: str) -> Iterator[Blocks]:
-    held_back = TRAILER_BYTES + _COUNT_BYTES
+def measure_part(part: str) -> tuple[int, Blocks]:
+    """A part's blocks, as a number of whole bytes and the bits after them, which are enough to fill a byte."""
+    size = max(0, storage.size(part) - HEADER_BYTES - _HELD_BACK - 1)
     with storage.open_read(part) as file:
-        data = file.read(HEADER_BYTES + held_back)[HEADER_BYTES:]
-        while more := file.read(CHUNK_BYTES):
-            data += more
-            yield Blocks(data[:-held_back], 8 * (len(data) - held_back))
-            data = data[-held_back:]
-    yield before_trailer(data[:-_COUNT_BYTES], int.from_bytes(data[-_COUNT_BYTES:]))
+        file.seek(HEADER_BYTES + size)
+        return size, _ending(file.read())
+
+
+def read_blocks(file: BinaryIO) -> Iterator[Blocks]:
+    data = file.read(HEADER_BYTES + _HELD_BACK)[HEADER_BYTES:]
+    while more := file.read(CHUNK_BYTES):
+        data += more
+        yield Blocks(data[:-_HELD_BACK], 8 * (len(data) - _HELD_BACK))
+        data = data[-_HELD_BACK:]
+    yield _ending(data)
+
+
+def _ending(data: bytes) -> Blocks:
+    return before_trailer(data[:-_COUNT_BYTES], int.from_bytes(data[-_COUNT_BYTES:]))

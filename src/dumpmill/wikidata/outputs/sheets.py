@@ -19,7 +19,7 @@ import pyarrow.parquet
 from isal import igzip
 
 from dumpmill import storage
-from dumpmill.compression.parts import join_parts
+from dumpmill.compression.joining import join_parts
 from dumpmill.engine import Record, Step
 from dumpmill.parquet import open_parquet
 from dumpmill.tsv import as_text

@@ -11,7 +11,8 @@ from typing import Any
 import pyarrow.parquet
 
 from dumpmill import storage
-from dumpmill.compression.parts import PartWriter, join_parts
+from dumpmill.compression.joining import join_parts
+from dumpmill.compression.parts import PartWriter
 from dumpmill.engine import Step
 from dumpmill.parquet import open_parquet
 from dumpmill.wikidata.ledger import Ledger

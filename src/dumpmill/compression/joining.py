@@ -1,0 +1,106 @@
+"""Joining parts into files without recompressing. Each part's place is worked out first, so all are copied at once."""
+
+import itertools
+import shutil
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from copy import copy
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
+
+from isal import isal_zlib
+
+from dumpmill import storage
+from dumpmill.engine import Settings, open_engine
+
+if TYPE_CHECKING:
+    from dumpmill.compression.bzip2.splicing import Blocks, Splicer
+
+T = TypeVar("T")
+R = TypeVar("R")
+_TASKS_PER_WORKER = 8
+
+
+class Extent(NamedTuple):
+    size: int
+    """The bytes that a part adds to its file, without its ending."""
+    ending: "Blocks | None" = None
+    """The last bits of a bzip2 part."""
+
+
+class Place(NamedTuple):
+    part: str
+    draft: Path
+    offset: int
+    splicer: "Splicer | None"
+    """As the bzip2 parts before this one leave it."""
+
+
+def join_parts(parts: Sequence[str], target: Path, threads: int = 1) -> None:
+    """Publish the parts as one file, which is valid even if there are none."""
+    join_files({target: parts}, threads)
+
+
+def join_files(files: Mapping[Path, Sequence[str]], threads: int = 1) -> None:
+    """The workers are this job's own, because those of a cluster may not see the results."""
+    parts = list(dict.fromkeys(part for each in files.values() for part in each))
+    extents = dict(_in_parallel(_measure, parts, threads))
+    with ExitStack() as publishing:
+        places = [
+            _lay_out(target.suffix, publishing.enter_context(storage.publish(target)), each, extents)
+            for target, each in files.items()
+        ]
+        # File systems let one writer at a time into a file, so each task takes its turn at all of them.
+        in_turn = [place for row in itertools.zip_longest(*places) for place in row if place]
+        list(_in_parallel(_copy, in_turn, threads))
+
+
+def _measure(part: str) -> tuple[str, Extent]:
+    if part.endswith(".bz2"):
+        from dumpmill.compression.bzip2.parts import measure_part  # needs NumPy
+
+        return part, Extent(*measure_part(part))
+    return part, Extent(storage.size(part))
+
+
+def _lay_out(suffix: str, draft: Path, parts: Sequence[str], extents: Mapping[str, Extent]) -> list[Place]:
+    """Write all of the draft that is not in a part."""
+    places, splicer = [], None
+    with draft.open("wb") as file:
+        if suffix == ".bz2":
+            from dumpmill.compression.bzip2.parts import start_file
+
+            splicer = start_file(file)
+        elif suffix == ".gz" and not parts:
+            file.write(isal_zlib.compress(b"", wbits=31))
+        offset = file.tell()
+        for part in parts:
+            places.append(Place(part, draft, offset, copy(splicer)))
+            size, ending = extents[part]
+            offset += size + (len(splicer.add(ending)) if splicer and ending else 0)
+        if splicer:
+            file.seek(offset)
+            file.write(splicer.finish())
+    return places
+
+
+def _copy(place: Place) -> None:
+    with storage.open_read(place.part) as part, place.draft.open("r+b") as file:
+        file.seek(place.offset)
+        if place.splicer:
+            from dumpmill.compression.bzip2.parts import read_blocks
+
+            file.writelines(map(place.splicer.add, read_blocks(part)))
+        else:
+            shutil.copyfileobj(part, file, 1 << 20)
+
+
+def _in_parallel(function: Callable[[T], R], items: Sequence[T], threads: int) -> Iterator[R]:
+    size = 1 + len(items) // (_TASKS_PER_WORKER * threads)
+    tasks = [items[start : start + size] for start in range(0, len(items), size)]
+    return itertools.chain.from_iterable(open_engine(Settings(threads=threads)).map(partial(_each, function), tasks))
+
+
+def _each(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
+    return list(map(function, items))
