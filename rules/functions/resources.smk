@@ -51,8 +51,8 @@ def threads_for(size):
 
 
 def copying_threads(size):
-    """Parts are joined on the job's own cores under every engine, and a core gets through a gigabyte's in a moment."""
-    return lambda wildcards: min(CORES, 1 + int(size(wildcards) / 2e9))
+    """Parts are joined on the job's own cores under every engine. More than these would only wait for the disk."""
+    return lambda wildcards: min(CORES, 64, 1 + int(size(wildcards) / settings.shard_bytes / 8))
 
 
 def resources_for(size, mb_per_thread=1000, mb_per_second=10):

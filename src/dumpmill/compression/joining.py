@@ -2,24 +2,19 @@
 
 import itertools
 import shutil
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from copy import copy
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple
 
 from isal import isal_zlib
 
 from dumpmill import storage
-from dumpmill.engine import Settings, open_engine
+from dumpmill.engine.chores import on_own_cores
 
 if TYPE_CHECKING:
     from dumpmill.compression.bzip2.splicing import Blocks, Splicer
-
-T = TypeVar("T")
-R = TypeVar("R")
-_TASKS_PER_WORKER = 8
 
 
 class Extent(NamedTuple):
@@ -43,9 +38,8 @@ def join_parts(parts: Sequence[str], target: Path, threads: int = 1) -> None:
 
 
 def join_files(files: Mapping[Path, Sequence[str]], threads: int = 1) -> None:
-    """The workers are this job's own, because those of a cluster may not see the results."""
     parts = list(dict.fromkeys(part for each in files.values() for part in each))
-    extents = dict(_in_parallel(_measure, parts, threads))
+    extents = dict(on_own_cores(_measure, parts, threads))
     with ExitStack() as publishing:
         places = [
             _lay_out(target.suffix, publishing.enter_context(storage.publish(target)), each, extents)
@@ -53,7 +47,7 @@ def join_files(files: Mapping[Path, Sequence[str]], threads: int = 1) -> None:
         ]
         # File systems let one writer at a time into a file, so each task takes its turn at all of them.
         in_turn = [place for row in itertools.zip_longest(*places) for place in row if place]
-        list(_in_parallel(_copy, in_turn, threads))
+        on_own_cores(_copy, in_turn, threads)
 
 
 def _measure(part: str) -> tuple[str, Extent]:
@@ -94,13 +88,3 @@ def _copy(place: Place) -> None:
             file.writelines(map(place.splicer.add, read_blocks(part)))
         else:
             shutil.copyfileobj(part, file, 1 << 20)
-
-
-def _in_parallel(function: Callable[[T], R], items: Sequence[T], threads: int) -> Iterator[R]:
-    size = 1 + len(items) // (_TASKS_PER_WORKER * threads)
-    tasks = [items[start : start + size] for start in range(0, len(items), size)]
-    return itertools.chain.from_iterable(open_engine(Settings(threads=threads)).map(partial(_each, function), tasks))
-
-
-def _each(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
-    return list(map(function, items))

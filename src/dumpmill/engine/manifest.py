@@ -1,12 +1,14 @@
 """What a step leaves behind: a record per finished shard, and a manifest per job that lists them."""
 
 import json
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from dumpmill import storage
+from dumpmill.engine.chores import on_own_cores
 
 
 @dataclass(frozen=True)
@@ -29,12 +31,26 @@ class Manifest:
     summary: dict[str, Any]
     paths: Sequence[Path]
 
-    def discard(self) -> None:
-        """Free the parts. Whatever points at a file goes before it, so a kill leaves nothing that dangles."""
-        for path in self.paths:
-            path.unlink(missing_ok=True)
-        storage.remove(f"{self.folder}/records")
-        storage.remove(self.folder)
+    def discard(self, threads: int = 1) -> None:
+        discard([self], threads)
+
+
+def discard(manifests: Sequence[Manifest], threads: int) -> None:
+    """Free the parts. Whatever points at a file goes before it, so a kill leaves nothing that dangles."""
+    for path in (path for manifest in manifests for path in manifest.paths):
+        path.unlink(missing_ok=True)
+    _remove([f"{manifest.folder}/records" for manifest in manifests], threads)
+    _remove([manifest.folder for manifest in manifests], threads)
+
+
+def _remove(folders: Sequence[str], threads: int) -> None:
+    """An object store deletes in bulk. On a disk, deleting takes about as long as copying."""
+    local = [folder for folder in folders if not storage.is_url(folder) and Path(folder).is_dir()]
+    on_own_cores(
+        os.unlink, [entry.path for folder in local for entry in os.scandir(folder) if entry.is_file()], threads
+    )
+    for folder in folders:
+        storage.remove(folder)
 
 
 def write_manifest(path: Path, key: str, folder: str, records: Sequence[Record], summary: dict[str, Any]) -> None:

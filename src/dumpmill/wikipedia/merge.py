@@ -10,6 +10,7 @@ from dumpmill import fingerprint, storage
 from dumpmill.compression.joining import join_files
 from dumpmill.compression.listed_parts import list_parts
 from dumpmill.engine import Manifest, read_manifests
+from dumpmill.engine.manifest import discard
 from dumpmill.errors import write_errors
 from dumpmill.tsv import write_tsv
 from dumpmill.wikipedia import ledger
@@ -52,8 +53,7 @@ def merge(order: Order, store: Sequence[Path], extracted: Mapping[str, Sequence[
     rows = [(name, counts["triples"], counts["pages"]) for name, counts in totals.items()]
     write_tsv(order.results / STATISTICS, ("dataset", "triples", "pages"), rows)
 
-    for manifest in manifests.values():
-        manifest.discard()
+    discard(list(manifests.values()), threads)
     # What a failed run left of steps that are no longer asked for may rely on the kept files.
     for pattern in ("extract_*/*.json", "postprocess/*.json"):
         for path in sorted(store[0].parent.parent.glob(pattern)):
