@@ -39,6 +39,8 @@ def merge(order: Order, store: Sequence[Path], extracted: Mapping[str, Sequence[
     ledger.write_ledger(order, entries)
 
     source: dict[str, object] = {"database": pages.header.dbname, "pages": pages.pages, "dumps": files}
+    if pages.newest_edit:
+        source["newest_edit"] = pages.newest_edit
     if order.as_of:
         source["as_of"] = order.as_of
     if order.listing:

@@ -23,6 +23,7 @@ class Part(NamedTuple):
     lowest: int  # page id
     highest: int
     ascending: bool
+    newest: str = ""  # timestamp
 
 
 def superseded_rows(parts: Sequence[Part], paths: Sequence[str]) -> list[Sequence[int]]:

@@ -31,6 +31,7 @@ class PageStore:
     errors: list[list[str | int]]  # rows of errors.tsv
     pages: int
     sources: list[dict[str, str | int]]  # per file: name, size, xml_bytes, xml_crc32
+    newest_edit: str  # a timestamp, or "" if there is none
 
 
 def open_store(manifests: Sequence[Path]) -> PageStore:
@@ -49,7 +50,8 @@ def open_store(manifests: Sequence[Path]) -> PageStore:
     for file, results in _by_file(records, summary):
         length, crc = checksum([result["tally"] for result in results])
         sources.append(file | {"xml_bytes": length, "xml_crc32": f"{crc:08x}"})
-    return PageStore(_header(**summary["header"]), shards, errors, pages, sources)
+    newest = max((part.newest for part in parts), default="")
+    return PageStore(_header(**summary["header"]), shards, errors, pages, sources, newest)
 
 
 def list_errors(records: Sequence[Record], summary: dict[str, Any]) -> list[list[str | int]]:

@@ -60,6 +60,7 @@ class _PartWriter:
         self.size = 0
         self._written = 0
         self._rows: list[Row] = []
+        self._newest = ""
         self._ids = array("q")
         self._file = storage.open_write(f"{stem}.parquet")
         self._writer = pq.ParquetWriter(
@@ -82,7 +83,7 @@ class _PartWriter:
             self._write_group()
         ids = self._ids
         ascending = all(before < after for before, after in pairwise(ids))
-        return Part(self._name, self.size, len(ids), min(ids), max(ids), ascending)
+        return Part(self._name, self.size, len(ids), min(ids), max(ids), ascending, self._newest)
 
     def _write_group(self) -> None:
         rows, self._rows, self._written = self._rows, [], self.size
@@ -90,6 +91,7 @@ class _PartWriter:
             return
         ids, namespaces, titles, redirects, revisions, timestamps, texts = zip(*rows, strict=True)
         self._ids.extend(ids)
+        self._newest = max(self._newest, max(timestamps).decode())
         arrays = [
             columns.integers(ids),
             columns.integers(namespaces),
