@@ -126,7 +126,7 @@ def publish_json(path: Path, value: object, indent: int | None = None) -> None:
         draft.write_text(json.dumps(value, indent=indent) + "\n")
 
 
-def lock(path: Path, wait: bool = True) -> int:
+def lock(path: Path, wait: bool = True, shared: bool = False) -> int:
     """Hold a lock until the returned descriptor is closed or the process ends, however it ends.
 
     Without `wait`, a lock that is taken raises BlockingIOError.
@@ -134,7 +134,7 @@ def lock(path: Path, wait: bool = True) -> int:
     path.parent.mkdir(parents=True, exist_ok=True)
     descriptor = os.open(path, os.O_RDWR | os.O_CREAT)
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+        fcntl.flock(descriptor, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | (0 if wait else fcntl.LOCK_NB))
     except OSError:
         os.close(descriptor)
         raise
