@@ -8,7 +8,7 @@ RUN = PATH="$$PWD/.venv/bin:$$PATH"
 WORKFLOW = Snakefile rules
 DEMO = demo/$(ENGINE)
 DEMO_FLAGS_local = --cores all
-DEMO_FLAGS_spark = --profile profiles/spark
+DEMO_FLAGS_spark = --profile spark
 
 .PHONY: help install demo test test-cluster lint fuzz bench constraints
 
@@ -28,9 +28,8 @@ install:
 
 demo: install
 	$(if $(DEMO_FLAGS_$(ENGINE)),,$(error ENGINE is local or spark, not $(ENGINE)))
-	$(RUN) snakemake $(ARGS) $(DEMO_FLAGS_$(ENGINE)) --quiet host progress rules --configfile config/demo/config.yaml \
-		--config results=$(DEMO)/results work=$(DEMO)/work
-	@$(RUN) python -m dumpmill.cli summary $(DEMO)/results
+	$(RUN) python -m dumpmill.cli run --configfile config/demo/config.yaml $(DEMO_FLAGS_$(ENGINE)) \
+		--results $(DEMO)/results --work $(DEMO)/work -- $(ARGS)
 
 test: install
 	$(RUN) pytest --numprocesses logical --maxprocesses 8 --dist loadgroup $(ARGS)

@@ -1,12 +1,14 @@
 from snakemake.utils import min_version
 
+from dumpmill.cli.project import folder_file
+
 min_version("9.27")
 
 
-# A file given with --configfile replaces the shipped one, instead of being merged with it.
-if not workflow.config_settings.configfiles:
+# A file given with --configfile replaces the folder's own, instead of being merged with it.
+if not workflow.config_settings.configfiles and folder_file():
 
-    configfile: "config/config.yaml"
+    configfile: folder_file()
 
 
 include: "rules/common.smk"

@@ -5,16 +5,23 @@ import sys
 from contextlib import contextmanager
 from pathlib import Path
 
+from dumpmill.cli.workflow import workflow_folder
 from dumpmill.config import validate
 from dumpmill.engine.stores import check_stores
 from dumpmill.errors import DumpmillError
+
+
+include: "functions/paths.smk"
+
+
+WORKFLOW_FOLDER = str(workflow_folder())
 
 # Snakemake puts this path into shell commands unquoted, which fails where it holds a space.
 if Path(sys.executable).exists():
     sys.executable = shlex.quote(sys.executable)
 
 # For envs/dumpmill.post-deploy.sh, which Snakemake runs from a copy.
-os.environ.update(DUMPMILL_WORKFLOW=str(workflow.basedir))
+os.environ.update(DUMPMILL_WORKFLOW=WORKFLOW_FOLDER)
 
 
 @contextmanager
@@ -34,10 +41,15 @@ def slice_names(count):
     return [f"{number}of{count}" for number in range(1, count + 1)]
 
 
+if not config:
+    sys.exit("There is no configuration here; name one with --configfile, or write one with dumpmill init.")
+
 with plain_errors():
     settings = validate(config)
     if workflow.is_main_process:
         check_stores(settings.model_dump(exclude={"spark"}))
+
+keep_literal(settings.results, settings.work, WORKFLOW_FOLDER)
 
 
 pathvars:

@@ -3,7 +3,7 @@ rule fetch:
     input:
         DATE,
         [dump_downloads(plan) + page_props_download(plan) + copy_manifests(plan) for plan in LANGUAGES.values()],
-        expand(rules.list_archives.output, collection=COLLECTIONS),
+        [f"<work>/webarchives/{name}/list/1of1.json" for name in COLLECTIONS],
         WIKIDATA_DOWNLOAD,
 
 

@@ -86,7 +86,7 @@ if WIKIDATA:
     rule merge_wikidata:
         """Add labels and normalised values, join the parts into the results, and free them."""
         input:
-            expand(rules.scan.output, slice=slice_names(WIKIDATA.slices)),
+            [f"<work>/wikidata/scan/{name}.json" for name in slice_names(WIKIDATA.slices)],
         output:
             wikidata_results(WIKIDATA.files),
             [directory(folder) for folder in wikidata_results(WIKIDATA.table_folders)],

@@ -11,9 +11,9 @@ from typing import Any
 
 from dumpmill import storage
 from dumpmill.config import Config
-from dumpmill.engine import Settings, Step, journal, provenance
+from dumpmill.engine import Settings, Step, journal, progress, provenance
 from dumpmill.engine.base import details
-from dumpmill.engine.outcomes import Failure, Note, SecretlessFormatter, cause_of
+from dumpmill.engine.outcomes import Failure, Note, NoteHandler, SecretlessFormatter, cause_of
 from dumpmill.errors import DumpmillError
 
 log = logging.getLogger("dumpmill")
@@ -29,6 +29,8 @@ def running(job: Any) -> Iterator[Step]:
     log_path = Path(job.log[0])
     _open_log(log_path, plan.title, config.log_level)
     note = Note(config.shared_folder, job.log[0])
+    log.addHandler(NoteHandler(note))
+    progress.watchers.append(note.advance)
     try:
         note.begin(plan.title)
         # The same job of a killed run may still be at work.

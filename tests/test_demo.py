@@ -40,7 +40,7 @@ def test_the_demo_fills_every_core_dataset_and_says_where(make_demo, corpus, tmp
         with (demo / "results/wikipedia" / language / "statistics.tsv").open() as file:
             filled = {row["dataset"] for row in csv.DictReader(file, delimiter="\t") if int(row["triples"])}
         assert filled >= {dataset.name for dataset in CORE}
-    assert done.stdout.splitlines()[-1] == f"The results are in {demo / 'results'}"
+    assert f"The results are in {demo / 'results'}" in done.stdout.splitlines()
     assert "Spark" not in done.stderr
     assert "application/rss+xml" in done.stdout and "webarchives/crawl" in done.stdout
 

@@ -1,4 +1,3 @@
-import json
 import os
 import re
 import shutil
@@ -12,6 +11,7 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
+from dumpmill import __version__
 from dumpmill.cli.workflow import workflow_folder
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -50,19 +50,17 @@ def test_the_wheel_carries_the_workflow_and_all_data(wheel):
 
 
 def test_the_installed_wheel_runs_outside_the_checkout(wheel, tmp_path):
-    site = tmp_path / "site packages"
+    site = tmp_path / "it's {site} \"packagés\""
     run(sys.executable, "-m", "pip", "install", "--no-deps", "--no-index", "--target", site, wheel)
     outside = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(site)}}
-    assert run(site / "bin/dumpmill", "--version", **outside) == f"dumpmill {PROJECT['version']}"
+    assert run(site / "bin/dumpmill", "--version", **outside) == f"dumpmill {__version__}"
 
     find = "from dumpmill.cli.workflow import workflow_folder; print(workflow_folder())"
     workflow = Path(run(sys.executable, "-c", find, **outside))
     assert workflow == site / "dumpmill/workflow"
 
-    wanted = {"languages": ["de"], "datasets": ["labels"], "dumps": {"de": f"{workflow}/config/demo/dewiki.xml"}}
-    (tmp_path / "job.json").write_text(json.dumps({"wikipedia": wanted}))
-    run(sys.executable, "-m", "snakemake", "-c1", "-s", workflow / "Snakefile", "--configfile", "job.json", **outside)
-    assert "wikipedia/de" in run(site / "bin/dumpmill", "summary", **outside)
+    arguments = workflow / "config/demo/dewiki.xml", "--datasets", "labels"
+    assert re.search(r"wikipedia/de +done", run(site / "bin/dumpmill", "run", *arguments, **outside))
 
 
 def test_every_dependency_is_pinned_and_no_index_is_named():

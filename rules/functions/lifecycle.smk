@@ -1,10 +1,11 @@
 from snakemake.persistence import ParamsChange, PersistenceBase
 
+from dumpmill.cli.jobs import jobs_of, run_lock, write_agenda
 from dumpmill.engine import provenance
-from dumpmill.engine.outcomes import Failure, Note, forget_notes
+from dumpmill.engine.outcomes import Failure, Note
 from dumpmill.storage import lock
 
-RUN_LOCK = Path(settings.state, "run.lock")
+RUN_LOCK = run_lock(settings)
 # Holds the name of a run's Slurm jobs for as long as any of them may be in the queue.
 SLURM_RUN = Path(settings.state, "slurm-run")
 
@@ -45,7 +46,8 @@ def begin_run():
             "run it on a login node, or use --cores all or --profile profiles/spark."
         )
     hold_folders()
-    forget_notes(settings.shared_folder)
+    write_agenda(settings, jobs_of(workflow.dag))
+    note_silent_ends()
     if on_slurm:
         SLURM_RUN.write_text(workflow.scheduler._executor.run_uuid)
         batch_small_languages()
@@ -64,6 +66,21 @@ def hold_folders():
             sys.exit(
                 f"Another run is writing to {folder}; wait for it to end, or give this one its own results and work."
             )
+
+
+def note_silent_ends():
+    """A job that was killed cannot say so, and would seem to be at work for the rest of the run."""
+    handle_error = workflow.scheduler._handle_error
+
+    def note_end(submitted, **options):
+        handle_error(submitted, **options)
+        for job in submitted if submitted.is_group() else [submitted]:
+            for log in job.log[:1]:
+                note = Note(settings.shared_folder, str(log))
+                if failure := note.read():
+                    note.fail(failure)
+
+    workflow.scheduler._handle_error = note_end
 
 
 def end_run():

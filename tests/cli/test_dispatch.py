@@ -20,12 +20,12 @@ def test_every_command_has_its_own_help(name, capsys):
 
 
 def test_a_misspelt_command_gets_the_nearest(capsys):
-    assert main(["sumary"]) == 2
-    assert capsys.readouterr().err == "dumpmill has no command sumary; did you mean summary?\n"
+    assert main(["stats"]) == 2
+    assert capsys.readouterr().err == "dumpmill has no command stats; did you mean status?\n"
 
 
 def test_a_wrong_option_fails(capsys):
-    assert main(["summary", "--loud"]) == 2
+    assert main(["status", "--loud"]) == 2
     assert "loud" in capsys.readouterr().err
 
 

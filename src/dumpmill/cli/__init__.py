@@ -6,10 +6,13 @@ from importlib import import_module
 
 # Each name is a module of this package with a function `main(arguments)`, which returns the exit status.
 COMMANDS = {
+    "run": "Turn dumps into results: the files that you name, or what this folder's configuration asks for.",
+    "status": "Say what is done, missing or failed, and why.",
+    "init": "Write a commented configuration and editable profiles into a folder.",
+    "dag": "Draw the jobs or the rules of the workflow.",
     "bzip2": "Compress exactly as bzip2 does, or decompress, on all cores or on Spark.",
     "describe": "Show the count, mean and quartiles of the columns of a large CSV or Parquet file.",
     "spark": "Start or stop a Spark cluster on this machine.",
-    "summary": "Show where the results are and what is in them.",
 }
 
 

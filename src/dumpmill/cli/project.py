@@ -1,6 +1,5 @@
 """The configuration that applies in the current folder."""
 
-import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,8 +8,8 @@ from dumpmill.errors import DumpmillError
 if TYPE_CHECKING:
     from dumpmill.config import Config
 
-CONFIG_FILES = (Path("config.yaml"), Path("config/config.yaml"))
-LAST_RUN = Path(".dumpmill/last-run.json")
+CONFIG_FILES = (Path("config/config.yaml"), Path("config.yaml"))
+LAST_RUN = Path(".dumpmill/last-run.yaml")
 """The configuration of the latest run, whatever part of it came from the command line."""
 
 
@@ -36,15 +35,6 @@ def folder_file() -> Path | None:
 
 
 def read_config(path: Path) -> dict[str, Any]:
-    import yaml
+    from dumpmill.config.reading import read_file
 
-    try:
-        content = path.read_bytes()
-        given = json.loads(content) if path.suffix == ".json" else yaml.safe_load(content)
-    except OSError as error:
-        raise DumpmillError(f"{path}: {error.strerror}.") from None
-    except (ValueError, yaml.YAMLError) as error:
-        raise DumpmillError(f"{path}: {' '.join(str(error).split())}.") from None
-    if not isinstance(given, dict):
-        raise DumpmillError(f"{path} should hold keys with values; dumpmill init writes an example.")
-    return given
+    return read_file(path)

@@ -4,15 +4,15 @@ import sys
 from collections.abc import Mapping
 from difflib import get_close_matches
 
+from dumpmill import __version__
+
 
 def explain(word: str, commands: Mapping[str, str]) -> int:
     if word in ("-h", "--help"):
         print(_help(commands))
         return 0
     if word == "--version":
-        from importlib.metadata import version
-
-        print("dumpmill", version("dumpmill"))
+        print("dumpmill", __version__)
         return 0
     nearest = get_close_matches(word, [*commands, "--help", "--version"], n=1)
     advice = f"did you mean {nearest[0]}?" if nearest else "dumpmill --help lists them."
@@ -32,4 +32,10 @@ Commands:
 
 Options:
   --version  Show the version.
-  --help     Show this text, or a command's own after its name."""
+  --help     Show this text, or a command's own after its name.
+
+Examples:
+  dumpmill run --language simple
+  dumpmill run enwiki.xml.bz2 crawl/*.warc.gz
+  dumpmill run latest-all.json.gz --where P31:Q5
+  dumpmill init my-project"""

@@ -13,7 +13,10 @@ from dumpmill.config.section import Section
 from dumpmill.errors import DumpmillError
 from dumpmill.web.addresses import without_secrets
 
-__all__ = ["Config", "did_you_mean", "keys", "validate"]
+__all__ = ["SUBJECTS", "Config", "did_you_mean", "keys", "validate"]
+
+SUBJECTS = ("wikipedia", "webarchives", "wikidata", "recompress")
+"""The sections that ask for results."""
 
 
 def validate(given: Mapping[str, Any]) -> Config:

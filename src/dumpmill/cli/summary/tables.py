@@ -1,12 +1,9 @@
 """What every subject's summary is made with."""
 
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 
-from rich import box, filesize
+from rich import box
 from rich.table import Column, Table
-
-from dumpmill.report.statistics import read_rows
 
 
 def table(title: str, header: Sequence[str], rows: Iterable[Sequence[str | int]]) -> Table:
@@ -21,9 +18,5 @@ def table(title: str, header: Sequence[str], rows: Iterable[Sequence[str | int]]
     return result
 
 
-def count_errors(folder: Path) -> int:
-    return sum(1 for _ in read_rows(folder / "errors.tsv"))
-
-
-def size_of(folder: Path) -> str:
-    return filesize.decimal(sum(path.stat().st_size for path in folder.rglob("*") if path.is_file()))
+def counted(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or f'{one}s'}"

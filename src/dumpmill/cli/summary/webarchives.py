@@ -6,17 +6,20 @@ from pathlib import Path
 
 from rich.table import Table
 
-from dumpmill.cli.summary.tables import table
-from dumpmill.report.statistics import read_counts
+from dumpmill.cli.summary.tables import counted, table
+from dumpmill.report.statistics import STATISTICS, read_counts
 
 _MOST_TYPES = 10
-_COUNTS = ("files", "records", "revisits", "failures")
 
 
-def tables(folder: Path) -> Iterator[Table]:
-    # statistics.tsv is written last, so a collection without one is not finished.
-    finished = {path.parent: read_counts(path, "name", "value") for path in sorted(folder.glob("*/statistics.tsv"))}
-    for collection in finished:
+def headline(folder: Path) -> str:
+    counts = read_counts(folder / STATISTICS, "name", "value")
+    records, types, files = (counted(counts[f"{thing}s"], thing) for thing in ("record", "type", "file"))
+    return f"{records} of {types} in {files}"
+
+
+def tables(folders: list[Path]) -> Iterator[Table]:
+    for collection in folders:
         types = read_counts(collection / "mime-distribution.tsv", "mime", "records")
         total = sum(types.values())
         shown = dict(islice(types.items(), _MOST_TYPES))
@@ -24,9 +27,3 @@ def tables(folder: Path) -> Iterator[Table]:
             shown[f"{len(types) - len(shown)} more"] = total - sum(shown.values())
         rows = ((mime, records, f"{records / total:.1%}") for mime, records in shown.items())
         yield table(f"Web archives: types in {collection.name}", ["detected", "records", "share"], rows)
-    if finished:
-        yield table(
-            "Web archives: collections",
-            ["folder", *_COUNTS],
-            ([f"{folder.name}/{path.name}", *(counts[name] for name in _COUNTS)] for path, counts in finished.items()),
-        )

@@ -6,24 +6,32 @@ from pathlib import Path
 
 from rich.table import Table
 
-from dumpmill.cli.summary.tables import table
+from dumpmill.cli.summary.tables import counted, table
 from dumpmill.errors import DumpmillError
-from dumpmill.report.statistics import read_rows
+from dumpmill.report.statistics import STATISTICS, read_rows
 
 _MEASURES = ("entities", "statements", "truthy triples", "full triples")
 
 
-def tables(folder: Path) -> Iterator[Table]:
-    # statistics.tsv is written last, so a run without one is not finished.
-    if not (path := folder / "statistics.tsv").exists():
-        return
+def headline(folder: Path) -> str:
+    read, *subsets = ((name, counts.get("entities", 0)) for name, counts in _counts(folder).items())
+    return ", ".join([f"{counted(read[1], 'entity', 'entities')} read", *(f"{n:,} in {name}" for name, n in subsets)])
+
+
+def tables(folders: list[Path]) -> Iterator[Table]:
+    for subsets in map(_counts, folders):
+        measures = [measure for measure in _MEASURES if any(measure in counts for counts in subsets.values())]
+        rows = ([name, *(counts.get(measure, "") for measure in measures)] for name, counts in subsets.items())
+        yield table("Wikidata: the dump and its subsets", ["subset", *measures], rows)
+
+
+def _counts(folder: Path) -> dict[str, dict[str, int]]:
+    """By measure: of the whole dump, and then of each subset."""
     subsets: dict[str, dict[str, int]] = defaultdict(dict)
     try:
-        for row in read_rows(path):
+        for row in read_rows(folder / STATISTICS):
             measure = "entities" if row["measure"] == "entities read" else row["measure"]
             subsets[row["subset"]][measure] = int(row["count"])
     except (KeyError, TypeError, ValueError):
-        raise DumpmillError(f"{path} should have the columns subset, measure and count.") from None
-    measures = [measure for measure in (*_MEASURES, "errors") if any(measure in counts for counts in subsets.values())]
-    rows = ([name, *(counts.get(measure, "") for measure in measures)] for name, counts in subsets.items())
-    yield table("Wikidata: the dump and its subsets", ["subset", *measures], rows)
+        raise DumpmillError(f"{folder / STATISTICS} should have the columns subset, measure and count.") from None
+    return subsets

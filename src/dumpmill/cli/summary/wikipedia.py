@@ -6,19 +6,20 @@ from pathlib import Path
 
 from rich.table import Table
 
-from dumpmill.cli.summary.tables import count_errors, size_of, table
-from dumpmill.report.statistics import read_counts
+from dumpmill.cli.summary.tables import counted, table
+from dumpmill.report.statistics import STATISTICS, read_counts
 
 # More languages than this do not fit side by side in a terminal.
 _MOST_COLUMNS = 3
 
 
-def tables(folder: Path) -> Iterator[Table]:
-    # statistics.tsv is written last, so a language without one is not finished.
-    finished = sorted(folder.glob("*/statistics.tsv"))
-    languages = {path.parent.name: read_counts(path, "dataset", "triples") for path in finished}
-    if not languages:
-        return
+def headline(folder: Path) -> str:
+    triples = read_counts(folder / STATISTICS, "dataset", "triples")
+    return f"{counted(sum(triples.values()), 'triple')} in {counted(len(triples), 'dataset')}"
+
+
+def tables(folders: list[Path]) -> Iterator[Table]:
+    languages = {folder.name: read_counts(folder / STATISTICS, "dataset", "triples") for folder in folders}
     total = Counter[str]()
     for triples in languages.values():
         total.update(triples)
@@ -27,18 +28,4 @@ def tables(folder: Path) -> Iterator[Table]:
         "Wikipedia: triples by dataset",
         ["dataset", *columns],
         ([dataset, *(column.get(dataset, "") for column in columns.values())] for dataset in total),
-    )
-    yield table(
-        "Wikipedia: languages",
-        ["folder", "datasets", "triples", "size", "errors"],
-        (
-            [
-                f"{folder.name}/{code}",
-                len(triples),
-                sum(triples.values()),
-                size_of(folder / code),
-                count_errors(folder / code),
-            ]
-            for code, triples in languages.items()
-        ),
     )

@@ -1,0 +1,11 @@
+from snakemake import io as snakemake_io
+from snakemake import pathvars as snakemake_pathvars
+
+
+def keep_literal(*folders):
+    """Snakemake would read `{x}` in a folder's name as a wildcard and `<x>` as a path variable, and has no escape."""
+    for module, name, opener in ((snakemake_io, "WILDCARD_REGEX", "{"), (snakemake_pathvars, "PATHVAR_REGEX", "<")):
+        places = [(folder, place) for folder in folders for place, letter in enumerate(folder) if letter == opener]
+        guards = [f"(?!(?<=^{re.escape(folder[:place])}){re.escape(folder[place:])})" for folder, place in places]
+        pattern = getattr(module, name)
+        setattr(module, name, re.compile("".join(guards) + pattern.pattern, pattern.flags))

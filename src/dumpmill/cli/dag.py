@@ -1,0 +1,59 @@
+"""`dumpmill dag`."""
+
+import shutil
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from dumpmill.cli.command import ConfigFile, run
+from dumpmill.cli.project import current_file, read_config
+from dumpmill.errors import DumpmillError
+
+Format = Literal["svg", "mermaid", "dot"]
+_FORMAT_OF_SUFFIX: dict[str, Format] = {".svg": "svg", ".mmd": "mermaid", ".dot": "dot", ".gv": "dot"}
+
+
+def dag(
+    targets: Annotated[list[str] | None, typer.Argument(help="Rules or files; the default is everything.")] = None,
+    rules: Annotated[bool, typer.Option("--rules", help="Draw each rule once, in place of each job.")] = False,
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="In place of standard output.")] = None,
+    format: Annotated[
+        Format | None, typer.Option(help="By default the output's suffix says; else SVG, or Mermaid without Graphviz.")
+    ] = None,
+    configfile: ConfigFile = None,
+) -> None:
+    """Draw the jobs of this folder's configuration, with the finished ones dashed, or its rules.
+
+    It needs no data and no network. SVG is too long for a terminal, and goes to dag.svg there.
+
+    \b
+    Examples:
+      dumpmill dag -o dag.svg
+      dumpmill dag --rules --format mermaid
+    """
+    # Imported here, so that --help starts quickly.
+    from dumpmill.cli import graph
+    from dumpmill.cli.calling import planned
+
+    if output and not format and output.suffix.lower() not in _FORMAT_OF_SUFFIX:
+        raise DumpmillError(f"{output}: end its name in one of {', '.join(_FORMAT_OF_SUFFIX)}, or give --format.")
+    format = format or (_FORMAT_OF_SUFFIX[output.suffix.lower()] if output else "svg")
+    if format == "svg" and not shutil.which("dot"):
+        print("SVG needs Graphviz, which is not installed, so this is Mermaid.", file=sys.stderr)
+        format, output = "mermaid", output and output.with_suffix(".mmd")
+    if format == "svg" and not output and sys.stdout.isatty():
+        output = Path("dag.svg")
+    with planned(read_config(configfile or current_file()), targets or (), afresh=rules) as jobs:
+        edges = graph.graph_of(jobs, rules)
+    picture = {"svg": graph.as_svg, "mermaid": graph.as_mermaid, "dot": graph.as_dot}[format](edges)
+    if output:
+        output.write_text(picture, "utf-8")
+        print(f"The picture is in {output}", file=sys.stderr)
+    else:
+        print(picture, end="")
+
+
+def main(arguments: list[str]) -> int:
+    return run(dag, arguments)

@@ -1,0 +1,93 @@
+"""`dumpmill run`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from dumpmill.cli import command
+
+_WHAT, _HOW = "What to make", "How to run"
+
+
+def _words(flags: str, metavar: str, help: str) -> Any:
+    return typer.Option(*flags.split(), metavar=metavar, help=help, rich_help_panel=_WHAT, show_default=False)
+
+
+def _how(flags: str, help: str, **options: Any) -> Any:
+    return typer.Option(*flags.split(), help=help, rich_help_panel=_HOW, show_default=False, **options)
+
+
+def run(
+    context: typer.Context,
+    inputs: Annotated[
+        list[str] | None,
+        typer.Argument(help="Wikipedia dumps, web archives or folders of them, and a Wikidata dump: paths or URLs."),
+    ] = None,
+    languages: Annotated[
+        list[str] | None, _words("--language -l", "CODES", "Wikipedias to download, such as en,de or top10.")
+    ] = None,
+    datasets: Annotated[
+        list[str] | None, _words("--datasets -d", "NAMES", "core (the default), all, or such as labels,page-links.")
+    ] = None,
+    formats: Annotated[
+        list[str] | None, _words("--formats -f", "NAMES", "Such as nt.gz or ttl.bz2; for a subset json.gz or csv.")
+    ] = None,
+    date: Annotated[str | None, _words("--date", "DATE", "The Wikipedia dump to download, such as 20260101.")] = None,
+    where: Annotated[
+        list[str] | None, _words("--where -w", "[NAME=]FILTER", "A subset of Wikidata, such as humans=P31:Q5.")
+    ] = None,
+    rdf: Annotated[list[str] | None, _words("--rdf", "truthy|full", "Write Wikidata, or each subset, as RDF.")] = None,
+    tables: Annotated[bool, _words("--tables", "", "Write Wikidata, or each subset, as Parquet tables.")] = False,
+    collection: Annotated[str | None, _words("--collection", "NAME", "One name for all the web archives.")] = None,
+    configfile: Annotated[Path | None, _how("--configfile", "In place of this folder's.", metavar="FILE")] = None,
+    results: Annotated[str | None, _how("--results -o", "The default is results.", metavar="FOLDER")] = None,
+    work: Annotated[str | None, _how("--work", "For downloads, parts and logs; work.", metavar="FOLDER")] = None,
+    cores: Annotated[str | None, _how("--cores -c", "The default is all.", metavar="N")] = None,
+    profile: Annotated[str | None, _how("--profile", "spark, slurm, cluster or your own.", metavar="NAME")] = None,
+    skip_errors: Annotated[bool, _how("--skip-errors", "List unreadable input in errors.tsv, and go on.")] = False,
+    dry_run: Annotated[bool, _how("--dry-run -n", "Only show which jobs would run.")] = False,
+) -> None:
+    """Turn dumps into results. With no input and no language, run this folder's configuration.
+
+    A file's kind and a dump's language are read from the file. Only what is missing or out of date is done, so after \
+a failure or Ctrl-C, type the same command again. Arguments after -- go to Snakemake.
+
+    \b
+    Examples:
+      dumpmill run --language simple
+      dumpmill run enwiki.xml.bz2 --datasets labels,page-links --formats ttl.bz2
+      dumpmill run crawl/*.warc.gz
+      dumpmill run latest-all.json.gz --where humans=P31:Q5 --formats csv
+      dumpmill run --profile slurm -- --jobs 20
+    """
+    # Imported here, so that --help starts quickly.
+    from dumpmill.cli.run.request import Request
+    from dumpmill.cli.run.session import run_workflow
+    from dumpmill.cli.workflow import find_profile
+
+    request = Request(
+        inputs=inputs or [],
+        languages=_split(languages),
+        datasets=_split(datasets),
+        formats=_split(formats),
+        date=date,
+        where=where or [],
+        rdf=_split(rdf),
+        tables=tables,
+        collection=collection,
+        general={"results": results, "work": work, "on_error": "skip" if skip_errors else None},
+    )
+    options = {"--cores": cores, "--profile": profile and find_profile(profile)}
+    arguments = [f"{flag}={value}" for flag, value in options.items() if value]
+    arguments += ["--quiet", "host", "rules", "reason", "--dry-run"] if dry_run else []
+    raise typer.Exit(run_workflow(request.config(configfile), [*arguments, *context.obj], adds=request.names_inputs))
+
+
+def _split(given: list[str] | None) -> list[str]:
+    return ",".join(given or ()).replace(",", " ").split()
+
+
+def main(arguments: list[str]) -> int:
+    end = arguments.index("--") if "--" in arguments else len(arguments)
+    return command.run(run, arguments[:end], passed_on=arguments[end + 1 :])

@@ -1,0 +1,59 @@
+"""Keeps a run's configuration for `status`, `page`, `query` and a `run` without arguments."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from dumpmill import storage
+from dumpmill.cli.project import LAST_RUN, current_config
+from dumpmill.config import SUBJECTS, Config
+from dumpmill.errors import DumpmillError
+from dumpmill.report.statistics import STATISTICS
+from dumpmill.wikipedia.sources.sets import expand_sets
+
+_BY_LANGUAGE = {"languages", "dumps", "datasets", "formats", "overrides"}
+
+
+def record_run(config: Config, adds: bool) -> None:
+    """If it `adds`, what earlier runs finished stays on record, as far as one configuration can describe both."""
+    record = config.model_dump(mode="json", exclude_defaults=True)
+    with suppress(DumpmillError):  # there is no earlier run
+        if adds and _alike(earlier := current_config(LAST_RUN), config, set(SUBJECTS)):
+            _add_earlier(record, earlier, config)
+    with storage.publish(LAST_RUN) as draft:
+        draft.touch(0o600)  # a URL may hold a password
+        draft.write_text(yaml.safe_dump(record, sort_keys=False, allow_unicode=True), "utf-8")
+
+
+def _add_earlier(record: dict[str, Any], earlier: Config, config: Config) -> None:
+    def is_finished(unit: str) -> bool:
+        return Path(config.results, unit, STATISTICS).exists()
+
+    before = earlier.model_dump(mode="json", exclude_defaults=True)
+    if earlier.wikidata and is_finished("wikidata"):
+        record.setdefault("wikidata", before["wikidata"])
+    if (archives := earlier.webarchives) and _alike(archives, config.webarchives or archives, {"collections"}):
+        for name in (name for name in archives.collections if is_finished(f"webarchives/{name}")):
+            section = record.setdefault("webarchives", before["webarchives"] | {"collections": {}})
+            section["collections"].setdefault(name, archives.collections[name])
+    if (old := earlier.wikipedia) and _alike(old, new := config.wikipedia or old, _BY_LANGUAGE):
+        current = expand_sets(new.languages, new.dumps) if config.wikipedia else []
+        for code in expand_sets(old.languages, old.dumps):
+            if code not in current and is_finished(f"wikipedia/{code}"):
+                section = record.setdefault("wikipedia", before["wikipedia"] | {"languages": []})
+                section["languages"].append(code)
+                if code in old.dumps:
+                    section.setdefault("dumps", {})[code] = old.dumps[code]
+                own = {key: getattr(old, key) for key in ("datasets", "formats") if not _same(old, new, key)}
+                if own := own | before["wikipedia"].get("overrides", {}).get(code, {}):
+                    section.setdefault("overrides", {})[code] = own
+
+
+def _alike(one: Any, other: Any, but: set[str]) -> bool:
+    return all(_same(one, other, key) for key in type(one).model_fields.keys() - but)
+
+
+def _same(one: object, other: object, key: str) -> bool:
+    return bool(getattr(one, key) == getattr(other, key))

@@ -1,0 +1,126 @@
+"""Turns the arguments of `dumpmill run` into a configuration."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, get_args
+
+from dumpmill.cli.project import LAST_RUN, folder_file, read_config
+from dumpmill.cli.run.inputs import Inputs, as_name
+from dumpmill.config import SUBJECTS, did_you_mean, wikidata, wikipedia
+from dumpmill.errors import DumpmillError
+
+Settings = dict[str, Any]
+
+_NAMED_FILTER = re.compile(r"\s*(\w[\w.-]*)\s*=(.*)", re.DOTALL)
+_OPERATORS = str.maketrans({"&": " and ", "|": " or ", "~": " not "})
+_FORMATS = {"wikipedia": get_args(wikipedia.Format), "wikidata": get_args(wikidata.Format)}
+
+
+@dataclass(frozen=True)
+class Request:
+    inputs: list[str]
+    languages: list[str]
+    datasets: list[str]
+    formats: list[str]
+    date: str | None
+    where: list[str]
+    rdf: list[str]
+    tables: bool
+    collection: str | None
+    general: Settings
+
+    @property
+    def names_inputs(self) -> bool:
+        return bool(self.inputs or self.languages)
+
+    def config(self, configfile: Path | None) -> Settings:
+        """The folder's configuration says how to work. Inputs and languages replace what it says to work on."""
+        file = configfile or folder_file() or (None if self.names_inputs else _last_run())
+        config = read_config(file) if file else {}
+        if self.names_inputs:
+            config = {key: value for key, value in config.items() if key not in SUBJECTS} | self._subjects(config)
+        self._adjust_wikipedia(config)
+        self._adjust_wikidata(config)
+        self._check_formats(config)
+        if self.collection and not (self.inputs and "webarchives" in config):
+            raise DumpmillError("--collection names the web archives on the command line, and there are none.")
+        return config | _given(self.general)
+
+    def _subjects(self, config: Settings) -> Settings:
+        languages = [code.lower() for code in self.languages]
+        inputs, subjects = Inputs(self.inputs, languages), {}
+        if languages or inputs.dumps:
+            section = _section(config, "wikipedia")
+            dumps = _section(section, "dumps") | dict(inputs.dumps)
+            subjects["wikipedia"] = section | {"languages": [*languages, *inputs.dumps], "dumps": dumps}
+        if collections := inputs.collections(self.collection):
+            subjects["webarchives"] = _section(config, "webarchives") | {"collections": collections}
+        if len(inputs.wikidata) > 1:
+            raise DumpmillError(f"A run reads one Wikidata dump, but {' and '.join(inputs.wikidata[:2])} both are.")
+        if inputs.wikidata:
+            subjects["wikidata"] = _section(config, "wikidata") | {"dump": inputs.wikidata[0]}
+        return subjects
+
+    def _adjust_wikipedia(self, config: Settings) -> None:
+        if wanted := _given({"datasets": self.datasets, "date": self.date}):
+            _require(config, "wikipedia", wanted, "a Wikipedia dump or --language")
+        if wanted := wanted | _given({"formats": self._formats_of("wikipedia") if "wikipedia" in config else []}):
+            section = _section(config, "wikipedia")
+            overrides = _section(section, "overrides")
+            for code in overrides:
+                overrides[code] = {key: value for key, value in _section(overrides, code).items() if key not in wanted}
+            config["wikipedia"] = section | wanted | {"overrides": overrides}
+
+    def _adjust_wikidata(self, config: Settings) -> None:
+        products = _given({"rdf": self.rdf, "tables": self.tables})
+        if wanted := _given({"where": self.where}) | products:
+            _require(config, "wikidata", wanted, "a Wikidata dump")
+        if "wikidata" not in config:
+            return
+        section = _section(config, "wikidata")
+        subsets = self._subsets(products) if self.where else _section(section, "subsets")
+        formats = _given({"formats": self._formats_of("wikidata")})
+        subsets = {name: _section(subsets, name) | formats for name in subsets}
+        config["wikidata"] = section | ({} if self.where else products) | {"subsets": subsets}
+
+    def _subsets(self, products: Settings) -> Settings:
+        subsets: Settings = {}
+        for given in self.where:
+            name, where = named.groups() if (named := _NAMED_FILTER.fullmatch(given)) else (given, given)
+            subsets[as_name(name.translate(_OPERATORS), "subset", subsets)] = {"where": where} | products
+        return subsets
+
+    def _formats_of(self, subject: str) -> list[str]:
+        return [name for name in self.formats if name in _FORMATS[subject]]
+
+    def _check_formats(self, config: Settings) -> None:
+        known = [*_FORMATS["wikipedia"]] if "wikipedia" in config else []
+        known += _FORMATS["wikidata"] if _section(config, "wikidata").get("subsets") else []
+        if self.formats and not known:
+            raise DumpmillError("--formats is for Wikipedia's datasets and Wikidata's subsets, and this run has none.")
+        if unknown := [name for name in self.formats if name not in known]:
+            raise DumpmillError(f"{unknown[0]} is no format for this run's results; {did_you_mean(unknown[0], known)}")
+
+
+def _last_run() -> Path:
+    if not LAST_RUN.is_file():
+        raise DumpmillError(
+            "There is nothing to run: name a dump or a --language, or write a config.yaml with dumpmill init."
+        )
+    return LAST_RUN
+
+
+def _given(settings: Settings) -> Settings:
+    return {key: value for key, value in settings.items() if value}
+
+
+def _section(parent: Settings, key: str) -> Settings:
+    if not isinstance(section := parent.get(key) or {}, dict):
+        raise DumpmillError(f"In the configuration, {key} should hold keys with values, but is {section!r}.")
+    return dict(section)
+
+
+def _require(config: Settings, subject: str, options: Settings, needed: str) -> None:
+    if subject not in config:
+        raise DumpmillError(f"--{next(iter(options))} needs {needed}, and this run has none.")

@@ -1,0 +1,109 @@
+"""One run of the workflow, from its first line to its closing table."""
+
+import os
+import signal
+import sys
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from functools import partial
+from tempfile import TemporaryFile
+from typing import IO, Any
+
+import psutil
+
+from dumpmill.cli.calling import Call, as_file, diverted, planned
+from dumpmill.cli.jobs import jobs_of, read_agenda
+from dumpmill.cli.run.display import showing
+from dumpmill.cli.run.record import record_run
+from dumpmill.cli.standing import Board
+from dumpmill.cli.summary.overview import print_details, print_overview
+from dumpmill.config import SUBJECTS, validate
+from dumpmill.errors import DumpmillError
+
+_NOTHING_DUE = "Nothing to be done"
+_SECONDS_TO_END = 2
+
+
+def run_workflow(given: Mapping[str, Any], arguments: Sequence[str], adds: bool) -> int:
+    """Returns the exit status. A run that `adds` to this folder's results leaves the earlier ones on record."""
+    with as_file(given) as file, TemporaryFile() as log:
+        with _heard(log):
+            call = Call(file, arguments)
+        config = validate(call.config)
+        if not any(getattr(config, subject) for subject in SUBJECTS):
+            raise DumpmillError(f"The configuration asks for nothing; give it one of {', '.join(SUBJECTS)}.")
+        if call.is_dry:
+            return _ended(*call.execute())
+        record = partial(record_run, config, adds)
+        with diverted(log) as stderr, showing(config, stderr, record), _interruptible() as interrupted:
+            succeeded, last_words = call.execute()
+        said = _text_of(log)
+    if jobs := read_agenda(config, os.getpid()):
+        standings = Board(config, jobs, of_run=True).standings(live=False)
+    elif succeeded and _NOTHING_DUE in said:
+        record()
+        print("Nothing had to be done.", file=sys.stderr)
+        with planned(call.config) as dag:
+            standings = Board(config, jobs_of(dag), of_run=False).standings(live=False)
+    else:  # no run began: something was refused, or Snakemake was asked for something else
+        print("" if last_words else said, end="", file=sys.stderr)
+        return _ended(succeeded, last_words)
+    print_details(config, standings)
+    print_overview(config, standings, causes=not last_words)
+    if not (succeeded or last_words):
+        print(said[said.rfind("\n\n", 0, -2000) + 1 :], end="", file=sys.stderr)
+    status = _ended(succeeded, last_words)
+    return 128 + signal.SIGINT if interrupted.is_set() else status
+
+
+def _ended(succeeded: bool, last_words: str) -> int:
+    sys.stdout.flush()
+    if last_words:
+        print(last_words, file=sys.stderr)
+    return 0 if succeeded else 1
+
+
+def _text_of(log: IO[bytes]) -> str:
+    log.seek(0)
+    return log.read().decode(errors="replace")
+
+
+@contextmanager
+def _heard(log: IO[bytes]) -> Iterator[None]:
+    """Of what Snakemake says while it reads its arguments, only a complaint matters, and not the pages of usage."""
+    try:
+        with diverted(log):
+            yield
+    except SystemExit as end:
+        if not end.code:
+            raise
+        raise DumpmillError(f"Snakemake says: {_text_of(log).rpartition(': error: ')[2].strip()}") from None
+    log.seek(0)
+    log.truncate()
+
+
+@contextmanager
+def _interruptible() -> Iterator[threading.Event]:
+    """Snakemake waits for its jobs, and only a terminal sends Ctrl-C to them too. A second one changes nothing."""
+    interrupted = threading.Event()
+
+    def interrupt(*_: object) -> None:
+        if not interrupted.is_set():
+            interrupted.set()
+            timer = threading.Timer(_SECONDS_TO_END, _end, [psutil.Process().children(recursive=True)])
+            timer.daemon = True
+            timer.start()
+            raise KeyboardInterrupt
+
+    before = signal.signal(signal.SIGINT, interrupt)
+    try:
+        yield interrupted
+    finally:
+        signal.signal(signal.SIGINT, before)
+
+
+def _end(processes: list[psutil.Process]) -> None:
+    for process in processes:
+        with suppress(psutil.Error):
+            process.terminate()

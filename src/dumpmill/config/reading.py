@@ -1,0 +1,47 @@
+"""Reads a configuration's file, with a sentence that names the line for whatever is wrong with it."""
+
+import json
+from collections.abc import Hashable
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from dumpmill.errors import DumpmillError
+
+_HINTS = {
+    "found character '\\t'": "it has a tab, and YAML takes only spaces",
+    "found undefined alias": "a value that begins with * needs quotes",
+    "mapping values are not allowed": "a key is indented wrongly or lacks its colon, or a value needs quotes",
+}
+
+
+class _Loader(yaml.SafeLoader):
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
+        """PyYAML would let the second of two equal keys replace the first in silence."""
+        seen = set()
+        for key in (key for key, _ in node.value if isinstance(key, yaml.ScalarNode)):
+            if key.value in seen:
+                raise yaml.MarkedYAMLError(problem=f"the key {key.value} is there twice", problem_mark=key.start_mark)
+            seen.add(key.value)
+        return super().construct_mapping(node, deep)
+
+
+def read_file(path: Path) -> dict[str, Any]:
+    try:
+        given = json.loads(path.read_bytes()) if path.suffix == ".json" else yaml.load(path.read_bytes(), _Loader)
+    except OSError as error:
+        raise DumpmillError(f"{path}: {error.strerror}.") from None
+    except yaml.MarkedYAMLError as error:
+        problem, mark = str(error.problem), error.problem_mark
+        cause = next((hint for start, hint in _HINTS.items() if problem.startswith(start)), problem)
+        raise DumpmillError(f"{path}, line {mark.line + 1 if mark else 1}: {cause}.") from None
+    except json.JSONDecodeError as error:
+        raise DumpmillError(f"{path}, line {error.lineno}: {error.msg}.") from None
+    except (yaml.YAMLError, UnicodeError):
+        raise DumpmillError(f"{path}: this is no text in UTF-8; save it as that.") from None
+    except ValueError as error:  # YAML takes 2026-02-30 for a date
+        raise DumpmillError(f"{path}: a date is wrong: {error}.") from None
+    if not isinstance(given, dict):
+        raise DumpmillError(f"{path} should hold keys with values; dumpmill init writes an example.")
+    return given
