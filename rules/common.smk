@@ -5,7 +5,6 @@ import sys
 from contextlib import contextmanager
 from pathlib import Path
 
-from dumpmill.cli.workflow import workflow_folder
 from dumpmill.config import validate
 from dumpmill.engine.stores import check_stores
 from dumpmill.errors import DumpmillError
@@ -14,7 +13,7 @@ from dumpmill.errors import DumpmillError
 include: "functions/paths.smk"
 
 
-WORKFLOW_FOLDER = str(workflow_folder())
+WORKFLOW_FOLDER = os.path.dirname(str(workflow.current_basedir))
 
 # Snakemake puts this path into shell commands unquoted, which fails where it holds a space.
 if Path(sys.executable).exists():
@@ -50,6 +49,7 @@ with plain_errors():
         check_stores(settings.model_dump(exclude={"spark"}))
 
 keep_literal(settings.results, settings.work, WORKFLOW_FOLDER)
+keep_sources_literal(WORKFLOW_FOLDER)
 
 
 pathvars:

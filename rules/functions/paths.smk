@@ -1,5 +1,6 @@
 from snakemake import io as snakemake_io
 from snakemake import pathvars as snakemake_pathvars
+from snakemake.sourcecache import LocalSourceFile
 
 
 def keep_literal(*folders):
@@ -9,3 +10,10 @@ def keep_literal(*folders):
         guards = [f"(?!(?<=^{re.escape(folder[:place])}){re.escape(folder[place:])})" for folder, place in places]
         pattern = getattr(module, name)
         setattr(module, name, re.compile("".join(guards) + pattern.pattern, pattern.flags))
+
+
+def keep_sources_literal(folder):
+    """It also fills wildcards into the whole path of a rule's conda environment."""
+    if "{" in folder or "}" in folder:
+        fill = LocalSourceFile.format
+        LocalSourceFile.format = lambda file, **values: file if str(file).startswith(folder) else fill(file, **values)

@@ -5,6 +5,8 @@ from wikis import dump_xml, towns
 
 # Appended to the package's copy of step.py.
 FAULT = """
+import os
+
 _sound = _run_shard
 
 def _run_shard(function, folder, *rest):

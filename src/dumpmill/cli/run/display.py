@@ -17,13 +17,13 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from dumpmill.cli.jobs import read_agenda
-from dumpmill.cli.standing import Board, Standing
+from dumpmill.cli.standing import Board, Standing, State
 from dumpmill.cli.summary.overview import STYLES
 from dumpmill.config import Config
 from dumpmill.engine.progress import SECONDS_BETWEEN_LINES
 
 _SECONDS_BETWEEN_LOOKS = 0.2
-_FIRST_SHOWN = ("running", "failed", "waiting", "done")
+_FIRST_SHOWN: tuple[State, ...] = ("running", "failed", "waiting", "done")
 
 
 @contextmanager
