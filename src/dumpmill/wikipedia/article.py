@@ -2,9 +2,10 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, NamedTuple, TypeVar
+from itertools import accumulate
+from typing import Any, Generic, TypeVar
 
 from dumpmill.rdf.terms import escape_name
 from dumpmill.wikipedia.dump.page import Page
@@ -20,6 +21,7 @@ _hide_on_page = Hider(DROPPED | {"includeonly"})
 
 Triple = tuple[str, str, str, int | None]
 """Subject, predicate and object as terms, and the offset in `Article.text` that says so, if any does."""
+DatasetFunction = Callable[["Article"], Iterable[Triple]]
 
 
 class view(Generic[T]):
@@ -42,7 +44,8 @@ class view(Generic[T]):
         return views[self]
 
 
-class Links(NamedTuple):
+@dataclass(slots=True)
+class Links:
     matches: list[re.Match[str]]
     """Everything that has the form of a link, as matches of `LINK`."""
     names: list[str]
@@ -51,7 +54,7 @@ class Links(NamedTuple):
     """The links to other namespaces than the main one, and to other languages."""
 
 
-@dataclass
+@dataclass(slots=True)
 class Fan:
     """Triples that differ only in their object, a resource. Link datasets are so large that it pays to join them."""
 
@@ -70,8 +73,8 @@ class Fan:
         distinct = dict.fromkeys(self.links.names)
         distinct.pop("", None)
         start = f"{self.subject} {self.predicate} <{self.base}".encode()
-        names = "\n".join(distinct).encode().replace(b" ", b"_")
-        return (start + names.replace(b"\n", b">\n" + start) + b">").split(b"\n") if names else []
+        ends = ">\n".join([*distinct, ""]).encode().replace(b" ", b"_").splitlines()
+        return [start + end for end in ends]
 
 
 class Article:
@@ -103,37 +106,40 @@ class Article:
     @view
     def links(self) -> Links:
         matches = list(LINK.finditer(self.text))
-        titles = self.wiki.titles
-        special: list[tuple[Title, re.Match[str]]] = []
-
-        def name_of(match: re.Match[str]) -> str:
-            title = titles.parse(match[1] or match[2])
-            if title and (title.language or title.namespace):
-                special.append((title, match))
-            return title.resource[titles.name_start : -1].replace("_", " ") if title and not title.language else ""
-
-        capitals = titles.article_capitals
-        names = [
-            capitals[plain[0]] + plain[1:] if (plain := match[1]) and len(plain) <= ALWAYS_FITS else name_of(match)
-            for match in matches
-        ]
+        capitals, linked = self.wiki.titles.article_capitals, self.wiki.titles.linked
+        names, special = [], []
+        for match in matches:
+            name = match[1]
+            if not name or len(name) > ALWAYS_FITS:
+                name, title = linked(name or match[2])
+                if title:
+                    special.append((title, match))
+            elif name >= "a":  # no small letter comes earlier
+                name = capitals[name[0]] + name[1:]
+            names.append(name)
         return Links(matches, names, special)
 
-    @view
-    def revision_address(self) -> str:
+    @property
+    def revision(self) -> str:
+        """The IRI of the page's revision."""
+        return f"<{self._revision_address}&ns={self.page.namespace}>"
+
+    def graphs(self, offsets: Sequence[int | None]) -> list[bytes]:
+        """The graphs of quads: the page's revision, and the line that holds each offset."""
+        if offsets.count(None) == len(offsets):
+            return [self.revision.encode()] * len(offsets)
+        start, lines = f"<{self._revision_address}#absolute-line=".encode(), self._line_starts
+        return [
+            self.revision.encode() if offset is None else b"%b%d>" % (start, bisect_right(lines, offset))
+            for offset in offsets
+        ]
+
+    @property
+    def _revision_address(self) -> str:
         return f"{self.wiki.site.article_base}{self.escaped_title}?oldid={self.page.revision}"
-
-    def provenance(self, offset: int | None) -> str:
-        """The graph of a quad: the page's revision, and the line that holds the offset."""
-        if offset is None:
-            return f"<{self.revision_address}&ns={self.page.namespace}>"
-        line = bisect_right(self._line_starts, self._source_offset(offset))
-        return f"<{self.revision_address}#absolute-line={line}>"
-
-    @view
-    def _source_offset(self) -> Callable[[int], int]:
-        return self.cut.source_offsets()
 
     @view
     def _line_starts(self) -> list[int]:
-        return [0, *(match.end() for match in re.finditer("\n", self.page.text))]
+        """Where each line of the source starts in `text`."""
+        starts = [0, *accumulate(len(line) + 1 for line in self.text.split("\n")[:-1])]
+        return sorted(starts + self.cut.hidden_line_starts()) if "<" in self.page.text else starts

@@ -1,7 +1,7 @@
 """The step that makes one extractor's datasets in a single pass over the page store."""
 
 import importlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,7 +10,7 @@ from dumpmill import fingerprint
 from dumpmill.engine import Step
 from dumpmill.rdf.formats import has_quads
 from dumpmill.wikipedia import ledger
-from dumpmill.wikipedia.article import Article, Triple
+from dumpmill.wikipedia.article import Article, DatasetFunction
 from dumpmill.wikipedia.catalogue import DATASETS
 from dumpmill.wikipedia.catalogue.model import CUSTOM, Dataset, Extractor
 from dumpmill.wikipedia.dump.store import StoreShard, open_store, read_pages
@@ -20,8 +20,6 @@ from dumpmill.wikipedia.site import describe_site
 from dumpmill.wikipedia.staging import TableWriter, table_location
 from dumpmill.wikipedia.wiki import Wiki
 from dumpmill.wikipedia.writer import DatasetWriter
-
-DatasetFunction = Callable[[Article], Iterable[Triple]]
 
 
 class Output(NamedTuple):
@@ -78,17 +76,15 @@ def extract_shard(
     wiki: Wiki, outputs: Sequence[Output], formats: Sequence[str], reads_text: bool, shard: StoreShard, prefix: str
 ) -> dict[str, Any]:
     writers = {}
-    by_namespace: dict[int, list[tuple[DatasetFunction, DatasetWriter]]] = {}
-    for name, function, namespaces, published, staged in outputs:
+    for name, _, _, published, staged in outputs:
         table = TableWriter(table_location(prefix, name), shard.name, any(map(has_quads, formats))) if staged else None
         writers[name] = DatasetWriter(prefix, name, formats if published else (), table)
-        for namespace in set(namespaces):
-            by_namespace.setdefault(namespace, []).append((function, writers[name]))
-    for batch in read_pages(shard, by_namespace, reads_text):
-        for page in batch:
-            article = Article(page, wiki)
-            for function, writer in by_namespace[page.namespace]:
-                writer.add(article, function(article))
+    scopes = [frozenset(output.namespaces) for output in outputs]
+    for batch in read_pages(shard, frozenset().union(*scopes), reads_text):
+        articles = [Article(page, wiki) for page in batch]
+        in_scope = {scope: [each for each in articles if each.page.namespace in scope] for scope in set(scopes)}
+        for output, scope in zip(outputs, scopes, strict=True):
+            writers[output.name].add(output.function, in_scope[scope])
     counts = {name: writer.close() for name, writer in writers.items()}
     return {
         "datasets": {output.name: counts[output.name] for output in outputs if output.published},

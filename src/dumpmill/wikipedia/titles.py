@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -60,7 +60,7 @@ class Titles:
             for number, name in site.namespaces.items()
         }
         self.article_capitals = self._namespaces[MAIN][1]
-        self.name_start = len(f"<{site.resource_base}")
+        self.linked = lru_cache(maxsize=1 << 15)(self._linked)  # categories, above all, recur
 
     def resource(self, title: str) -> str:
         """The IRI of a title that is already in its normal form."""
@@ -93,6 +93,14 @@ class Titles:
         name = capitals[name[0]] + name[1:]
         resource = f"{start}{name.replace(' ', '_') if clean else escape_name(name)}>"
         return _new_title(Title, (namespace, name, resource, language, escaped))
+
+    def _linked(self, written: str) -> tuple[str, Title | None]:
+        """A link's entries in `Links.names` and, unless it leads to an article of this wiki, in `Links.special`."""
+        title = self.parse(written)
+        if title is None or title.language:
+            return "", title
+        name = title.resource[len(self.site.resource_base) + 1 : -1].replace("_", " ")
+        return name, title if title.namespace else None
 
 
 def _normalise(written: str) -> str:

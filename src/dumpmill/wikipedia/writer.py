@@ -1,10 +1,10 @@
 """Writes one dataset's share of a shard, in every format."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
 from dumpmill.compression.parts import PartWriter
 from dumpmill.rdf.formats import encoding, has_quads
-from dumpmill.wikipedia.article import Article, Fan, Triple
+from dumpmill.wikipedia.article import Article, DatasetFunction, Fan
 from dumpmill.wikipedia.staging import TableWriter
 
 _LINES_PER_WRITE = 8192
@@ -27,28 +27,41 @@ class DatasetWriter:
         self._page_sizes: list[int] = []
         self._counts = {"triples": 0, "pages": 0}
 
-    def add(self, article: Article, triples: Iterable[Triple]) -> None:
-        """Add what a page says."""
-        if self._keeps_graphs:
-            found = list(triples)
-            lines = [f"{subject} {predicate} {term}".encode() for subject, predicate, term, _ in found]
-            self.add_lines(lines, [article.provenance(triple[3]).encode() for triple in found])
-        elif type(triples) is Fan:
-            self._append(triples.lines())
-        elif triples:
-            distinct: dict[bytes, None] = {}
-            for subject, predicate, term, _ in triples:
-                distinct[f"{subject} {predicate} {term}".encode()] = None
+    def add(self, function: DatasetFunction, articles: Iterable[Article]) -> None:
+        """Add what each page says."""
+        for article in articles:
+            if not (triples := function(article)):
+                continue
+            if self._keeps_graphs:
+                found = list(triples)
+                lines = [f"{subject} {predicate} {term}".encode() for subject, predicate, term, _ in found]
+                self.add_lines(lines, article.graphs([triple[3] for triple in found]))
+                continue
+            distinct: dict[bytes, None] | list[bytes]
+            if type(triples) is Fan:
+                distinct = triples.lines()
+            else:
+                distinct = {}
+                for subject, predicate, term, _ in triples:
+                    distinct[f"{subject} {predicate} {term}".encode()] = None
             if distinct:
-                self._append(distinct)
+                self._triples += distinct
+                self._page_sizes.append(len(distinct))
+        self._flush_if_full()
 
     def add_lines(self, lines: Sequence[bytes], graphs: Sequence[bytes]) -> None:
         """Add a page's triples, each once, with the graph of the place where the page first says it."""
+        if not lines:
+            return
         distinct = dict.fromkeys(lines)
-        if self._keeps_graphs:
+        if self._keeps_graphs and len(distinct) < len(lines):
             first = dict(zip(reversed(lines), reversed(graphs), strict=True))
             self._graphs += map(first.__getitem__, distinct)
-        self._append(distinct)
+        elif self._keeps_graphs:
+            self._graphs += graphs
+        self._triples += distinct
+        self._page_sizes.append(len(distinct))
+        self._flush_if_full()
 
     def close(self) -> dict[str, int]:
         """Finish the parts, and say how many triples they hold from how many pages."""
@@ -60,12 +73,9 @@ class DatasetWriter:
             self._table.close()
         return self._counts
 
-    def _append(self, lines: Collection[bytes]) -> None:
-        if lines:
-            self._triples += lines
-            self._page_sizes.append(len(lines))
-            if len(self._triples) >= _LINES_PER_WRITE:
-                self._flush()
+    def _flush_if_full(self) -> None:
+        if len(self._triples) >= _LINES_PER_WRITE:
+            self._flush()
 
     def _flush(self) -> None:
         for location, quads in self._wants_quads.items():

@@ -56,7 +56,7 @@ def test_citations_are_found_wherever_they_show():
 
 def test_a_quad_names_the_line_of_the_reference():
     page = article("<!--\n-->a<nowiki>[\n</nowiki>\nb<ref>{{cite web\n|url=http://a.example}}</ref>")
-    assert page.provenance(load(DATASETS["citation-links"])(page)[0][3]).endswith("#absolute-line=4>")
+    assert page.graphs([load(DATASETS["citation-links"])(page)[0][3]])[0].endswith(b"#absolute-line=4>")
 
 
 @pytest.mark.parametrize(

@@ -108,14 +108,16 @@ def test_a_redirect_counts_within_one_namespace():
 
 def test_a_quad_names_the_line_of_the_source():
     page = article("<!--\n\n-->[[A]]<ref>\n</ref>\n[[B]]")
-    assert [page.provenance(triple[3]) for triple in load(DATASETS["page-links"])(page)] == [
-        f"<http://en.wikipedia.org/wiki/Orvale?oldid=70#absolute-line={line}>" for line in (3, 5)
+    assert page.graphs([triple[3] for triple in load(DATASETS["page-links"])(page)]) == [
+        b"<http://en.wikipedia.org/wiki/Orvale?oldid=70#absolute-line=%d>" % line for line in (3, 5)
     ]
 
 
 def quads(page):
     functions = [load(dataset) for dataset in DATASETS.values() if not dataset.sources]
-    return "".join(f"{s} {p} {o} {page.provenance(at)} .\n" for make in functions for s, p, o, at in make(page))
+    found = [triple for make in functions for triple in make(page)]
+    graphs = page.graphs([triple[3] for triple in found])
+    return "".join(f"{s} {p} {o} {graph.decode()} .\n" for (s, p, o, _), graph in zip(found, graphs, strict=True))
 
 
 def test_any_page_gives_valid_rdf():

@@ -183,7 +183,7 @@ def test_every_language_with_mappings_has_words_of_its_own(corpus):
 
 def quads(page):
     found = (triple for dataset in EXTRAS for triple in load(dataset)(page))
-    return "".join(f"{s} {p} {o} {page.provenance(at)} .\n" for s, p, o, at in found)
+    return "".join(f"{s} {p} {o} {page.graphs([at])[0].decode()} .\n" for s, p, o, at in found)
 
 
 FRAMES = [

@@ -24,13 +24,14 @@ def test_hiding(source, visible):
     assert hide(source) == visible
 
 
-def test_offsets_lead_back_to_the_source():
+def test_hidden_lines_are_counted():
     chance = random.Random(2)
     for _ in range(2000):
         source = tangled(chance) + "§" + tangled(chance)
         visible = hide(source)
         if "§" in visible and "<nowiki>" not in source:
-            assert hide.cut(source).source_offsets()(visible.index("§")) == source.index("§")
+            hidden = sum(start <= visible.index("§") for start in hide.cut(source).hidden_line_starts())
+            assert hidden + visible.partition("§")[0].count("\n") == source.partition("§")[0].count("\n")
 
 
 def test_an_entity_needs_its_semicolon():

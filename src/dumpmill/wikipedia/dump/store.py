@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import compress
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,9 @@ from dumpmill.parquet import open_parquet
 from dumpmill.wikipedia.dump.duplicates import Part, superseded_rows
 from dumpmill.wikipedia.dump.header import Header
 from dumpmill.wikipedia.dump.page import Page
+
+_BATCH_PAGES = 64  # few enough that they and their views stay in the processor's cache
+_new_page = partial(tuple.__new__, Page)  # twice as fast as calling the class
 
 
 @dataclass(frozen=True)
@@ -70,7 +74,7 @@ def list_errors(records: Sequence[Record], summary: dict[str, Any]) -> list[list
 
 
 def read_pages(shard: StoreShard, namespaces: Collection[int], text: bool) -> Iterator[list[Page]]:
-    """A shard's pages in these namespaces, in dump order, a few megabytes at a time."""
+    """A shard's pages in these namespaces, in dump order, a few at a time."""
     columns = list(Page._fields if text else Page._fields[:-1])
     wanted, superseded = frozenset(namespaces), frozenset(shard.superseded)
     with storage.open_read(shard.path) as file:
@@ -80,11 +84,15 @@ def read_pages(shard: StoreShard, namespaces: Collection[int], text: bool) -> It
             found = parquet.read_row_group(group, ["namespace"], use_threads=False).column(0).to_pylist()
             start, end = end, end + len(found)
             keep = [namespace in wanted and row not in superseded for row, namespace in enumerate(found, start)]
-            if any(keep):
-                values = [column.to_pylist() for column in parquet.read_row_group(group, columns, False).columns]
+            if not any(keep):
+                continue
+            table = parquet.read_row_group(group, columns, use_threads=False)
+            for first in range(0, len(keep), _BATCH_PAGES):
+                kept = keep[first : first + _BATCH_PAGES]
+                values = [column.to_pylist() for column in table.slice(first, _BATCH_PAGES).columns]
                 if not text:
-                    values.append([""] * len(keep))
-                yield list(map(Page._make, compress(zip(*values, strict=True), keep)))
+                    values.append([""] * len(kept))
+                yield list(map(_new_page, compress(zip(*values, strict=True), kept)))
 
 
 def _refuse_missing_history(name: str, results: Sequence[dict[str, Any]]) -> None:

@@ -20,7 +20,7 @@ def revision_ids(article: Article) -> Iterator[Triple]:
 
 
 def revision_uris(article: Article) -> Iterator[Triple]:
-    yield article.resource, PROV.wasDerivedFrom, article.provenance(None), None
+    yield article.resource, PROV.wasDerivedFrom, article.revision, None
 
 
 def wikipedia_links(article: Article) -> Iterator[Triple]:

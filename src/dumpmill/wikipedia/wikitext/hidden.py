@@ -2,8 +2,7 @@
 
 import html
 import re
-from bisect import bisect_right
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from html.entities import html5
 from itertools import accumulate, islice
@@ -34,17 +33,11 @@ class Cut(NamedTuple):
         """Each hidden piece, with the offset of its replacement in the visible text."""
         return zip(self.hidden, islice(accumulate(map(len, self.visible)), 0, None, 2), strict=False)
 
-    def source_offsets(self) -> Callable[[int], int]:
-        """A function from an offset in the visible text to that of the same place in the source."""
-        original = self.visible.copy()
-        original[1::2] = self.hidden
-        here, there = ([0, *accumulate(map(len, pieces))] for pieces in (self.visible, original))
-
-        def source_offset(offset: int) -> int:
-            piece = bisect_right(here, offset) - 1
-            return there[piece] + (0 if piece % 2 else offset - here[piece])
-
-        return source_offset
+    def hidden_line_starts(self) -> list[int]:
+        """For each line that starts in a hidden piece, the offset in the visible text where that piece is over."""
+        ends = islice(accumulate(map(len, self.visible)), 1, None, 2)
+        pieces = zip(self.hidden, ends, strict=True)
+        return [end for piece, end in pieces if "\n" in piece for _ in range(piece.count("\n"))]
 
 
 class Hider:
@@ -62,13 +55,14 @@ class Hider:
 
     def _cut(self, source: str, tags: frozenset[str]) -> Cut:
         found = _hidden(tags).split(source)
-        hidden, names, contents = found[1::5], found[2::5], found[3::5]
-        visible = [""] * (2 * len(hidden) + 1)
-        visible[::2] = found[::5]
-        visible[1::2] = [
-            MARK + content.translate(_AS_ENTITIES) if content and name.lower() in self._verbatim else MARK * bool(name)
-            for name, content in zip(names, contents, strict=True)
-        ]
+        hidden, names = found[1::4], found[2::4]
+        visible = [MARK] * (2 * len(hidden) + 1)
+        visible[::2] = found[::4]
+        if names.count("ref") < len(names):
+            visible[1::2] = [
+                "" if not name else MARK + _as_entities(piece) if name.lower() in self._verbatim else MARK
+                for name, piece in zip(names, hidden, strict=True)
+            ]
         if hidden and found[-2] is not None:
             # The last tag never closes. So it is plain text, and no later one of its name can close either.
             rest, more_hidden = self._cut(hidden.pop(), tags - {names[-1].lower()})
@@ -77,14 +71,19 @@ class Hider:
         return Cut(visible, hidden)
 
 
+def _as_entities(element: str) -> str:
+    """What stands between an element's tags, with no markup left."""
+    return element[element.index(">") + 1 : element.rindex("<")].translate(_AS_ENTITIES)
+
+
 @lru_cache
 def _hidden(tags: frozenset[str]) -> re.Pattern[str]:
-    """Groups: all of it, a tag's name, its content, and an empty one if the text ends before the tag does."""
+    """Groups: all of it, a tag's name, and an empty one if the text ends before the tag does."""
     names = "|".join(sorted(tags, key=lambda name: (name != "ref", name))) or "(?!)"
     closer = r"/(?ai:\2)\s*+>"
     comment = r"!--[^-]*+(?:-(?!->)[^-]*+)*+(?:-->)?"
-    content = rf"([^<]*+(?:<(?!{closer})[^<]*+)*+)(?:<{closer}|(\Z))"
-    return re.compile(rf"(<(?:{comment}|(?ai:({names}))(?:\s[^<>]*+|/)?>(?:(?<=/>)|{content})))")
+    content = rf"[^<]*+(?:<{closer}|(?:<(?!{closer})[^<]*+)*+(?:<{closer}|(\Z)))"
+    return re.compile(rf"(<(?:{comment}|(?ai:({names}))(?:\s[^<>]*+|/|)>(?:(?<=/>)|{content})))")
 
 
 def decode_entities(text: str) -> str:

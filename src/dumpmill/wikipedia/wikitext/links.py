@@ -14,12 +14,15 @@ def _label(depth: int) -> str:
 
 LABEL = _label(2)
 
-# Whatever takes more than a capital first letter and underscores to become a resource's name.
-_SPECIAL = r"""\x00-\x20"#%&:<>?\[\\\]^_`{|}~\x7f-\xa0\xad\u1680\u180e\u2000-\u200f\u2028-\u202f\u205f\u3000\ud800-\uf8ff\ufdd0-\ufdef\ufff0-\U0010ffff"""  # noqa: E501
-PLAIN_TITLE = rf"(?![./])[^{_SPECIAL}]++(?: [^{_SPECIAL}]++)*+"
+# What takes no more than a capital first letter and underscores to become a resource's name.
+_PLAIN = (
+    r"[!$'-9;=@-Za-z\xa1-\xac\xae-\u167f\u1681-\u180d\u180f-\u1fff\u2010-\u2027\u2030-\u205e\u2060-\u2fff"
+    r"\u3001-\ud7ff\uf900-\ufdcf\ufdf0-\uffef]"
+)
+PLAIN_TITLE = rf"(?![./]){_PLAIN}++(?: {_PLAIN}++)*+"
 LINK = re.compile(
     rf"\[\[(?:(?P<plain>{PLAIN_TITLE})|(?P<other>[^\[\]{{}}|<>\n\x7f]++))"
-    rf"(?:\|(?P<label>{LABEL}))?\]\]"
+    rf"(?:\]\]|\|(?P<label>[^\[\]]*+|{LABEL})\]\])"
 )
 """An outermost link. Its target is in the group `plain` if it needs no cleaning, else in `other`."""
 

@@ -1,14 +1,14 @@
 """Template calls, as a tree over the text."""
 
 import re
-from collections.abc import Iterator
 
 from dumpmill.wikipedia.wikitext.links import LABEL
 
 MAX_DEPTH = 40
 """MediaWiki's default limit. Templates that are nested deeper are not looked at."""
 
-_OPENING = re.compile(r"\{\{(\{*+)([^|{}]*+)")
+# A whole call that holds no braces, as most do, with its head; else the further braces that open, and the head.
+_OPENING = re.compile(r"\{\{(?:([^|{}]*+)[^{}]*+\}\}|(\{*+)([^|{}]*+))")
 _ARGUMENT = re.compile(rf"\|(?:([^=|\[\x01]*+)=)?((?:[^|\[]++|\[\[{LABEL}\]\]|\[)*+)")
 _WITH_OWN_PIPES = re.compile(r"<(gallery|imagemap)\b[^<]*+(?:<(?!/?\1)[^<]*+)*+</\1|-\{[^{}]*+\}-")
 
@@ -65,26 +65,32 @@ class Template:
         )
 
 
+_Unclosed = tuple[int, int, str, int]  # start, braces, head, and how many templates precede it
+
+
 def parse_templates(text: str) -> list[Template]:
     """The outermost templates. Braces pair as in MediaWiki, and those that never close are text."""
     done: list[Template] = []
-    unclosed: list[tuple[int, int, str, int]] = []  # start, braces, head, and how many templates precede it
-    opening = _OPENING.search(text)
-    closing = -1
+    unclosed: list[_Unclosed] = []
     position = 0
-    while opening or unclosed:
-        if closing < position:
-            closing = text.find("}}", position)
-            if closing < 0:
-                break
-        if opening and (opening.start() < closing or not unclosed):
-            start, position = opening.span()
-            more, head = opening.groups()
-            if text.startswith("{{", position):
-                head += "{"
-            unclosed.append((start, 2 + len(more), head, len(done)))
-            opening = _OPENING.search(text, position)
-            continue
+    for opening in _OPENING.finditer(text):
+        start, end = opening.span()
+        if unclosed and text.find("}}", position, start) >= 0:
+            _close(text, position, start, unclosed, done)
+        position = end
+        if (head := opening[1]) is not None:
+            done.append(Template(text, start, end, head, []))
+        else:
+            head = opening[3] + "{" if text.startswith("{{", end) else opening[3]
+            unclosed.append((start, 2 + len(opening[2]), head, len(done)))
+    if unclosed:
+        _close(text, position, len(text), unclosed, done)
+    return done
+
+
+def _close(text: str, position: int, end: int, unclosed: list[_Unclosed], done: list[Template]) -> None:
+    """Finish the templates that close between two places, with nothing opening there."""
+    while unclosed and (closing := text.find("}}", position, end)) >= 0:
         start, braces, head, first_child = unclosed.pop()
         position = closing + 2
         if braces > 2:
@@ -95,14 +101,14 @@ def parse_templates(text: str) -> list[Template]:
             if used == 3:
                 position += 1
                 head = "{" + head
-        children = done[first_child:]
-        done[first_child:] = (Template(text, start, position, head, children),)
-    return done
+        done[first_child:] = (Template(text, start, position, head, done[first_child:]),)
 
 
-def walk(templates: list[Template], depth: int = MAX_DEPTH) -> Iterator[Template]:
+def walk(templates: list[Template], depth: int = MAX_DEPTH) -> list[Template]:
     """The templates and all that they hold, in the order of the text."""
+    found = []
     for template in templates:
-        yield template
+        found.append(template)
         if template.children and depth > 1:
-            yield from walk(template.children, depth - 1)
+            found += walk(template.children, depth - 1)
+    return found
