@@ -10,6 +10,7 @@ from isal import isal_zlib
 from dumpmill import storage
 from dumpmill.compression import gzip, sevenzip, zstd
 from dumpmill.compression.bzip2 import seeking
+from dumpmill.compression.bzip2.blocks import STREAM_START
 from dumpmill.compression.chunks import CHUNK_BYTES, Chunk, Damage
 from dumpmill.errors import BadInput, DumpmillError
 from dumpmill.web.addresses import shown
@@ -53,7 +54,7 @@ def identify(given: str) -> Source:
         raise DumpmillError(f"{name}: there is no such file.") from None
     except OSError as error:
         raise DumpmillError(f"{name}: cannot open the file: {error.strerror or error}.") from None
-    if seeking.STREAM_START.match(start):
+    if STREAM_START.match(start):
         return Source(name, location, size, "bzip2")
     if start.startswith(gzip.MEMBER_START):
         return Source(name, location, size, "gzip")

@@ -11,7 +11,8 @@ import py7zr
 import pyarrow.parquet as pq
 import pytest
 
-from dumpmill.compression.bzip2.splicing import HEADER_BYTES, Splicer, before_trailer
+from dumpmill.compression.bzip2.blocks import HEADER_BYTES
+from dumpmill.compression.bzip2.splicing import Splicer, before_trailer
 from dumpmill.errors import DumpmillError
 from dumpmill.wikipedia.dump import cutting
 from dumpmill.wikipedia.dump.history import Wanted

@@ -1,31 +1,32 @@
-"""Finding and decoding single bzip2 blocks, which start at any bit of a file."""
+"""Finding and decoding single bzip2 blocks, which start at any bit of a file. NumPy is too slow to import for this."""
 
 import bz2
 import io
+import re
+from collections.abc import Iterable
+from functools import cache
+from itertools import count
 
 import indexed_bzip2
-import numpy as np
+from stringzilla import find
 
 from dumpmill.compression.chunks import CHUNK_BYTES
 
+STREAM_START = re.compile(rb"BZh[1-9]")
+HEADER_BYTES = 4
 BLOCK_MAGIC = 0x314159265359
 END_MAGIC = 0x177245385090
 MAGIC_BITS = 48
 CRC_BITS = 32
+MARK_BITS = MAGIC_BITS + CRC_BITS  # what begins a block, and what ends a stream
 MAX_BLOCK_BYTES = 2_400_000  # 900,000 symbols of 20 bits, and the tables
-ENDS_TRIED = 4  # magics after a block's start, of which all but one are there by chance
-WRONG_STREAM_CRC = "its checksum does not match, so the file is corrupt or lacks a block"
 
-_STREAM_HEADER = b"BZh9"
-
-# Wherever a magic starts, it covers two aligned 16-bit words; `lead` of its bits come before them.
-_LEADS = {
-    (magic >> (16 - lead) & 0xFFFFFFFF).to_bytes(4): (magic, lead)
+# Wherever a magic starts, it covers five whole bytes; `lead` of its bits come before them.
+_NEEDLES = [
+    ((magic >> (8 - lead) & (1 << 40) - 1).to_bytes(5), magic, lead)
     for magic in (BLOCK_MAGIC, END_MAGIC)
-    for lead in range(16)
-}
-_IS_FIRST_WORD = np.zeros(1 << 16, np.bool_)
-_IS_FIRST_WORD[np.frombuffer(b"".join(_LEADS), np.uint16)[::2]] = True
+    for lead in range(8)
+]
 
 
 def read_bits(data: bytes, start: int, count: int) -> int:
@@ -36,17 +37,21 @@ def read_bits(data: bytes, start: int, count: int) -> int:
 
 
 def find_magics(data: bytes) -> list[int]:
-    """The bits at which a block or end magic stands. Some may be there by chance."""
-    words = np.frombuffer(data, np.uint16, len(data) // 2)
+    """The bits at which a block or end magic stands, in order. Some may be there by chance."""
     found = []
-    for word in np.flatnonzero(_IS_FIRST_WORD.take(words)).tolist():
-        if match := _LEADS.get(data[2 * word : 2 * word + 4]):
-            magic, lead = match
-            start = 16 * word - lead
-            fits = 0 <= start <= 8 * len(data) - MAGIC_BITS
-            if fits and read_bits(data, start, MAGIC_BITS) == magic:
+    for needle, magic, lead in _NEEDLES:
+        at = -1
+        while (at := find(data, needle, at + 1)) >= 0:
+            start = 8 * at - lead
+            if 0 <= start <= 8 * len(data) - MAGIC_BITS and read_bits(data, start, MAGIC_BITS) == magic:
                 found.append(start)
-    return found
+    return sorted(found)
+
+
+def trailer_bit(stream: bytes) -> int:
+    """Where the end magic of a sound stream stands."""
+    last = 8 * len(stream) - MARK_BITS
+    return next(bit for bit in range(last, last - 8, -1) if read_bits(stream, bit, MAGIC_BITS) == END_MAGIC)
 
 
 def fold_crc(total: int, crc: int, blocks: int = 1) -> int:
@@ -56,42 +61,44 @@ def fold_crc(total: int, crc: int, blocks: int = 1) -> int:
 
 
 def decode_block(data: bytes, start: int, end: int) -> bytes | None:
-    """Decode the bits from `start` to `end`, if they are one block with a right CRC."""
-    aligned = from_bit(data, start)
-    whole, spare = divmod(end - start, 8)
-    crc = read_bits(aligned, MAGIC_BITS, CRC_BITS)
-    tail = (read_bits(aligned, 8 * whole, spare) << MAGIC_BITS | END_MAGIC) << CRC_BITS | crc
-    stream = b"".join((_STREAM_HEADER, aligned[:whole], (tail << (-spare % 8)).to_bytes(11 if spare else 10)))
+    """Decode the bits from `start`, which is in the first byte, to `end`, if they are one block with a right CRC."""
+    head, filler, filler_crc = _stream_up_to(start, data[0])
+    whole, spare = divmod(end, 8)
+    crc = fold_crc(filler_crc, read_bits(data, start + MAGIC_BITS, CRC_BITS))
+    tail = (read_bits(data, 8 * whole, spare) << MAGIC_BITS | END_MAGIC) << CRC_BITS | crc
+    stream = b"".join((head, memoryview(data)[1:whole], (tail << (-spare % 8)).to_bytes(11 if spare else 10)))
     try:
         with indexed_bzip2.open(io.BytesIO(stream), parallelization=1) as file:
-            decoded = b"".join(iter(lambda: file.read(CHUNK_BYTES), b""))  # `read()` goes in tiny steps
+            file.raw.read(len(filler))
+            decoded = b"".join(iter(lambda: file.raw.read(CHUNK_BYTES), b""))  # `read()` goes in tiny steps
     except (ValueError, RuntimeError, IndexError, OSError):
         return None
     return decoded or None
 
 
-def salvage_block(data: bytes, start: int) -> tuple[bytes, int] | None:
+def salvage_block(data: Iterable[int], start: int) -> tuple[bytes, int] | None:
     """Decode a block whose end is unknown, slowly. Also gives a bit at most 7 before that end."""
-    aligned = from_bit(data, start)
-    decoder = bz2.BZ2Decompressor()
-    decoder.decompress(_STREAM_HEADER)
+    values, decoder = iter(data), bz2.BZ2Decompressor()
     try:
+        decoder.decompress(_stream_up_to(start, next(values))[0])
         # A byte at a time, or libbz2 would go on into the damage and discard the good block.
-        for index in range(len(aligned)):
-            if first := decoder.decompress(aligned[index : index + 1]):
+        for index, value in enumerate(values, 1):
+            if first := decoder.decompress(value.to_bytes()):
                 rest = b"".join(iter(lambda: decoder.decompress(b""), b""))
-                return first + rest, start + 8 * index + 1
+                return first + rest, 8 * index + 1
     except (OSError, EOFError):
         pass
     return None
 
 
-def from_bit(data: bytes, start: int) -> bytes:
-    """The bits from `start` on, moved to the beginning of a byte."""
-    first, shift = divmod(start, 8)
-    if not shift:
-        return data[first:]
-    values = np.frombuffer(data, np.uint8, offset=first)
-    shifted = values * np.uint8(1 << shift)
-    shifted[:-1] |= values[1:] >> (8 - shift)
-    return shifted.tobytes()
+@cache
+def _stream_up_to(bit: int, first: int) -> tuple[bytes, bytes, int]:
+    """A stream's start that ends with a block's first byte, and the content and CRC of the filler in it.
+
+    Decoders begin only at a whole byte. A filler block that ends at the right bit saves shifting all of the data.
+    """
+    streams = ((filler, bz2.compress(filler)) for filler in (b"%d" % 7**power for power in count()))
+    filler, stream = next(pair for pair in streams if trailer_bit(pair[1]) % 8 == bit)
+    end, mask = trailer_bit(stream), 0xFF >> bit
+    shared = stream[end // 8] & ~mask | first & mask
+    return stream[: end // 8] + shared.to_bytes(), filler, read_bits(stream, end + MAGIC_BITS, CRC_BITS)

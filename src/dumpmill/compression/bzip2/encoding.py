@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import chain
 
+from dumpmill.compression.bzip2.blocks import HEADER_BYTES
 from dumpmill.compression.bzip2.cutting import BlockCutter
-from dumpmill.compression.bzip2.splicing import HEADER_BYTES, Blocks, Splicer, before_trailer
+from dumpmill.compression.bzip2.splicing import Blocks, Splicer, before_trailer
 from dumpmill.compression.bzip2.workers import Parcel, map_in_groups
 from dumpmill.engine import Engine
 

@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from typing import BinaryIO
 
 from dumpmill import storage
+from dumpmill.compression.bzip2.blocks import HEADER_BYTES
 from dumpmill.compression.bzip2.cutting import BlockCutter
 from dumpmill.compression.bzip2.encoding import StreamEncoder
-from dumpmill.compression.bzip2.splicing import HEADER_BYTES, TRAILER_BYTES, Blocks, Splicer, before_trailer
+from dumpmill.compression.bzip2.splicing import TRAILER_BYTES, Blocks, Splicer, before_trailer
 from dumpmill.compression.chunks import CHUNK_BYTES
 from dumpmill.engine import Settings, open_engine
 

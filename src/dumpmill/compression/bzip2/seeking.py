@@ -4,32 +4,16 @@ A span owns the good blocks that start in it, and whatever follows each up to th
 So a span never has to tell a damaged block from a magic that occurs by chance.
 """
 
-import re
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
-from itertools import islice
 from typing import IO, NamedTuple
 
-from dumpmill.compression.bzip2.blocks import (
-    BLOCK_MAGIC,
-    CRC_BITS,
-    END_MAGIC,
-    ENDS_TRIED,
-    MAGIC_BITS,
-    MAX_BLOCK_BYTES,
-    WRONG_STREAM_CRC,
-    decode_block,
-    find_magics,
-    fold_crc,
-    read_bits,
-    salvage_block,
-)
+from dumpmill.compression.bzip2.blocks import BLOCK_MAGIC, END_MAGIC, MAGIC_BITS, MARK_BITS, find_magics, fold_crc
+from dumpmill.compression.bzip2.walking import WRONG_STREAM_CRC, Block, Packed, Stop, StreamEnd
 from dumpmill.compression.chunks import PADDING, TRUNCATED, Chunk, Damage
-
-STREAM_START = re.compile(rb"BZh[1-9]")
 
 TILE_BYTES = 1 << 20
 _TILES_KEPT = 5
-_TRAILER_BITS = MAGIC_BITS + CRC_BITS
 
 
 class StreamPiece(NamedTuple):
@@ -41,20 +25,8 @@ class StreamPiece(NamedTuple):
     offset: int = 0  # of that end
 
 
-class _Block(NamedTuple):
-    start: int
-    end: int
-    crc: int
-    data: bytes
-
-
-class _StreamEnd(NamedTuple):
-    offset: int
-    crc: int
-
-
-class Bzip2File:
-    """The blocks of one open file. Names that end in `bit` count bits; the others count bytes."""
+class Bzip2File(Packed):
+    """The blocks of one open file."""
 
     def __init__(self, file: IO[bytes], size: int) -> None:
         self._file = file
@@ -63,7 +35,7 @@ class Bzip2File:
 
     def may_start_block(self, start: int, end: int) -> bool:
         """Whether a span can own anything."""
-        return any(True for _ in self._magics(8 * start, 8 * end))
+        return any(True for _ in self.magics(8 * start, 8 * end))
 
     def read(self, start: int, end: int, pieces: list[StreamPiece]) -> Iterator[Chunk | Damage]:
         """Decode from the span's first block to the file's end. Fills `pieces` for the span."""
@@ -72,91 +44,58 @@ class Bzip2File:
             return
         pieces.append(StreamPiece())
         inside = True
-        for item in self._walk(first):
-            if isinstance(item, _Block):
-                inside = item.start < 8 * end
+        for item in self._walk_past_damage(first):
+            if isinstance(item, Block):
+                inside = item.start_bit < 8 * end
             if inside:
                 _tally(pieces, item)
-            if isinstance(item, _Block):
-                yield Chunk(item.start // 8, item.data, inside)
+            if isinstance(item, Block):
+                yield Chunk(item.start_bit // 8, item.data, inside)
             elif isinstance(item, Damage):
                 yield item._replace(inside=inside)
 
-    def _walk(self, block: _Block | None) -> Iterator[_Block | _StreamEnd | Damage]:
-        bit = 32
-        while True:
-            if block:
-                yield block
-                bit = block.end
-            while self._bits(bit, MAGIC_BITS) == END_MAGIC and self._has_trailer(bit):
-                yield _StreamEnd(bit // 8, self._bits(bit + MAGIC_BITS, CRC_BITS))
-                after = (bit + _TRAILER_BITS + 7) // 8
-                if not STREAM_START.match(self._bytes(after, after + 4)):
-                    bit = 8 * after
-                    if self._is_padding(after):
-                        return
-                    break
-                bit = 8 * (after + 4)
-            block = self._block_at(bit)
-            if not block:
-                block = self._next_block(bit + 1, 8 * self._size)
-                yield self._damage(bit, block)
-                if not block:
-                    return
-
-    def _damage(self, bit: int, resumed: _Block | None) -> Damage:
-        offset = min(bit // 8, self._size)
-        if resumed:
-            cause = f"it is corrupt as far as byte {resumed.start // 8}"
-        elif self._ends_with_trailer():
-            cause = "it is corrupt as far as the end of the file"
-        elif self._size - offset < 10 or self._bits(bit, MAGIC_BITS) == BLOCK_MAGIC:
-            cause = TRUNCATED
-        else:
-            cause = "the rest of the file is corrupt, or is not bzip2"
-        return Damage(offset, "the bzip2 data", cause)
-
-    def _next_block(self, start_bit: int, end_bit: int) -> _Block | None:
-        return next(filter(None, map(self._block_at, self._magics(start_bit, end_bit))), None)
-
-    def _block_at(self, bit: int) -> _Block | None:
-        if self._bits(bit, MAGIC_BITS) != BLOCK_MAGIC:
-            return None
-        crc = self._bits(bit + MAGIC_BITS, CRC_BITS)
-        first, skipped_bits = bit // 8, bit // 8 * 8
-        ends = self._magics(bit + _TRAILER_BITS, bit + 8 * MAX_BLOCK_BYTES)
-        for end_bit in islice(ends, ENDS_TRIED):
-            packed = self._bytes(first, (end_bit + 7) // 8)
-            if data := decode_block(packed, bit % 8, end_bit - skipped_bits):
-                return _Block(bit, end_bit, crc, data)
-        if salvaged := salvage_block(self._bytes(first, first + MAX_BLOCK_BYTES), bit % 8):
-            data, near_bit = salvaged[0], skipped_bits + salvaged[1]
-            return _Block(bit, next(self._magics(near_bit, near_bit + 8), near_bit), crc, data)
-        return None
-
-    def _has_trailer(self, bit: int) -> bool:
-        return bit + _TRAILER_BITS <= 8 * self._size
-
-    def _ends_with_trailer(self) -> bool:
-        last_bit = 8 * self._size - _TRAILER_BITS
-        bits = self._magics(max(last_bit - 7, 0), last_bit + 1)
-        return any(self._bits(bit, MAGIC_BITS) == END_MAGIC for bit in bits)
-
-    def _is_padding(self, start: int) -> bool:
-        starts = range(start, self._size, TILE_BYTES)
-        return not any(self._bytes(at, at + TILE_BYTES).strip(PADDING) for at in starts)
-
-    def _bits(self, bit: int, count: int) -> int:
-        return read_bits(self._bytes(bit // 8, (bit + count + 7) // 8), bit % 8, count)
-
-    def _bytes(self, start: int, end: int) -> bytes:
+    def bytes_between(self, start: int, end: int) -> bytes:
         return b"".join(
             self._tile(base)[0][max(start - base, 0) : min(end - base, TILE_BYTES)] for base in self._bases(start, end)
         )
 
-    def _magics(self, start_bit: int, end_bit: int) -> Iterator[int]:
+    def magics(self, start_bit: int, end_bit: int) -> Iterator[int]:
         for base in self._bases(start_bit // 8, (end_bit + 7) // 8):
-            yield from (bit for bit in self._tile(base)[1] if start_bit <= bit < end_bit)
+            bits = self._tile(base)[1]
+            yield from (bits[index] for index in range(bisect_left(bits, start_bit), bisect_left(bits, end_bit)))
+
+    def _walk_past_damage(self, block: Block | None) -> Iterator[Block | StreamEnd | Damage]:
+        while True:
+            if block:
+                yield block
+            for item in self.walk(block.end_bit) if block else self.walk():
+                if isinstance(item, Stop):
+                    bit, in_stream = item
+                else:
+                    yield item
+            if not in_stream and self._is_padding(bit // 8):
+                return
+            block = self._next_block(bit + 1 if in_stream else bit, 8 * self._size)
+            yield Damage(min(bit // 8, self._size), "the bzip2 data", self._cause(bit, block))
+            if not block:
+                return
+
+    def _cause(self, bit: int, resumed: Block | None) -> str:
+        if resumed:
+            return f"it is corrupt as far as byte {resumed.start_bit // 8}"
+        last_bit = 8 * self._size - MARK_BITS
+        if any(self.mark(near)[0] == END_MAGIC for near in self.magics(max(last_bit - 7, 0), last_bit + 1)):
+            return "it is corrupt as far as the end of the file"
+        if self.mark(bit)[0] in (None, BLOCK_MAGIC):
+            return TRUNCATED
+        return "the rest of the file is corrupt, or is not bzip2"
+
+    def _next_block(self, start_bit: int, end_bit: int) -> Block | None:
+        return next(filter(None, map(self.block_at, self.magics(start_bit, end_bit))), None)
+
+    def _is_padding(self, start: int) -> bool:
+        starts = range(start, self._size, TILE_BYTES)
+        return not any(self.bytes_between(at, at + TILE_BYTES).strip(PADDING) for at in starts)
 
     def _bases(self, start: int, end: int) -> range:
         return range(start - start % TILE_BYTES, min(end, self._size), TILE_BYTES)
@@ -184,9 +123,9 @@ def check_streams(pieces: Iterable[StreamPiece]) -> Iterator[Damage]:
             total = 0
 
 
-def _tally(pieces: list[StreamPiece], item: _Block | _StreamEnd | Damage) -> None:
+def _tally(pieces: list[StreamPiece], item: Block | StreamEnd | Damage) -> None:
     last = pieces.pop()
-    if isinstance(item, _Block):
+    if isinstance(item, Block):
         pieces.append(StreamPiece(last.blocks + 1, _fold(last.crc, item.crc, 1)))
     elif isinstance(item, Damage):
         pieces.append(last._replace(crc=None))

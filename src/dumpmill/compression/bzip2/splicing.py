@@ -2,9 +2,18 @@
 
 from typing import NamedTuple
 
-from dumpmill.compression.bzip2.blocks import CRC_BITS, END_MAGIC, MAGIC_BITS, fold_crc, from_bit, read_bits
+import numpy as np
 
-HEADER_BYTES = 4
+from dumpmill.compression.bzip2.blocks import (
+    CRC_BITS,
+    END_MAGIC,
+    MAGIC_BITS,
+    MARK_BITS,
+    fold_crc,
+    read_bits,
+    trailer_bit,
+)
+
 TRAILER_BYTES = 11  # at most, with the last bits of the last block
 
 
@@ -19,8 +28,7 @@ class Blocks(NamedTuple):
 
 def before_trailer(data: bytes, blocks: int) -> Blocks:
     """The bits of a stream's end that belong to its blocks, given how many the stream has."""
-    last = 8 * len(data) - MAGIC_BITS - CRC_BITS
-    end = next(bit for bit in range(last, last - 8, -1) if read_bits(data, bit, MAGIC_BITS) == END_MAGIC)
+    end = trailer_bit(data)
     return Blocks(data, end, blocks, read_bits(data, end + MAGIC_BITS, CRC_BITS))
 
 
@@ -36,13 +44,23 @@ class Splicer:
     def add(self, blocks: Blocks) -> bytes:
         self.blocks += blocks.blocks
         self._crc = fold_crc(self._crc, blocks.crc, blocks.blocks)
-        shifted = from_bit(bytes([self._spare]) + blocks.data, 8 - self._spare_bits)
+        shifted = _from_bit(bytes([self._spare]) + blocks.data, 8 - self._spare_bits)
         whole, self._spare_bits = divmod(self._spare_bits + blocks.bits, 8)
         self._spare = read_bits(shifted, 8 * whole, self._spare_bits)
         header, self._header = self._header, b""
         return header + shifted[:whole]
 
     def finish(self) -> bytes:
-        bits = MAGIC_BITS + CRC_BITS
-        trailer = (END_MAGIC << CRC_BITS | self._crc).to_bytes(bits // 8)
-        return self.add(Blocks(trailer + b"\0", bits + -self._spare_bits % 8))
+        trailer = (END_MAGIC << CRC_BITS | self._crc).to_bytes(MARK_BITS // 8)
+        return self.add(Blocks(trailer + b"\0", MARK_BITS + -self._spare_bits % 8))
+
+
+def _from_bit(data: bytes, start: int) -> bytes:
+    """The bits from `start` on, moved to the beginning of a byte."""
+    first, shift = divmod(start, 8)
+    if not shift:
+        return data[first:]
+    values = np.frombuffer(data, np.uint8, offset=first)
+    shifted = values * np.uint8(1 << shift)
+    shifted[:-1] |= values[1:] >> (8 - shift)
+    return shifted.tobytes()

@@ -2,7 +2,7 @@
 
 import mmap
 import pickle
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import BrokenExecutor
 from functools import partial
 from itertools import chain, islice
@@ -42,7 +42,7 @@ class Parcel(NamedTuple):
         return isal_zlib.decompress(self.data) if self.deflated else self.data
 
 
-def map_in_groups(engine: Engine, function: Callable[[S], R], items: Iterable[S], size: int) -> Iterator[R]:
+def map_in_groups(engine: Engine, function: Callable[[S], R], items: Iterable[S], size: int) -> Generator[R]:
     """Give each local task `size` items, and a cluster's more. A single task starts no workers."""
     remaining = iter(items)
     size *= 1 if isinstance(engine, LocalEngine) else _REMOTE_FACTOR
