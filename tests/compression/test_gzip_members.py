@@ -1,6 +1,7 @@
 import gzip
 import io
 import random
+import zlib
 from itertools import accumulate
 
 import pytest
@@ -60,3 +61,10 @@ def test_a_damaged_member_is_reported_after_one_whose_last_byte_is_damaged():
     content[starts[2] - 1] ^= 0xFF
     content[starts[2] + 2000] ^= 0xFF
     assert [piece.member for piece in read_pieces(io.BytesIO(content)) if isinstance(piece, Broken)] == starts[1:3]
+
+
+@pytest.mark.parametrize("extra", [b"", b"\x1f\x8b\x08", b"x" * 16_370, b"x" * 65_535], ids=len)
+def test_a_header_may_have_every_field(extra):
+    header = b"\x1f\x8b\x08\x1e\0\0\0\0\0\3%s%sname\0comment\0" % (len(extra).to_bytes(2, "little"), extra)
+    packed = header + zlib.crc32(header).to_bytes(4, "little")[:2] + gzip.compress(b"text")[10:]
+    assert [piece[2] for piece in read_pieces(io.BytesIO(packed * 9))] == [b"text"] * 9

@@ -7,6 +7,7 @@ import zlib
 import fsspec
 import pytest
 
+from caps import capped
 from dumpmill.compression import spans
 from dumpmill.compression.bzip2 import seeking
 from dumpmill.compression.bzip2.blocks import BLOCK_MAGIC, END_MAGIC, find_magics
@@ -152,3 +153,9 @@ def test_what_cannot_be_opened_is_named(saved, tmp_path):
     for path, cause in [(tmp_path / "absent", "no such file"), (tmp_path, "directory"), (saved(b"PK\3\4"), "zip")]:
         with pytest.raises(DumpmillError, match=f"{path}: .*{cause}"):
             spans.identify(str(path))
+
+
+def test_a_file_of_nothing_but_block_magics_is_refused_quickly(saved):
+    path = saved(b"BZh9" + BLOCK_MAGIC.to_bytes(6) * 2000 + bytes(4_000_000))
+    content, damage, _ = capped(read, path, 10**9, seconds=10)
+    assert (content, len(damage)) == (b"", 1)

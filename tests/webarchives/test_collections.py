@@ -60,7 +60,7 @@ def test_a_url_keeps_only_the_parameters_that_name_its_file():
 
 def test_only_new_files_are_profiled_and_superseded_profiles_are_freed(tmp_path, monkeypatch):
     folder, opened, real = tmp_path / "in", [], profile.volumes
-    monkeypatch.setattr(profile, "volumes", lambda path, size: opened.append(path[-6:]) or real(path, size))
+    monkeypatch.setattr(profile, "volumes", lambda path, *rest: opened.append(path[-6:]) or real(path, *rest))
     save(folder, *(f"{letter}.warc" for letter in "bcdefg"))
     run_steps(tmp_path / "run", [folder], shard_bytes=150_000)
     opened.clear()

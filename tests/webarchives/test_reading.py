@@ -302,3 +302,29 @@ def test_a_read_error_is_retried_and_is_never_damage(profiled, monkeypatch, pack
     failures[0] = 99
     with pytest.raises(DumpmillError, match="reading failed at byte 0: Input/output error"):
         profiled(PACKINGS[packing](records(12)), on_error="skip")
+
+
+@pytest.mark.parametrize("padding", [1, 20_000])
+def test_fields_may_be_folded_and_in_any_case(profiled, padding):
+    record = warc_record(b"<http://a/>", http(b"%PDF-"), b"Response").replace(b"Content-Length", b"content-LENGTH")
+    header, _, block = record.partition(b"\r\n\r\n")
+    results = profiled(header.replace(b": ", b":\r\n\t") + b"\r\nX-Own: %s\r\n\r\n" % (b"x" * padding) + block)
+    assert (results.column("url"), results.column("length"), results.table("errors")) == (["http://a/"], [5], [])
+
+
+def test_all_of_a_waczs_archive_folder_is_read_whatever_the_names(profiled):
+    first, second = records(2)
+    entries = {"datapackage.json": b"{}", "archive/": b"", "archive/.DS_Store": b"x", "archive/a": first}
+    results = profiled(zipped(entries | {"archive/b.warc": second}))
+    assert (results.column("entry"), results.table("errors")) == (["archive/a", "archive/b.warc"], [])
+
+
+@pytest.mark.parametrize("method", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED])
+@pytest.mark.parametrize(("fault", "found", "errors"), [("name", 30, 0), ("comment length", 20, 1)])
+def test_a_damaged_directory_hides_no_archive(profiled, method, fault, found, errors):
+    own = records(30)
+    content = bytearray(zipped({f"{n}.warc": b"".join(own[n * 10 : n * 10 + 10]) for n in range(3)}, method))
+    content[content.rindex(b"1.warc") + {"name": 3, "comment length": -13}[fault]] ^= 1
+    whole = profiled(content)
+    assert (len(whole.records), len(whole.table("errors"))) == (found, errors)
+    assert profiled(content, shard_bytes=14_000).everything == whole.everything

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import IO, NamedTuple
 
 from isal import isal_zlib
+from stringzilla import find
 
 from dumpmill.compression.chunks import CHUNK_BYTES, PADDING, TRUNCATED
 
@@ -15,10 +16,14 @@ GzipError: type[Exception] = isal_zlib.error  # type: ignore[assignment]  # the 
 
 _READ_BYTES = 1 << 18
 _FEED_BYTES = 1 << 14  # the decoder copies whatever it is fed beyond a member's end
+_NAME_BYTES = 1 << 12  # and as many for a comment
+_HEADER_BYTES = 12 + 0xFFFF + 2 * _NAME_BYTES + 2
+_BARREN_BYTES = 1 << 17  # no real member takes so many to give its first byte
 _GLANCE_BYTES = 1024
 _GAP_BYTES = 64
 _TAPE_BLOCK_BYTES = 10_240
 _GZIP = 31
+_HEADER_CRC, _EXTRA, _NAME, _COMMENT = 2, 4, 8, 16
 _PADDING = re.compile(b"[%s]*" % PADDING)
 _SIGNATURE = re.compile(MEMBER_START)
 _MOST_OF_A_SIGNATURE = re.compile(rb"\x1f(?=\x8b|.\x08)|\x8b(?=\x08)", re.DOTALL)
@@ -86,28 +91,36 @@ def wiped(blank_bytes: int, at_end: bool) -> str | None:
 def _decode(file: IO[bytes], start: int) -> Iterator[Piece | Broken]:
     """Decode up to the first damage."""
     file.seek(start)
-    base, at, packed = start, 0, memoryview(b"")
+    base, at, packed, has_more = start, 0, b"", True
     member = offset = previous_end = start
     decoder, parts, room = None, [], CHUNK_BYTES
     while True:
-        if len(packed) - at < _FEED_BYTES and (more := file.read(_READ_BYTES)):
-            base, at, packed = base + at, 0, memoryview(b"".join((packed[at:], more)))
-        feed = packed[at : at + _FEED_BYTES]
+        if has_more and len(packed) - at < (_FEED_BYTES if decoder else _HEADER_BYTES + _FEED_BYTES):
+            base, at, packed = base + at, 0, packed[at:] + (more := file.read(_READ_BYTES))
+            has_more = len(more) > 0
+        stop = at + _FEED_BYTES
         if decoder is None:
-            if feed[:3] != MEMBER_START:
-                if (padding := _PADDING.match(feed)) and padding.end():
-                    at += padding.end()
+            if not packed.startswith(MEMBER_START, at):
+                if (padding := _PADDING.match(packed, at)) and padding.end() > at:
+                    at = padding.end()
                     continue
-                if not MEMBER_START.startswith(feed):
+                if not MEMBER_START.startswith(packed[at:stop]):
                     yield Broken(previous_end, previous_end, "no member starts here")
                     return
-            if base + at > previous_end and (cause := wiped(base + at - previous_end, at_end=not feed)):
+            if base + at > previous_end and (cause := wiped(base + at - previous_end, at_end=at == len(packed))):
                 yield Broken(previous_end, previous_end, cause)
                 return
-            if not feed:
+            if at == len(packed):
                 return
             member = offset = base + at
+            if (body := _header_end(packed, at)) is None:
+                yield Broken(member, offset, "the member is corrupt (its header has no end)")
+                return
+            # isal needs a header in one piece, and builds cheaper tables for a member that it sees to be short.
+            if (stop := find(packed, MEMBER_START, body, body + _FEED_BYTES)) < 0:
+                stop = body + _FEED_BYTES
             decoder = isal_zlib.decompressobj(_GZIP)
+        feed = packed[at:stop]
         try:
             data = decoder.decompress(feed, room)
         except GzipError as error:
@@ -127,18 +140,29 @@ def _decode(file: IO[bytes], start: int) -> Iterator[Piece | Broken]:
         elif not feed and not data:
             yield Broken(member, offset, TRUNCATED, b"".join(parts))
             return
+        elif room == CHUNK_BYTES and offset == member and base + at - member > _BARREN_BYTES:
+            yield Broken(member, offset, "the member is corrupt (it has no content)")
+            return
+
+
+def _header_end(data: bytes, member: int) -> int | None:
+    """None if a name or comment is too long to be one."""
+    at = member + 10
+    if at > len(data) or not (flags := data[member + 3]):
+        return at
+    if flags & _EXTRA:
+        at += 2 + int.from_bytes(data[at : at + 2], "little")
+    for _ in range((flags & (_NAME | _COMMENT)).bit_count()):
+        if (zero := data.find(0, at, at + _NAME_BYTES)) < 0:
+            return None if at + _NAME_BYTES <= len(data) else len(data)
+        at = zero + 1
+    return at + (flags & _HEADER_CRC)
 
 
 def _end_by_trailer(file: IO[bytes], member: int) -> int | None:
     """Where a member ends whose checksum failed, if half its trailer holds. No gzip data within it is then sought."""
     file.seek(member)
-    head = file.read(_READ_BYTES)
-    flags, at = head[3], 10
-    if flags & 4:
-        at += 2 + int.from_bytes(head[at : at + 2], "little")
-    for _ in range((flags & 0x18).bit_count()):  # a name and a comment
-        at = head.find(0, at) + 1
-    file.seek(member + at + (flags & 2))
+    file.seek(member + (_header_end(file.read(_HEADER_BYTES), 0) or 0))
     decoder, size, crc = zlib.decompressobj(-15), 0, 0
     while not decoder.eof:
         feed = decoder.unconsumed_tail or file.read(_FEED_BYTES)

@@ -51,7 +51,7 @@ def _profile_shard(choice: Choice, with_records: bool, skip_errors: bool, shard:
             start, end = shard.span or (0, file.size or 0)
             name = public_name(file.name)
             try:
-                reach = _profile_span(file, start, end, shard.exact, detect, parts)
+                reach = profile_span(file, start, end, shard.exact, detect, parts)
             except NoArchive as error:
                 reach = start, file.size or 0
                 if start == 0:
@@ -63,11 +63,11 @@ def _profile_shard(choice: Choice, with_records: bool, skip_errors: bool, shard:
     return {"counts": parts.counts, "parts": parts.written, "reach": reach, "refused": refused}
 
 
-def _profile_span(file: File, start: int, end: int, exact: bool, detect: Detect, parts: Parts) -> tuple[int, int]:
+def profile_span(file: File, start: int, end: int, exact: bool, detect: Detect, parts: Parts) -> tuple[int, int]:
     if file.size is None or file.size == MISSING:
         raise NoArchive(NO_FILE)
     first, last = start, end
-    for volume in volumes(file.location, file.size):
+    for volume in volumes(file.location, file.size, start, end):
         if volume.start >= end > 0:
             break
         if volume.end <= start and volume.start < start:

@@ -2,15 +2,20 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple, Protocol
 
 import regex
 from stringzilla import find
 
+from dumpmill.errors import DumpmillError
 from dumpmill.webarchives.detection.values import translate_regex
+
+SEEN_BYTES = 1 << 16
 
 _FEW_OFFSETS = 32  # are cheaper as a cue each than as a search
 _REGEX_BYTES = 8192  # what an expression sees from each offset
+_REGEX_SECONDS = 10
 
 
 class Search(NamedTuple):
@@ -80,17 +85,27 @@ class Pattern:
         self.size = len(source)
         translated, self._literal = translate_regex(source)
         self._regex = regex.compile(translated)
+        self._source = source.decode(errors="replace")
         self._start, self._range, self._stop = start, end - start, end + _REGEX_BYTES
 
     def holds(self, data: bytes) -> bool:
         window = data[self._start : self._stop].ljust(self._stop - self._start, b"\0")
         if len(data) < self._start or (self._literal and find(window, self._literal) < 0):
             return False
+        try:
+            return self._is_in(window)
+        except TimeoutError:
+            cause = f"takes over {_REGEX_SECONDS} s on one payload, so write it with less backtracking"
+            raise DumpmillError(f"The registry's expression {self._source!r} {cause}.") from None
+
+    def _is_in(self, window: bytes) -> bool:
+        match = partial(self._regex.match, window, timeout=_REGEX_SECONDS)
+        search = partial(self._regex.search, window, timeout=_REGEX_SECONDS)
         if not self._range:
-            return bool(self._regex.match(window))
+            return bool(match())
         at = 0
-        while (found := self._regex.search(window, at)) and (at := found.start()) <= self._range:
-            if self._regex.match(window, at, at + _REGEX_BYTES):
+        while (found := search(at)) and (at := found.start()) <= self._range:
+            if match(at, at + _REGEX_BYTES):
                 return True
             at += 1
         return False

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from dumpmill.webarchives.detection import containers
-from dumpmill.webarchives.detection.index import SEEN_BYTES, MagicIndex
+from dumpmill.webarchives.detection.clauses import SEEN_BYTES
+from dumpmill.webarchives.detection.index import MagicIndex
 from dumpmill.webarchives.detection.registry import BINARY, HTML, TEXT, XML, Registry, Source
 from dumpmill.webarchives.detection.sources import read_source
 from dumpmill.webarchives.detection.text import is_text

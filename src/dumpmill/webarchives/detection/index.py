@@ -13,10 +13,8 @@ from operator import and_, getitem, itemgetter
 
 from stringzilla import find
 
-from dumpmill.webarchives.detection.clauses import Search
+from dumpmill.webarchives.detection.clauses import SEEN_BYTES, Search
 from dumpmill.webarchives.detection.registry import Magic
-
-SEEN_BYTES = 1 << 16
 
 _LEADING_BYTES = 6  # always looked at, since most magics differ there
 _NEAR_BYTES = 600  # tables beyond this are consulted only for data that reaches them

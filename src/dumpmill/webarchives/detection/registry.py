@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import regex
 
 from dumpmill.errors import DumpmillError
-from dumpmill.webarchives.detection.clauses import AtLeast, Both, Clause, Literal, Pattern
+from dumpmill.webarchives.detection.clauses import SEEN_BYTES, AtLeast, Both, Clause, Literal, Pattern
 from dumpmill.webarchives.detection.values import decode_value
 
 BINARY = "application/octet-stream"
@@ -17,7 +17,8 @@ TEXT = "text/plain"
 XML = "application/xml"
 ZIP = "application/zip"
 
-_MIME = re.compile(r"\s*([\w!#$%&'*+.^`|~-]+/[\w!#$%&'*+.^`|~-]+)\s*(?:;(.*))?", re.ASCII | re.DOTALL)
+_MOST_NESTING = 50
+_MIME = re.compile(r"\s*([\w!#$%&'*+.^`|~-]+/[\w!#$%&'*+.^`|~-]+)\s*(?:;([ -~]*+)\s*)?", re.ASCII)
 
 
 class Source(NamedTuple):
@@ -63,14 +64,14 @@ class Registry:
     def _read(self, source: Source) -> None:
         try:
             root = ElementTree.fromstring(source.content)
-        except (ElementTree.ParseError, ValueError) as error:
+        except (ElementTree.ParseError, ValueError, LookupError) as error:
             raise DumpmillError(f"{source.name} is no registry of MIME types: {error}.") from None
         if not (entries := list(root.iterfind(".//{*}mime-type"))) and not root.tag.endswith("mime-info"):
             raise DumpmillError(f"{source.name} is no registry of MIME types: it has no mime-type element.")
         for entry in entries:
             try:
                 self._add(entry)
-            except (ValueError, regex.error) as error:
+            except (ValueError, regex.error, RecursionError) as error:
                 raise DumpmillError(f"{source.name}: cannot use the entry for {entry.get('type')}: {error}.") from None
 
     def _add(self, entry: ElementTree.Element) -> None:
@@ -105,12 +106,14 @@ def _named_type(element: ElementTree.Element) -> str:
     return mime
 
 
-def _clauses(parent: ElementTree.Element) -> list[Clause]:
-    return [_clause(child) for child in parent if child.tag.rpartition("}")[2] == "match"]
+def _clauses(parent: ElementTree.Element, depth: int = 0) -> list[Clause]:
+    if depth > _MOST_NESTING:
+        raise ValueError(f"its matches are nested more than {_MOST_NESTING} deep")
+    return [_clause(child, depth) for child in parent if child.tag.rpartition("}")[2] == "match"]
 
 
-def _clause(element: ElementTree.Element) -> Clause:
-    children = _clauses(element)
+def _clause(element: ElementTree.Element, depth: int) -> Clause:
+    children = _clauses(element, depth + 1)
     if count := element.get("minShouldMatch"):
         return AtLeast(int(count), children)
     kind, value, mask = element.get("type", "string"), element.get("value"), element.get("mask")
@@ -118,6 +121,7 @@ def _clause(element: ElementTree.Element) -> Clause:
     start, end = int(first), int(last or first)
     if value is None or not 0 <= start <= end:
         raise ValueError("a match needs a value, and an offset or a rising range of offsets")
+    start, end = min(start, SEEN_BYTES + 1), min(end, SEEN_BYTES + 1)  # further on, all offsets are alike
     test: Clause
     if kind == "regex":
         test = Pattern(decode_value(value, kind), start, end)

@@ -14,7 +14,8 @@ from pathlib import Path
 from dumpmill import storage
 from dumpmill.errors import DumpmillError
 from dumpmill.webarchives.detection.registry import Source
-from dumpmill.webarchives.reading.volumes import ZIP_ERRORS, public_name
+from dumpmill.webarchives.reading.volumes import public_name
+from dumpmill.webarchives.reading.zip_directory import ZIP_ERRORS
 
 log = logging.getLogger(__name__)
 

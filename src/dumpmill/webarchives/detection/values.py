@@ -1,5 +1,6 @@
 """The notations of the registry's `value` and `mask` attributes."""
 
+import math
 import re
 from typing import Literal
 
@@ -14,6 +15,8 @@ _NUMBERS: dict[str, tuple[int, Literal["little", "big"]]] = {
 _ESCAPE = re.compile(r"\\(?:([\\rn])|x(..)|([0-9]{0,3}))", re.DOTALL)
 _NAMED = {"\\": "\\", "r": "\r", "n": "\n"}
 
+_MOST_REPEATS = 100_000  # which `regex` writes out in memory
+_REPEAT = re.compile(rb"(\)?)\{(\d+)")
 _TOKEN = re.compile(r"\\(?:x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|[pP]\{\w+\}|.)|\(\?[a-z]+\)|\{[\d,]+\}|.", re.DOTALL)
 
 
@@ -41,6 +44,10 @@ def _unescape(escape: re.Match[str]) -> str:
 
 def translate_regex(java: bytes) -> tuple[bytes, bytes]:
     """A Java expression over Latin-1 text as one over bytes, and the longest literal that each of its matches holds."""
+    repeats = [(group, int(count)) for group, count in _REPEAT.findall(java)]
+    nested = math.prod(count or 1 for group, count in repeats if group)
+    if nested * max((count or 1 for group, count in repeats if not group), default=1) > _MOST_REPEATS:
+        raise ValueError(f"its expression repeats a part more than {_MOST_REPEATS:,} times")
     pieces: list[str] = []
     literals = [""]
     classes = groups = 0

@@ -44,6 +44,8 @@ def zip_type(file: IO[bytes]) -> str:
     names: set[str] = set()
     ipa: set[str | None] = set()
     for name, read in entries(file):
+        if name in names:  # or one large entry could be inflated again and again
+            continue
         names.add(name)
         if part := _IPA.fullmatch(name):
             ipa.add(part[1])

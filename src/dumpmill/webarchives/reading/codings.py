@@ -26,14 +26,19 @@ _CODING = re.compile(rb"gzip|deflate|\bbr\b|zstd")
 _ERRORS = (GzipError, brotli.error, zstandard.ZstdError, EOFError)
 
 
-def undo(transfer: bytes, content: bytes, head: bytes, rest: Iterable[bytes]) -> tuple[bytes, Iterator[bytes]]:
-    """A body and its two Encoding headers to the payload: all of it or at least `CHUNK_BYTES`, and then the rest."""
+def undo(
+    transfer: bytes, content: bytes, head: bytes, rest: Iterable[bytes], limited: Decoder
+) -> tuple[bytes, Iterator[bytes]]:
+    """A body and its two Encoding headers to the payload: all of it or at least `CHUNK_BYTES`, and then the rest.
+
+    What one decoder hands to the next passes through `limited`, since a bomb need not give any payload.
+    """
     rest = iter(rest)
     if b"chunked" in transfer and _is_chunked(head):
         head, rest = _split(_dechunk(head, rest))
     for coding in _CODING.findall(b"%s,%s" % (content, transfer))[: -_MOST_CODINGS - 1 : -1]:
         if decoder := _decoder(coding, head):
-            head, rest = _decode(decoder, head, rest)
+            head, rest = _decode(decoder, head, limited(rest))
     return head, rest
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from io import BytesIO
+from itertools import islice
 from typing import NamedTuple
 
 from fastwarc.warc import HeaderMap, WarcHeader
@@ -29,8 +30,10 @@ _WARC_START = re.compile(GAP + rb"WARC/\d\.\d+[ \t]*\r?\n", re.IGNORECASE)
 _HTTP_START = re.compile(rb"[\r\n]*+(?:(?:HTTP/[\d.]*|ICY) +(\d{3})?)?", re.IGNORECASE)
 _INTERIM_STATUSES = (b"100", b"102", b"103")
 _INTERIM = re.compile(rb"(?:\s*+HTTP/[\d.]+ 10[023].*+\n(?:[^\r\n].*+\n)*+\r?\n(?=HTTP/))++")
-_ARC_LINE = re.compile(rb"(\S++(?: \S*+)*?) \S++ (\d{8,}+|-) ([^\n]{0,4000}) (\S++)[ \r]*\n")
-_ARC_CERTAIN = rb"(?:filedesc:[^\n]*|[A-Za-z][\w+.-]*+:[^\n]* \d{12,}+ [^\n]{0,4000} \S++[ \r]*)\n"
+_FOLD = re.compile(rb"\r{0,2}\n[ \t]+")
+_ARC_LINE = re.compile(rb"(?>(\S++(?: \S*+)*?) \S++ (\d{8,}+|-) )([^\n]*) (\S++)[ \r]*+\n")
+_ARC_CERTAIN = rb"(?:filedesc:[^\n]*+|[A-Za-z][\w+.-]*+:(?>[^\n]*? \d{12,}+ )[^\n]* \S++[ \r]*+)\n"
+_MOST_HINTS = 8  # within a header that is sought; without a limit, a file of hints would take quadratic time
 _ARC_VERSION_2 = re.compile(rb"(?: \S+){5}$")
 
 
@@ -48,8 +51,11 @@ class Format(NamedTuple):
         """The first record that begins in [start, end), or -1."""
         for hint in self.hint.finditer(data, max(start - 1, 0), end + 16):
             at = hint.start() + (hint[0][:1] == b"\n")
-            if start <= at < end and self.begins(data, at) and self.parse(data, at):
-                return at
+            if start <= at < end and self.begins(data, at):
+                limit = at + HEADER_BYTES
+                later = next(islice(self.hint.finditer(data, at + 1, limit), _MOST_HINTS, None), None)
+                if self.parse(data[at : later.end() if later else limit], 0):
+                    return at
         return -1
 
 
@@ -81,9 +87,9 @@ def _fields(header: bytes) -> HeaderMap:
     """FastWARC needs CRLF line ends and a header of modest size, neither of which old crawls promise."""
     fields = HeaderMap()
     if len(header) > _FASTWARC_HEADER_BYTES:
-        for line in _LINE_END.split(header)[1:]:
+        for line in _LINE_END.split(_FOLD.sub(b" ", header))[1:]:
             name, _, value = line.partition(b":")
-            fields.append_bytes(name, value.strip())
+            fields.append_bytes(name.strip(), value.strip())
         return fields
     if header.count(b"\n") != header.count(b"\r"):
         header = _LINE_END.sub(b"\r\n", header)

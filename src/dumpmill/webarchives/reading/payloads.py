@@ -1,6 +1,7 @@
 """From a record's block to a row: what its payload is said to be, what it is, and how long."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Protocol
 
 from dumpmill.webarchives.reading.codings import undo
@@ -8,7 +9,7 @@ from dumpmill.webarchives.reading.headers import PROFILED, Header, parse_http
 
 BOMB_BYTES = 1 << 30
 BOMB_RATIO = 1100  # a little more than deflate can reach
-BOMB = f"it decodes to over 1 GiB and {BOMB_RATIO:,} times its size, so its length is counted only that far"
+BOMB = f"it decodes to over {BOMB_RATIO:,} times its size, so its length is counted only up to a limit"
 
 Row = tuple[int, bytes, bytes, int, bytes, str, int, bool]
 """Offset, URL, date, status (0 for none), declared type, detected type, length, and whether it is a bomb."""
@@ -33,23 +34,33 @@ def examine(
         elif declared[:16].lower() == b"application/http":
             declared = b""
     head = data[start:end]
-    if transfer or content:
-        head, rest = undo(transfer, content, head, rest or ())
-    if rest is None:
+    if not (transfer or content or rest):
         return offset, url, date, status, declared, detect(head), len(head), False
 
-    length, limit = len(head), max(BOMB_BYTES, BOMB_RATIO * stored)
+    gauge, most = _Gauge(), BOMB_RATIO * max(stored, len(head))
+    head, rest = undo(transfer, content, head, rest or (), partial(gauge.up_to, most))
+    most = max(BOMB_BYTES, most)
+    length = len(head)
 
     def counted(pieces: Iterator[bytes]) -> Iterator[bytes]:
         nonlocal length
         for piece in pieces:
             length += len(piece)
-            if length > limit:
-                return
             yield piece
 
-    rest = counted(rest)
+    rest = gauge.up_to(most - length, counted(rest))
     detected = detect(head, rest)
     for _ in rest:
         pass
-    return offset, url, date, status, declared, detected, min(length, limit), length > limit
+    return offset, url, date, status, declared, detected, min(length, most), gauge.burst
+
+
+class _Gauge:
+    burst = False
+
+    def up_to(self, room: int, pieces: Iterable[bytes]) -> Iterator[bytes]:
+        for piece in pieces:
+            if (room := room - len(piece)) < 0:
+                self.burst = True
+                return
+            yield piece

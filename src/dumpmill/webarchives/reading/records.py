@@ -14,6 +14,7 @@ from dumpmill.compression.gzip_members import MEMBER_START, Broken, find_member,
 from dumpmill.webarchives.reading.headers import ARC, ARC_DESCRIPTION, GAP, HEADER_BYTES, WARC, Format, Header
 from dumpmill.webarchives.reading.runs import NOWHERE, Runs
 from dumpmill.webarchives.reading.volumes import NoArchive
+from dumpmill.webarchives.reading.zip_directory import ENTRY_START
 
 T = TypeVar("T")
 
@@ -27,6 +28,7 @@ _SOUGHT_BYTES = 16 * CHUNK_BYTES  # how far into a file with a damaged start a r
 _ENDINGS = (b"\r\n\r\n", b"\n")  # of a gzip member that holds one record
 _DESCRIPTION_BYTES = 1 << 16
 _NO_DESCRIPTION = re.compile(rb"\0|\nHTTP/\d")
+_OVERREACHES = "its length reaches into the next record"
 _SKIP_GAP = re.compile(GAP).match
 
 
@@ -58,7 +60,7 @@ def identify(file: IO[bytes]) -> tuple[Format, bool]:
             # Its first record is damaged, or split among members, or lost with the only member.
             if not head or form.search(head, 0, len(head)) >= 0 or b"WARC/".startswith(head[:5]):
                 return form, True
-    if head.startswith(b"PK\3\4"):
+    if head.startswith(ENTRY_START):
         raise NoArchive("it is a zip file that is cut off, damaged or inside another, and no record is stored in it")
     raise NoArchive(f"it is no ARC, WARC or WACZ file, but begins with {head[:20]!r}")
 
@@ -84,6 +86,7 @@ class RecordReader(Generic[T]):
     def __init__(self, file: IO[bytes], form: Format, gzipped: bool, start: int, end: int, examine: Examine[T]) -> None:
         self._runs = Runs(file, start, form, gzipped)
         self._form, self._end, self._examine = form, end, examine
+        self._was_misled = False
         self.stopped_at: int | None = None
         """None if the file ended first."""
 
@@ -150,7 +153,7 @@ class RecordReader(Generic[T]):
         if length < 0 or not self._is_end(data, end):
             end = min(1 + HELD_BYTES if length < 0 else end, len(data))
             if (inner := self._form.search(data, 1, end)) >= 0:
-                end, cause = 1 + len(data[1:inner].rstrip(b"\r\n")), "its length reaches into the next record"
+                end, cause = 1 + len(data[1:inner].rstrip(b"\r\n")), _OVERREACHES
             elif length < 0:
                 end = 1 + len(data[1:end].rstrip(b"\r\n"))
             elif end < 1 + length and not runs.ends_in_damage:
@@ -173,6 +176,11 @@ class RecordReader(Generic[T]):
         runs, length = self._runs, header[1]
         runs.advance(header[0], CHUNK_BYTES)
         start, end = runs.base, runs.base + length
+        if self._was_misled:  # so look first, or each of many false lengths would cost the rest of the file
+            if (inner := self._record_within(start, end)) is not None:
+                yield Damage(offset, "the record", _OVERREACHES)
+                return inner
+            runs.rewind(start)
 
         def pieces() -> Iterator[bytes]:
             at = 0
@@ -194,10 +202,9 @@ class RecordReader(Generic[T]):
         reached = runs.base
         if reached < end or not self._is_end(runs.data, 0):
             if not runs.gzipped:
-                runs.rewind(start)
-                inner = self._seek_record(0, reached)
-                if runs.base + inner < reached:
-                    yield Damage(offset, "the record", "its length reaches into the next record")
+                if (inner := self._record_within(start, end)) is not None:
+                    self._was_misled = True
+                    yield Damage(offset, "the record", _OVERREACHES)
                     return inner
                 runs.rewind(reached)
             elif reached == end:
@@ -211,6 +218,17 @@ class RecordReader(Generic[T]):
             if reached < end and not runs.ends_in_damage:
                 yield Damage(offset, "the record", _cut_short(reached - start, length))
         return 0
+
+    def _record_within(self, start: int, end: int) -> int | None:
+        """In a plain file, the index of the first record inside a block whose end is none."""
+        runs = self._runs
+        runs.rewind(end - 1)
+        runs.advance(0, 1 + HEADER_BYTES)
+        if self._is_end(runs.data, 1):
+            return None
+        runs.rewind(start)
+        inner = self._seek_record(0, end)
+        return inner if inner < len(runs.data) and runs.base + inner < end else None
 
     def _skip_junk(self, at: int) -> Generator[Damage, None, int]:
         runs = self._runs

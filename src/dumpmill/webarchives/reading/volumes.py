@@ -2,10 +2,8 @@
 
 import io
 import re
-import struct
 import time
 import zipfile
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import pairwise
@@ -15,16 +13,17 @@ from dumpmill import storage
 from dumpmill.errors import DumpmillError
 from dumpmill.web.addresses import shown
 from dumpmill.webarchives.reading.inflated import Inflated
+from dumpmill.webarchives.reading.zip_directory import ENTRY_START, local_header, read_directory
 
 ARCHIVE_NAME = re.compile(r"(?:^|/)(?!\._)[^/]*\.(?:w?arc(?:\.gz)?|wacz)$", re.IGNORECASE)
 """`._` begins the names of macOS's attribute files."""
 
-ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeError, struct.error)
 RETRY_SECONDS = (0.1, 1, 5)
 
-_LENGTHS_AT = 26  # of the name and the extra field, which end an entry's header
+_DESCRIPTOR_BYTES = 24  # at most, between an entry's data and the next header
 _NAMING_PARAMETER = re.compile(r"(?:id|file|filename|name|path)=", re.IGNORECASE)
 _ENCRYPTED = 1
+_WACZ_ARCHIVE = re.compile(r"archive/[^./][^/]*")  # the specification only recommends an extension
 
 
 class NoArchive(Exception):
@@ -107,27 +106,40 @@ class Volume(NamedTuple):
     """What is wrong with it as an entry of a zip file, once it has been read."""
 
 
-def volumes(location: str, size: int) -> Iterator[Volume]:
-    """In the file's order. Each is open until the next one is asked for."""
+def volumes(location: str, size: int, start: int, end: int) -> Iterator[Volume]:
+    """Those that may reach into [start, end), in the file's order. Each is open until the next one is asked for."""
     with _window(location, 0, size) as file:
-        if file.read(4) != b"PK\3\4":
+        # A download that was cut has no directory, but stored records can be found without one.
+        if file.read(len(ENTRY_START)) != ENTRY_START or not ((directory := read_directory(file)) and directory[0]):
             yield Volume(None, file, 0, size)
             return
-        try:
-            package = zipfile.ZipFile(file)
-        except ZIP_ERRORS:  # a download that was cut has no directory, but stored records can be found without one
-            yield Volume(None, file, 0, size)
-            return
-        entries = sorted(package.infolist(), key=lambda entry: entry.header_offset)
-        if not any(ARCHIVE_NAME.search(entry.filename) for entry in entries):
+        entries, directory_start = directory
+        is_wacz = any(entry.filename == "datapackage.json" for entry in entries)
+
+        def is_archive(name: str) -> bool:
+            return bool(ARCHIVE_NAME.search(name) or (is_wacz and _WACZ_ARCHIVE.fullmatch(name)))
+
+        if not any(is_archive(entry.filename) for entry in entries):
             raise NoArchive("it is a zip file with no ARC or WARC file inside")
-        # Whatever a damaged header claims, no entry reaches into the next.
-        starts = [min(max(entry.header_offset, 0), size - 1) for entry in entries]
-        for entry, (start, limit) in zip(entries, pairwise([*starts, size]), strict=True):
-            if ARCHIVE_NAME.search(entry.filename):
-                volume = _entry(location, file, entry, start, limit)
+        # Whatever a damaged directory claims, no entry reaches into the next.
+        places = [min(max(entry.header_offset, 0), directory_start) for entry in entries]
+        if places[0]:
+            yield _unlisted(0, places[0])
+        for entry, (place, limit) in zip(entries, pairwise([*places, directory_start]), strict=True):
+            if place >= end or limit < start:
+                continue
+            header = local_header(file, place)
+            data_start = header.data_start if header else limit
+            data_end = min(limit, data_start + entry.compress_size)
+            if name := next(filter(is_archive, (entry.filename, header.name if header else "")), None):
+                if fault := _fault(entry, data_start, data_end):
+                    yield _unreadable(name, place, limit, fault)
+                    continue
+                volume = _entry(name, _window(location, data_start, data_end - data_start), entry, data_start, data_end)
                 with volume.file:
                     yield volume
+            if limit - data_end > _DESCRIPTOR_BYTES:
+                yield _unlisted(data_end, limit)
 
 
 def public_name(name: str) -> str:
@@ -138,23 +150,29 @@ def public_name(name: str) -> str:
     return f"{shown(name)}?{naming}" if naming else shown(name)
 
 
-def _entry(location: str, file: IO[bytes], entry: zipfile.ZipInfo, header: int, limit: int) -> Volume:
-    file.seek(header + _LENGTHS_AT)
-    lengths = file.read(4)
-    start = header + _LENGTHS_AT + 4 + int.from_bytes(lengths[:2], "little") + int.from_bytes(lengths[2:], "little")
-    end = min(limit, start + entry.compress_size)
+def _fault(entry: zipfile.ZipInfo, start: int, end: int) -> str | None:
     if entry.flag_bits & _ENCRYPTED:
-        fault = "it is encrypted"
-    elif start >= end:
-        fault = "it is empty, or its zip header is damaged"
-    elif entry.compress_type == zipfile.ZIP_STORED:
-        return Volume(entry.filename, _window(location, start, end - start), start, end)
-    elif entry.compress_type == zipfile.ZIP_DEFLATED:
-        inflated = Inflated(_window(location, start, end - start), entry)
-        return Volume(entry.filename, io.BufferedReader(inflated), start, end, False, lambda: inflated.fault)
-    else:
-        fault = "it is neither stored nor deflated"
-    return Volume(entry.filename, io.BytesIO(), header, limit, False, lambda: fault)
+        return "it is encrypted"
+    if start >= end:
+        return "it is empty, or its zip header is damaged"
+    is_known = entry.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+    return None if is_known else "it is neither stored nor deflated"
+
+
+def _entry(name: str, packed: IO[bytes], entry: zipfile.ZipInfo, start: int, end: int) -> Volume:
+    if entry.compress_type == zipfile.ZIP_STORED:
+        return Volume(name, packed, start, end)
+    inflated = Inflated(packed, entry)
+    return Volume(name, io.BufferedReader(inflated), start, end, False, lambda: inflated.fault)
+
+
+def _unlisted(start: int, end: int) -> Volume:
+    cause = f"bytes {start:,} to {end:,} of the zip file are in no entry of its directory, so what they hold is lost"
+    return _unreadable("", start, end, cause)
+
+
+def _unreadable(name: str, start: int, end: int, cause: str) -> Volume:
+    return Volume(name, io.BytesIO(), start, end, False, lambda: cause)
 
 
 def _window(location: str, start: int, size: int) -> IO[bytes]:
