@@ -42,7 +42,7 @@ def records_table(rows: Sequence[Row], places: Sequence[tuple[bytes, bytes | Non
         "url": strings(_texts(urls)),
         "date": strings(_texts(dates)),
         "status": optional_integers([status or None for status in statuses]),
-        "declared": strings(list(map(_declared_type, declared))),
+        "declared": strings(list(map(declared_type, declared))),
         "detected": strings(list(map(str.encode, detected))),
         "length": integers(lengths),
         "entry": optional_strings([entry for _, entry in places]),
@@ -127,7 +127,7 @@ def _counts_table(rows: Sequence[Row]) -> Any:
             b"year": year if len(year) == 4 and year.isdigit() else b"",
             b"host": as_text(name.decode(errors="surrogateescape").lower().rstrip(".")) if name else b"",
             b"status": b"%d" % status if status else b"",
-            b"declared": _declared_type(declared),
+            b"declared": declared_type(declared),
         }
         for breakdown, value in values.items():
             total = totals[breakdown, value, mime]
@@ -148,6 +148,6 @@ def _texts(values: Sequence[bytes]) -> Sequence[bytes]:
 
 
 @lru_cache(maxsize=128)
-def _declared_type(header: bytes) -> bytes:
+def declared_type(header: bytes) -> bytes:
     """Without parameters, and in lower case."""
     return as_text(header.partition(b";")[0].strip().lower())

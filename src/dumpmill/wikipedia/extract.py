@@ -44,7 +44,7 @@ def extract(
     if not made:
         step.finish()
         return
-    outputs = [_output(dataset, dataset in wanted, dataset in staged) for dataset in made]
+    outputs = [output_of(dataset, dataset in wanted, dataset in staged) for dataset in made]
     pages = open_store(store)
     site = describe_site(order.code, pages.header, order.siteinfo)
     mappings = None
@@ -63,7 +63,7 @@ def load(dataset: Dataset) -> Any:
     return getattr(importlib.import_module(dataset.module), dataset.function.partition(":")[2])
 
 
-def _output(dataset: Dataset, published: bool, staged: bool) -> Output:
+def output_of(dataset: Dataset, published: bool = True, staged: bool = False) -> Output:
     if dataset.extractor == CUSTOM:
         from dumpmill.wikipedia.custom import CustomExtractor
 

@@ -1,6 +1,6 @@
 """The step that finds what each template redirect finally leads to."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from dumpmill.engine import Step, read_manifests
@@ -21,17 +21,23 @@ _QUERY = f"""
 def collect_redirects(step: Step, code: str, siteinfo: str | None, store_manifests: Sequence[Path]) -> None:
     store = open_store(store_manifests)
     titles = Titles(describe_site(code, store.header, siteinfo))
+    tables = {"pages": [shard.path for shard in store.shards]}
+    pages = read_rows(step.sql("templates", _QUERY, tables)) if store.shards else ()
+    step.finish(templates=final_templates(titles, pages))
+
+
+def final_templates(titles: Titles, pages: Iterable[tuple[str, str | None]]) -> dict[str, str]:
+    """From the title and the redirect of each template page."""
     direct: dict[str, str] = {}
     with_colon = {}  # only the dump can tell these from magic words
-    tables = {"pages": [shard.path for shard in store.shards]}
-    for title, redirect in read_rows(step.sql("templates", _QUERY, tables)) if store.shards else ():
+    for title, redirect in pages:
         name = title.partition(":")[2]
         if ":" in name:
             with_colon[name] = name
         target = redirect and titles.parse(redirect)
         if target and target.namespace == TEMPLATE and target.language is None:
             direct[name] = target.name
-    step.finish(templates=with_colon | follow(direct))
+    return with_colon | follow(direct)
 
 
 def template_redirects(manifests: Sequence[Path]) -> dict[str, str]:

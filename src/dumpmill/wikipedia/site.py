@@ -76,6 +76,11 @@ def describe_site(code: str, header: Header, siteinfo: str | None) -> Site:
     return _other_wiki(code, header, info)
 
 
+def wikipedia_of(header: Header) -> str | None:
+    """The code of the Wikipedia that a dump comes from; None for any other wiki."""
+    return _wikipedia_named(header.dbname, header.base, "")
+
+
 @cache
 def wikipedia_site(code: str) -> Site:
     """A Wikipedia as the built-in facts alone describe it."""

@@ -1,16 +1,14 @@
 """The type check: a mapped fact is set apart where the ontology rules out the class of its subject or its object."""
 
 from collections import defaultdict
-from functools import cache, partial
-from typing import Literal
+from functools import partial
 
 from dumpmill import columns
 from dumpmill.wikipedia.catalogue.model import Dataset
+from dumpmill.wikipedia.ontology.consistency import Fault, TypeCheck
 from dumpmill.wikipedia.ontology.model import Ontology
 from dumpmill.wikipedia.postprocess import redirects
 from dumpmill.wikipedia.postprocess.rewrite import Context, Lookup, Rewrite, Table
-
-Fault = Literal["domain", "range"]
 
 _OBJECTS = "mappingbased-objects-uncleaned"
 _CLASSES = """
@@ -47,24 +45,12 @@ def _classes(context: Context) -> Lookup:
 
 def _select(ontology: Ontology, targets: Lookup, types: Lookup, fault: Fault | None, table: Table, shard: str) -> Table:
     table = redirects.follow(targets, table, shard)
-    classes = defaultdict(set)
+    classes: dict[str, set[str]] = defaultdict(set)
     for resource, its_class in zip(*(column.to_pylist() for column in types.of_shard(shard)), strict=True):
         classes[resource].add(its_class)
 
-    @cache
-    def excludes(bound: str, its_class: str) -> bool:
-        related = ontology.related(its_class)
-        return bound not in related and not ontology.disjoint(bound).isdisjoint(related)
-
-    def ruled_out(resource: str, bound: str) -> bool:
-        """With several classes, one that fits is enough."""
-        return resource in classes and all(excludes(bound, its_class) for its_class in classes[resource])
-
-    chosen = []
+    check = TypeCheck(ontology, classes.get)
     triples = zip(*(table[name].to_pylist() for name in ("subject", "predicate", "object")), strict=True)
-    for row, (subject, predicate, term) in enumerate(triples):
-        known = ontology.properties.get(predicate)
-        faults = {"domain": ruled_out(subject, known.domain), "range": ruled_out(term, known.range)} if known else {}
-        if faults.get(fault) if fault else not any(faults.values()):
-            chosen.append(row)
+    found = (check.faults(*triple) for triple in triples)
+    chosen = [row for row, faults in enumerate(found) if (fault in faults if fault else not faults)]
     return table.take(columns.integers(chosen))
