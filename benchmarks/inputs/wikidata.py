@@ -6,27 +6,105 @@ import itertools
 import json
 import random
 import re
-from collections.abc import Sequence
+import shutil
+import uuid
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 import duckdb
 
-_ENTITIES_PER_MEMBER = 1000
+_MEMBER_BYTES = 5_000_000
 _OWN_ID = re.compile(rb'"id":"[QPLqpl][0-9]+(?=\$|","labels")')
 
 
 def write_dump(path: Path, samples: Sequence[Path], megabytes: float) -> None:
     """The samples' items over and over, shuffled, each copy with an id of its own."""
     templates = [template for sample in samples for template in _templates(sample)]
-    chance, numbers, left = random.Random(0), itertools.count(200_000_000), megabytes * 1e6
+    chance = random.Random(0)
+    entities = ((b'"id":"Q%d' % number).join(chance.choice(templates)) for number in itertools.count(200_000_000))
+    _write_members(path, entities, megabytes)
+
+
+def write_kind(path: Path, kind: str, megabytes: float) -> None:
+    """Made-up entities of one of `KINDS`."""
+    chance = random.Random(0)
+    _write_members(path, (KINDS[kind](chance, number).encode() for number in itertools.count(1)), megabytes)
+
+
+def write_bzip2(path: Path, dump: Path) -> None:
+    with gzip.open(dump) as text, bz2.open(path, "wb") as packed:
+        shutil.copyfileobj(text, packed)
+
+
+def _write_members(path: Path, entities: Iterable[bytes], megabytes: float) -> None:
+    entities, left = iter(entities), megabytes * 1e6
     with path.open("wb") as file:
         for separator in itertools.chain([b"[\n"], itertools.repeat(b",\n")):
-            chosen = chance.choices(templates, k=_ENTITIES_PER_MEMBER)
-            text = b",\n".join((b'"id":"Q%d' % next(numbers)).join(pieces) for pieces in chosen)
+            text = bytearray(next(entities))
+            while len(text) < _MEMBER_BYTES:
+                text += b",\n" + next(entities)
             file.write(gzip.compress(separator, mtime=0) + gzip.compress(text, 6, mtime=0))
             if (left := left - len(text)) <= 0:
                 break
         file.write(gzip.compress(b"\n]\n", mtime=0))
+
+
+def _term(chance: random.Random, language: str = "en") -> str:
+    word = "".join(chance.choices("aeioubdgklmnrst", k=chance.randint(4, 12)))
+    return f'{{"{language}":{{"language":"{language}","value":"{word}"}}}}'
+
+
+def _snak(property: str, value: int | str) -> str:
+    """A number is an item's."""
+    item = f'{{"entity-type":"item","numeric-id":{value},"id":"Q{value}"}},"type":"wikibase-entityid"'
+    content, datatype = (item, "wikibase-item") if isinstance(value, int) else (f'"{value}","type":"string"', "string")
+    return f'{{"snaktype":"value","property":"{property}","datavalue":{{"value":{content}}},"datatype":"{datatype}"}}'
+
+
+def _statement(chance: random.Random, owner: str, snak: str, more: str = "") -> str:
+    id = f"{owner}${uuid.UUID(int=chance.getrandbits(128))}"
+    return f'{{"mainsnak":{snak},"type":"statement","id":"{id}","rank":"normal"{more}}}'
+
+
+def _tiny(chance: random.Random, number: int, claims: str = "") -> str:
+    """A label and a class, which is Q5 for a tenth."""
+    kind = _statement(chance, f"Q{number}", _snak("P31", chance.choice([5, *range(4167830, 4167839)])))
+    return f'{{"type":"item","id":"Q{number}","labels":{_term(chance)},"claims":{{"P31":[{kind}]{claims}}}}}'
+
+
+def _huge(chance: random.Random, number: int) -> str:
+    """An article of 5,000 authors, each with a place in the list and a reference."""
+    snaks = f'"snaks":{{"P248":[{_snak("P248", 5412157)}]}},"snaks-order":["P248"]'
+    cited = f'"references":[{{"hash":"{chance.randbytes(20).hex()}",{snaks}}}]'
+    authors = (
+        _statement(
+            chance,
+            f"Q{number}",
+            _snak("P50", chance.randrange(1, 10**8)),
+            f',"qualifiers":{{"P1545":[{_snak("P1545", str(place))}]}},"qualifiers-order":["P1545"],{cited}',
+        )
+        for place in range(5000)
+    )
+    return _tiny(chance, number, f',"P50":[{",".join(authors)}]')
+
+
+def _lexeme(chance: random.Random, number: int) -> str:
+    """A dozen forms and a sense, which is Q5's for a tenth."""
+    id, language = f"L{number}", chance.choice(["de", "et", "ru"])
+    forms = ",".join(
+        f'{{"id":"{id}-F{form}","representations":{_term(chance, language)},'
+        f'"grammaticalFeatures":["Q{110786 + form % 2}","Q{131105 + form // 2}"],"claims":{{}}}}'
+        for form in range(1, 13)
+    )
+    kind = _statement(chance, id, _snak("P31", chance.choice([5, *range(499327, 499336)])))
+    return (
+        f'{{"type":"lexeme","id":"{id}","lemmas":{_term(chance, language)},"lexicalCategory":"Q1084",'
+        f'"language":"Q188","claims":{{"P31":[{kind}]}},"forms":[{forms}],'
+        f'"senses":[{{"id":"{id}-S1","glosses":{_term(chance)},"claims":{{}}}}]}}'
+    )
+
+
+KINDS: dict[str, Callable[[random.Random, int], str]] = {"tiny items": _tiny, "huge items": _huge, "lexemes": _lexeme}
 
 
 def _templates(sample: Path) -> list[list[bytes]]:

@@ -44,7 +44,7 @@ def test_more_notes_than_expected_and_deep_nesting_are_handled():
     crowded = b'{"id":"Q1","aliases":{"en":[' + b",".join([b'{"value":""}'] * 300_000) + b"]}}"
     batch = Batch.of([crowded, b'{"id":"Q2","x":' + b"[" * 5000 + b"]" * 5000 + b"}"])
     assert len(batch.terms) == 300_000
-    assert batch.outcomes.tolist() == [parser.REGULAR, parser.NOT_JSON]
+    assert batch.outcomes.tolist() == [parser.REGULAR, parser.TOO_DEEP]
 
 
 def test_columns_of_text_agree_with_lists():

@@ -10,6 +10,7 @@ from dumpmill.wikidata.selection.ids import IdSet
 from dumpmill.wikidata.selection.matching import Claims, Matcher, prefilter_for
 from dumpmill.wikidata.shredding.batch import Batch
 from dumpmill.wikidata.shredding.memory import allocate
+from dumpmill.wikidata.shredding.parser import NOT_JSON
 from wikidata_samples import line, random_entities
 
 
@@ -82,9 +83,11 @@ def test_a_lost_or_stray_character_is_noticed():
         for put in (b"", b"x", b",", b'"')
     ]
     # What a string's escapes mean is left to the parser.
-    broken = [text for text, outcome in zip(changed, Batch.of(changed).outcomes, strict=True) if outcome == 2]
+    broken = [text for text, outcome in zip(changed, Batch.of(changed).outcomes, strict=True) if outcome == NOT_JSON]
     missed = [text for text, passed in zip(broken, passes(prefilter, broken), strict=True) if not passed]
     assert len(broken) > 10_000
     assert [
-        text for text in missed if Batch.of([re.sub(rb'\\[^"\\]', b"", text)]).outcomes[0] == 2 and b"\\\\" not in text
+        text
+        for text in missed
+        if Batch.of([re.sub(rb'\\[^"\\]', b"", text)]).outcomes[0] == NOT_JSON and b"\\\\" not in text
     ] == []

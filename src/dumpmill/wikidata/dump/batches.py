@@ -10,10 +10,10 @@ import numpy as np
 from dumpmill import storage
 from dumpmill.compression import spans
 from dumpmill.compression.parts import PartWriter
-from dumpmill.wikidata.dump.lines import RUN_BYTES, Run, cut_runs
+from dumpmill.wikidata.dump.lines import RUN_BYTES, Run, cut_runs, gathered
 from dumpmill.wikidata.dump.reading import Reading
 from dumpmill.wikidata.dump.shards import Shard
-from dumpmill.wikidata.shredding.batch import Batch, laid_out
+from dumpmill.wikidata.shredding.batch import Batch
 from dumpmill.wikidata.shredding.prefilter import Prefilter
 
 _SIFTED_BYTES = 500_000  # while they are still in the processor's cache
@@ -27,7 +27,7 @@ def read_batches(shard: Shard, reading: Reading, prefilter: Prefilter | None, ta
         if shard.stored:
             runs = _with_offsets(runs, f"{shard.span.source.location}.offsets")
         if prefilter:
-            runs = _gathered(run.sifted(reading, prefilter) for run in runs)
+            runs = gathered(run.sifted(reading, prefilter) for run in runs)
         yield from filter(len, (run.parse(reading)[0] for run in runs))
     tally |= reader.tally()
 
@@ -39,24 +39,9 @@ def _with_offsets(runs: Iterable[Run], location: str) -> Iterator[Run]:
         yield run
 
 
-def _gathered(runs: Iterable[Run]) -> Iterator[Run]:
-    """The few lines of many runs, as runs that are worth a parse."""
-    lines: list[bytes] = []
-    offsets, size, is_ascii = [], 0, True
-    for run in runs:
-        lines += map(run.line, range(len(run)))
-        offsets.append(run.offsets)
-        size, is_ascii = size + int(np.diff(run.spans).sum()), is_ascii and run.is_ascii
-        if size >= RUN_BYTES // 3:
-            yield Run(*laid_out(lines), np.concatenate(offsets), is_ascii)
-            lines, offsets, size, is_ascii = [], [], 0, True
-    if lines:
-        yield Run(*laid_out(lines), np.concatenate(offsets), is_ascii)
-
-
 def write_store(runs: Iterable[Run], prefix: str, shard_bytes: int) -> list[tuple[str, int]]:
     """Copy lines into files of a shard each, beside their offsets in the dump. Gives each file's name and content."""
-    lines = ((run.line(index), offset) for run in runs for index, offset in enumerate(run.offsets.tolist()))
+    lines = (line for run in runs for line in zip(run.lines.values(), run.offsets.tolist(), strict=True))
     files: list[tuple[str, int]] = []
     for first in lines:
         location, size, offsets = f"{prefix}{len(files):06}.json.gz", 0, []

@@ -3,23 +3,25 @@
 A span owns the lines that follow a line feed inside it, and the file's first span also the first line.
 """
 
-import codecs
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from dumpmill.compression.chunks import Chunk, Damage
 from dumpmill.wikidata.dump.reading import Reading
-from dumpmill.wikidata.shredding.batch import Batch
-from dumpmill.wikidata.shredding.memory import Bytes, Numbers, allocate
+from dumpmill.wikidata.shredding.batch import Batch, laid_out
+from dumpmill.wikidata.shredding.kernels import find_lines
+from dumpmill.wikidata.shredding.memory import Bytes, Mask, Numbers, address_of, allocate
 from dumpmill.wikidata.shredding.prefilter import Prefilter
+from dumpmill.wikidata.shredding.text import Text, packed
 
 RUN_BYTES = 7_000_000  # parsed at once: enough to outweigh the calls, and not much more than the processor's cache
-MAX_LINE_BYTES = 200_000_000  # Wikidata's largest entities have about 5 MB
+MAX_LINE_BYTES = 50_000_000  # Wikidata's largest entities have about 5 MB
 
-_AROUND = b" \t\r\n,\0"
+_USUAL_LINE_BYTES = 500
 _ID = re.compile(rb'"id" ?: ?"([QPL][0-9]+)"')
 
 
@@ -31,62 +33,77 @@ class Run:
     """Each entity's start and end in the buffer."""
     offsets: Numbers
     """Where each is in the file; in a compressed file, roughly."""
-    is_ascii: bool
+    garbled: Mask
+    """Which are not UTF-8."""
 
     def __len__(self) -> int:
         return len(self.spans)
 
-    def line(self, index: int) -> bytes:
-        start, end = self.spans[index]
-        return self.buffer[start:end].tobytes()
+    @property
+    def lines(self) -> Text:
+        return Text(address_of(self.buffer) + self.spans[:, 0], self.spans[:, 1] - self.spans[:, 0], self.buffer)
 
-    def only(self, lines: slice | Numbers) -> "Run":
-        return Run(self.buffer, self.size, self.spans[lines], self.offsets[lines], self.is_ascii)
+    def only(self, lines: slice | Numbers | Mask) -> "Run":
+        return Run(self.buffer, self.size, self.spans[lines], self.offsets[lines], self.garbled[lines])
 
     def sifted(self, reading: Reading, prefilter: Prefilter) -> "Run":
         """The lines that have to be parsed. The others count as read."""
-        wanted = prefilter.passes(self.buffer, self.spans)
-        wanted[list(self._not_utf8())] = True
-        reading.lines += len(self) - int(wanted.sum())
-        return self.only(np.flatnonzero(wanted))
+        wanted = self.only(prefilter.passes(self.buffer, self.spans) | self.garbled)
+        reading.lines += len(self) - len(wanted)
+        return wanted
 
     def parse(self, reading: Reading) -> tuple[Batch, Numbers]:
         """The entities, and the line of each. Broken lines are reported."""
-        faults = self._not_utf8()
-        lines = np.delete(np.arange(len(self)), list(faults))
+        lines = np.flatnonzero(~self.garbled)
         batch, refused = Batch.parse(self.buffer, self.size, self.spans[lines])
-        faults |= {int(lines[index]): cause for index, cause in refused.items()}
-        for line, cause in sorted(faults.items()):
-            named = _ID.search(self.line(line)[:500])
+        faults = {int(lines[index]): cause for index, cause in refused.items()}
+        for line in sorted([*faults, *np.flatnonzero(self.garbled).tolist()]):
+            text = self.buffer.data[slice(*self.spans[line])]
+            cause = faults.get(line) or f"it is not UTF-8, at byte {_first_garbled(text):,} of the line"
+            named = _ID.search(text[:500])
             reading.report(int(self.offsets[line]), f"the line of {named[1].decode()}" if named else "a line", cause)
-        reading.lines += len(self) - len(faults)
+        reading.lines += len(batch)
         return batch, np.delete(lines, list(refused))
 
-    def _not_utf8(self) -> dict[int, str]:
-        faults = {}
-        for line, (start, end) in enumerate(() if self.is_ascii else self.spans.tolist()):
-            try:
-                str(self.buffer.data[start:end], "utf-8")
-            except UnicodeDecodeError as error:
-                faults[line] = f"it is not UTF-8, at byte {error.start + 1:,} of the line"
-        return faults
+
+def gathered(runs: Iterable[Run]) -> Iterator[Run]:
+    """The few lines of many runs, as runs that are worth a parse."""
+    taken: list[tuple[Bytes, Numbers, Numbers, Mask]] = []
+    size = 0
+
+    def joined() -> Run:
+        pieces, *columns = zip(*taken, strict=True)
+        lengths, offsets, garbled = map(np.concatenate, columns)
+        taken.clear()
+        return Run(*laid_out(pieces, lengths), offsets, garbled)
+
+    for run in filter(len, runs):
+        lines = run.lines
+        taken.append((packed(lines, b"\n")[0], lines.lengths, run.offsets, run.garbled))
+        if (size := size + lines.size) >= RUN_BYTES // 2:
+            yield joined()
+            size = 0
+    if taken:
+        yield joined()
 
 
 def cut_runs(
     chunks: Iterable[Chunk | Damage], first: bool, reading: Reading, run_bytes: int = RUN_BYTES
 ) -> Iterator[Run]:
     """`first` says whether the chunks begin with the file."""
-    pending = _Pending(reading, first)
+    pending = _Pending(reading)
+    if first:
+        pending.add(Chunk(0, b"\n"))
     for chunk in chunks:
         if isinstance(chunk, Damage):
-            pending.drop_line()
+            pending.unfinished.clear()
             yield from pending.take()
             if chunk.inside or not reading.skip_errors:
                 reading.damaged = True
                 reading.report(chunk.offset, chunk.what, chunk.cause)
         else:
             pending.add(chunk)
-        if not (chunk.inside or pending.in_line):
+        if not (chunk.inside or pending.unfinished):
             break
         if pending.size >= run_bytes:
             yield from pending.take()
@@ -95,66 +112,78 @@ def cut_runs(
     yield from pending.take()
 
 
-class _Pending:
-    """Chunks that have not become a run yet. They are copied only once."""
+class _Piece(NamedTuple):
+    data: memoryview
+    offset: int
+    verbatim: bool
 
-    def __init__(self, reading: Reading, first: bool) -> None:
+    @classmethod
+    def of(cls, chunk: Chunk, start: int, end: int | None = None) -> "_Piece":
+        return cls(memoryview(chunk.data)[start:end], chunk.offset + chunk.verbatim * start, chunk.verbatim)
+
+
+class _Pending:
+    """Chunks that have not become a run yet. They are copied only once, with a line feed before and after each line."""
+
+    def __init__(self, reading: Reading) -> None:
         self._reading = reading
-        self._pieces: list[memoryview] = []
-        self._lines: list[tuple[int, int, int]] = []
-        self._start = self._offset = 0  # of the line that has not ended
-        self._is_ascii = self._last_is_ascii = True
+        self._pieces: list[_Piece] = []
         self.size = 0
-        self.in_line = first
+        self.unfinished: list[_Piece] = []
+        self._line_bytes = 0
 
     def add(self, chunk: Chunk) -> None:
-        data, at = chunk.data, 0
-        while (end := data.find(b"\n", at)) >= 0:
-            if self.in_line:
-                self._lines.append((self._start, self.size + end, self._offset))
-            at = end + 1
-            self._start, self._offset, self.in_line = self.size + at, chunk.offset + chunk.verbatim * at, chunk.inside
-            if not chunk.inside:
-                data = data[:at]
-        is_ascii = data.isascii()
-        self._is_ascii &= is_ascii
-        self._last_is_ascii = is_ascii and (at > 0 or self._last_is_ascii)
-        self._pieces.append(memoryview(data))
-        self.size += len(data)
-        if self.in_line and self.size - self._start > MAX_LINE_BYTES:
-            self._reading.report(self._offset, "a line", f"it is longer than {MAX_LINE_BYTES // 10**6} MB")
-            self.drop_line()
-
-    def drop_line(self) -> None:
-        self.in_line = False
+        first = chunk.data.find(b"\n")
+        self._line_bytes += first if first >= 0 else len(chunk.data)
+        if self.unfinished and self._line_bytes > MAX_LINE_BYTES:
+            _, offset, verbatim = self.unfinished[0]
+            self._reading.report(offset + verbatim, "a line", f"it is longer than {MAX_LINE_BYTES // 10**6} MB")
+            self.unfinished.clear()
+        if first >= 0:
+            last = chunk.data.rfind(b"\n") if chunk.inside else first
+            ended = [*self.unfinished, _Piece.of(chunk, 0 if self.unfinished else first, last + 1)]
+            self._pieces += ended
+            self.size += sum(len(piece.data) for piece in ended)
+            self.unfinished, self._line_bytes = [_Piece.of(chunk, last)] * chunk.inside, len(chunk.data) - last - 1
+        elif self.unfinished:
+            self.unfinished.append(_Piece.of(chunk, 0))
 
     def take(self) -> Iterator[Run]:
-        if not self._lines and self.in_line:
-            return
-        size = self._lines[-1][1] + 1 if self._lines else 0
-        buffer, filled, rest = allocate(2 * size), 0, []
-        view = buffer.data
-        for piece in self._pieces:
-            count = min(len(piece), size - filled)
-            view[filled : filled + count] = piece[:count]
-            filled += count
-            if count < len(piece) and self.in_line:
-                rest.append(piece[count:])
-        lines = np.array([found for line in self._lines if (found := self._entity(view, *line))], np.int64)
-        if len(lines):
-            yield Run(buffer, size, np.ascontiguousarray(lines[:, :2]), lines[:, 2], self._is_ascii)
-        self._pieces, self._lines, self._is_ascii = rest, [], self._last_is_ascii
-        self._start, self.size = self._start - size, sum(map(len, rest))
+        pieces, size = self._pieces, self.size
+        self._pieces, self.size = [], 0
+        buffer = allocate(2 * size)
+        view, starts = buffer.data, [0]
+        for piece in pieces:
+            starts.append(starts[-1] + len(piece.data))
+            view[starts[-2] : starts[-1]] = piece.data
+        if len(lines := self._without_brackets(view, _lines_in(buffer, size))):
+            places = np.array([(piece.offset, piece.verbatim) for piece in pieces], np.int64)
+            which = np.searchsorted(starts, lines[:, 2], side="right") - 1
+            offsets = places[which, 0] + places[which, 1] * (lines[:, 2] + 1 - np.take(starts, which))
+            spans, garbled = np.ascontiguousarray(lines[:, :2]), lines[:, 3] > 0
+            garbled[garbled] = [_first_garbled(view[start:end]) for start, end in spans[garbled].tolist()]
+            yield Run(buffer, size, spans, offsets, garbled)
 
-    def _entity(self, view: memoryview, start: int, end: int, offset: int) -> tuple[int, int, int] | None:
-        """A line without what the array puts around it; None if nothing is left."""
-        while end > start and view[end - 1] in _AROUND:
-            end -= 1
-        if view[start] != ord("{"):
-            start += 3 * (bytes(view[start : start + 3]) == codecs.BOM_UTF8)
-            while start < end and view[start] in _AROUND:
-                start += 1
-        if end - start < 4 and not (brackets := bytes(view[start:end])).strip(b"[] "):
-            self._reading.open_arrays += brackets.count(b"[") - brackets.count(b"]")
-            return None
-        return start, end, offset
+    def _without_brackets(self, view: memoryview, lines: Numbers) -> Numbers:
+        kept = lines[:, 1] - lines[:, 0] > 3
+        for line in np.flatnonzero(~kept):
+            text = bytes(view[lines[line, 0] : lines[line, 1]])
+            kept[line] = text.strip(b"[] ") != b""
+            self._reading.open_arrays += 0 if kept[line] else text.count(b"[") - text.count(b"]")
+        return lines[kept]
+
+
+def _lines_in(buffer: Bytes, size: int) -> Numbers:
+    lines = np.empty((size // _USUAL_LINE_BYTES, 4), np.int64)
+    if (count := find_lines(address_of(buffer), size, lines)) > len(lines):
+        find_lines(address_of(buffer), size, lines := np.empty((count, 4), np.int64))
+    return lines[:count]
+
+
+def _first_garbled(text: memoryview) -> int:
+    """Counting from 1, and 0 if all is UTF-8."""
+    try:
+        str(text, "utf-8")
+    except UnicodeDecodeError as error:
+        return error.start + 1
+    return 0

@@ -11,6 +11,7 @@ from dumpmill.wikidata.shredding.batch import Batch, Rows, Value, positions
 from dumpmill.wikidata.shredding.memory import Numbers
 from dumpmill.wikidata.shredding.schema import ENTITY, VALUE, Node, Role
 from dumpmill.wikidata.shredding.text import Text
+from dumpmill.wikidata.shredding.tokens import MAX_DIGITS
 
 Path = tuple[str | int, ...]
 
@@ -102,5 +103,5 @@ def _contradicts(record: dict[str, Any], key: str, node: Node, map_key: str) -> 
 
 def _kind(value: Any) -> int:
     if type(value) is int:
-        return parser.INTEGER if len(str(value)) <= parser.MAX_DIGITS else parser.FRACTION
+        return parser.INTEGER if len(str(value)) <= MAX_DIGITS else parser.FRACTION
     return _KINDS[type(value)]

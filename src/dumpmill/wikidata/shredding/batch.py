@@ -1,7 +1,7 @@
 """Some lines of a dump as tables of rows, each of which knows its parent."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from functools import cached_property
 
@@ -12,9 +12,20 @@ from dumpmill.wikidata.shredding import parser
 from dumpmill.wikidata.shredding.grammar import entity_grammar
 from dumpmill.wikidata.shredding.memory import Bytes, Mask, Numbers, address_of, allocate
 from dumpmill.wikidata.shredding.schema import Role
-from dumpmill.wikidata.shredding.text import Text, concatenate, flags, numerals
+from dumpmill.wikidata.shredding.text import Text, concatenate, flags, numerals, packed
 
 NOT_IN_ID = flags(bytes([byte]) for byte in range(256) if not re.match(rb"[\w-]", bytes([byte])))
+# These are repeated for each row below them, so long ones would multiply an entity's size.
+MAX_NAME_BYTES = 100  # a statement's id has about 50
+MAX_TITLE_BYTES = 1000
+MAX_ROWS = 500_000  # of one table, for one entity; Wikidata's largest have some tens of thousands of snaks
+
+_REFUSALS = {
+    parser.MISSHAPEN: "it is JSON, but is not laid out like an entity",
+    parser.REPEATS_KEY: "an object has the same key twice",
+    parser.HUGE_NUMBER: f"a number has over {parser.MAX_NUMBER_BYTES} digits, or an exponent over 99",
+    parser.TOO_DEEP: f"it is nested more than {parser.MAX_DEPTH} levels deep",
+}
 _LETTERS = {b"item": b"Q", b"property": b"P", b"lexeme": b"L"}
 
 
@@ -60,6 +71,12 @@ class Rows:
         found[notes[:, parser.PARENT]] = notes[:, parser.MARK] & kinds != 0
         return found
 
+    def longer_than(self, most: int, key: str | None = None) -> Numbers:
+        """The rows in which a key's value is, or else the key of their map."""
+        notes = self._notes[f"{self._name}.{key}" if key else self._name]
+        found = np.flatnonzero(notes[:, parser.END] - notes[:, parser.START] > most)
+        return notes[found, parser.PARENT] if key else found
+
     @cached_property
     def key(self) -> Text:
         """Of the map that a row is in: a language, a property or a site."""
@@ -92,31 +109,50 @@ class Batch:
         return batch, faults
 
     @classmethod
-    def of(cls, lines: Sequence[bytes]) -> "Batch":
+    def of(cls, lines: Text | Sequence[bytes]) -> "Batch":
         """Of lines that are known to be sound."""
-        return cls(*laid_out(lines))
+        lines = lines if isinstance(lines, Text) else Text.of(lines)
+        return cls(*laid_out([packed(lines, b"\n")[0]], lines.lengths))
 
     def __len__(self) -> int:
         return len(self.lines)
 
     def _faults(self) -> dict[int, str]:
-        broken = np.flatnonzero(self.outcomes >= parser.NOT_JSON)
-        if len(broken):
-            return dict(zip(broken.tolist(), map(_why_broken, self.lines[broken].values()), strict=True))
+        if len(broken := np.flatnonzero(self.outcomes > parser.IRREGULAR)):
+            found = zip(broken.tolist(), self.outcomes[broken].tolist(), self.lines[broken].values(), strict=True)
+            return {line: _REFUSALS.get(outcome) or _why_not_json(text) for line, outcome, text in found}
+        crowded = {line: cause for cause, lines in self._crowded() for line in lines.tolist()}
+        return crowded or {line: cause for cause, lines in self._unsound() for line in lines.tolist()}
+
+    def _crowded(self) -> Iterator[tuple[str, Numbers]]:
+        for name, rows, lines in (
+            ("snaks", self.snaks, lambda: self.snak_line),
+            ("references", self.references, lambda: self.statement_line[self.references.parent]),
+            ("statements", self.statements, lambda: self.statement_line),
+            ("terms", self.terms, lambda: self.entity_line[self.terms.parent]),
+            ("sitelinks", self.sitelinks, lambda: self.entity_line[self.sitelinks.parent]),
+            ("forms and senses", self.entities, lambda: self.entity_line),
+        ):
+            if len(rows) > MAX_ROWS:
+                yield f"it has over {MAX_ROWS:,} {name}", np.flatnonzero(np.bincount(lines()) > MAX_ROWS)  # type: ignore[no-untyped-call]
+
+    def _unsound(self) -> Iterator[tuple[str, Numbers]]:
+        terms, links, statements, snaks = self.terms, self.sitelinks, self.statements, self.snaks
+        long = f"an id, a hash or a language has over {MAX_NAME_BYTES} bytes"
+        yield long, self.entity_line[self.entities.longer_than(MAX_NAME_BYTES, "id")]
+        yield long, self.entity_line[terms.parent[terms.longer_than(MAX_NAME_BYTES)]]
+        yield long, self.entity_line[links.parent[links.longer_than(MAX_NAME_BYTES)]]
+        yield long, self.statement_line[statements.longer_than(MAX_NAME_BYTES, "id")]
+        yield long, self.statement_line[self.references.parent[self.references.longer_than(MAX_NAME_BYTES, "hash")]]
+        titled = links.parent[links.longer_than(MAX_TITLE_BYTES, "title")]
+        yield f"a sitelink's title has over {MAX_TITLE_BYTES:,} bytes", self.entity_line[titled]
+        yield "a term has no text", self.entity_line[terms.parent[~terms.has("value")]]
+        yield "a sitelink has no title", self.entity_line[links.parent[~links.has("title")]]
+        mains = np.bincount(snaks.parent[self.main_snaks], minlength=len(statements))
+        yield "a statement has no main snak", self.statement_line[mains != 1]
         ids = self.entities["id"]
-        mains = np.bincount(self.snaks.parent[self.snaks.role == Role.MAIN], minlength=len(self.statements))
-        lines = {
-            "a term has no text": self.entity_line[self.terms.parent[~self.terms.has("value")]],
-            "a sitelink has no title": self.entity_line[self.sitelinks.parent[~self.sitelinks.has("title")]],
-            "a statement has no main snak": self.statement_line[mains != 1],
-            "it has no valid id": np.concatenate(
-                [
-                    self.entity_line[(ids.lengths < 1) | ids.has_any(NOT_IN_ID)],
-                    np.flatnonzero(np.bincount(self.entity_line, minlength=len(self)) == 0),
-                ]
-            ),
-        }
-        return {line: cause for cause, found in lines.items() for line in found.tolist()}
+        yield "it has no valid id", self.entity_line[(ids.lengths < 1) | ids.has_any(NOT_IN_ID)]
+        yield "it has no valid id", np.flatnonzero(np.bincount(self.entity_line, minlength=len(self)) == 0)
 
     @cached_property
     def tops(self) -> Numbers:
@@ -218,13 +254,12 @@ class Batch:
         return kinds
 
 
-def laid_out(lines: Sequence[bytes]) -> tuple[Bytes, int, Numbers]:
-    """A buffer for the parser, the size of its text, and each line's start and end."""
-    text = b"\n".join([*lines, b""])
-    buffer, lengths = allocate(2 * len(text)), np.array([len(line) for line in lines], np.int64)
-    buffer.data[: len(text)] = text
-    ends = np.cumsum(lengths + 1) - 1
-    return buffer, len(text), np.column_stack([ends - lengths, ends])
+def laid_out(pieces: Sequence[Bytes], lengths: Numbers) -> tuple[Bytes, int, Numbers]:
+    """A buffer for the parser, the size of its text, and each line's start and end. The pieces hold whole lines."""
+    size, ends = sum(map(len, pieces)), np.cumsum(lengths + 1) - 1
+    buffer = allocate(2 * size)
+    np.concatenate(pieces, out=buffer[:size])
+    return buffer, size, np.column_stack([ends - lengths, ends])
 
 
 def positions(groups: Numbers) -> Numbers:
@@ -235,9 +270,9 @@ def positions(groups: Numbers) -> Numbers:
     return rows - np.maximum.accumulate(starts)
 
 
-def _why_broken(line: bytes) -> str:
+def _why_not_json(line: bytes) -> str:
     try:
         orjson.loads(line)
     except orjson.JSONDecodeError as error:
         return f"it is not valid JSON ({error.msg}, at character {error.pos + 1:,} of the line)"
-    return "it is JSON, but is not laid out like an entity"
+    return "it is not valid JSON"

@@ -1,6 +1,5 @@
 """A schema as the tables that the parser follows."""
 
-import mmap
 import random
 from functools import cache
 
@@ -10,7 +9,7 @@ from dumpmill.wikidata.shredding import parser
 from dumpmill.wikidata.shredding.memory import SLACK, Bytes, Numbers, address_of
 from dumpmill.wikidata.shredding.schema import ENTITY, Node
 
-_BYTES_PER_NOTE = 100  # in the fullest list of a usual dump, it is three times that
+_SPARE_NOTES = 10_000
 
 
 class Grammar:
@@ -28,9 +27,13 @@ class Grammar:
         self._signatures[list(slots.values())] = list(signatures.values())
         self._children = np.full((len(nodes), 1 << parser.SLOT_BITS), -1, np.int16)
         for index, node in enumerate(nodes):
-            for key, child in node.fields.items():
-                self._children[index, slots[key]] = nodes.index(child)
-        self._notes: Numbers = np.empty((len(self._lists), 0, 4), np.int32)
+            for place, (key, child) in enumerate(node.fields.items()):
+                self._children[index, slots[key]] = nodes.index(child) | place << parser.NODE_BITS
+        self._make_room(np.ones(len(self._lists), np.int64))
+
+    def _make_room(self, room: Numbers) -> None:
+        self._room, self._bounds = room, np.concatenate([[0], np.cumsum(room)])
+        self._notes = np.empty((self._bounds[-1], 4), np.int32)
 
     def _describe(self, node: Node, nodes: list[Node]) -> list[int]:
         listed = self._lists.index(node.noted_in) if node.noted_in else -1
@@ -39,18 +42,17 @@ class Grammar:
 
     def parse(self, buffer: Bytes, size: int, spans: Numbers) -> tuple[Numbers, dict[str, Numbers]]:
         """What became of each line, and the notes by list. The buffer is twice the size of its text."""
-        base, room = address_of(buffer), size // _BYTES_PER_NOTE
+        base, lines = address_of(buffer), np.column_stack([spans, np.zeros(len(spans), np.int64)])
+        tables = self._nodes, self._children, self._signatures, self._multiplier
+        stack = np.empty((parser.MAX_DEPTH, parser.STACK_FIELDS), np.int64)
         while True:
-            if self._notes.shape[1] < room:
-                # Most lists stay nearly empty, and NumPy would give each a huge page, which the system has to zero.
-                pages = mmap.mmap(-1, len(self._lists) * (2 * room + 17) * 16, mmap.MAP_PRIVATE)
-                self._notes = np.frombuffer(pages, np.int32).reshape(len(self._lists), -1, 4)
-            lines = np.column_stack([spans, np.zeros(len(spans), np.int64)])
-            counts, stack = np.zeros(len(self._lists), np.int64), np.empty((parser.MAX_DEPTH, 6), np.int64)
-            tables = self._nodes, self._children, self._signatures, self._multiplier
-            if parser.parse(base, base + size, lines, *tables, self._notes, counts, stack):
-                return lines[:, 2], {name: self._notes[at, : counts[at]].copy() for at, name in enumerate(self._lists)}
-            room = self._notes.shape[1] + 1
+            counts = np.zeros(len(self._lists), np.int64)
+            parser.parse(base, base + size, lines, *tables, self._notes, self._bounds, counts, stack)
+            if (counts <= self._room).all():
+                break
+            self._make_room(np.maximum(self._room, 2 * counts + _SPARE_NOTES))
+        places = zip(self._lists, self._bounds.tolist(), counts.tolist(), strict=False)
+        return lines[:, 2], {name: self._notes[start : start + count].copy() for name, start, count in places}
 
 
 @cache

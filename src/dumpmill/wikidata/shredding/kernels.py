@@ -1,7 +1,6 @@
 """Loops over columns of text. A column is two arrays: each value's address, and its length, negative if absent."""
 
-from numba import njit
-
+from dumpmill.wikidata.shredding.compiling import helper, kernel
 from dumpmill.wikidata.shredding.memory import (
     STRIDE,
     Mask,
@@ -9,18 +8,19 @@ from dumpmill.wikidata.shredding.memory import (
     bit_count,
     byte_at,
     copy_stride,
+    lowest_bit,
     places_of,
     word_at,
 )
-from dumpmill.wikidata.shredding.parser import MAX_DIGITS, leading_digits
+from dumpmill.wikidata.shredding.tokens import MAX_DIGITS, leading_digits
 
 
-@njit(cache=True)
+@helper
 def _word_within(at: int, remaining: int) -> int:
     return word_at(at) if remaining >= 8 else word_at(at) & (1 << 8 * remaining) - 1
 
 
-@njit(cache=True)
+@helper
 def _same(first: int, second: int, length: int) -> bool:
     done = 0
     while done < length and _word_within(first + done, length - done) == _word_within(second + done, length - done):
@@ -28,7 +28,7 @@ def _same(first: int, second: int, length: int) -> bool:
     return done >= length
 
 
-@njit(cache=True)
+@kernel
 def compare(addresses: Numbers, lengths: Numbers, others: Numbers, other_lengths: Numbers, equal: Mask) -> None:
     """The others are as many, or one."""
     step = len(others) > 1
@@ -38,7 +38,7 @@ def compare(addresses: Numbers, lengths: Numbers, others: Numbers, other_lengths
         )
 
 
-@njit(cache=True)
+@kernel
 def first_rows(addresses: Numbers, lengths: Numbers, groups: Numbers, table: Numbers, first: Numbers) -> None:
     """Find each row's first equal in its group. The table is full of -1, and its size is a power of two."""
     for row in range(len(first)):
@@ -57,7 +57,7 @@ def first_rows(addresses: Numbers, lengths: Numbers, groups: Numbers, table: Num
         first[row] = table[slot]
 
 
-@njit(cache=True)
+@kernel
 def find_pairs(addresses: Numbers, lengths: Numbers, pairs: Mask, found: Mask) -> None:
     """`pairs` has a flag for each byte after each other one; the first follows a space."""
     for row in range(len(found)):
@@ -68,7 +68,7 @@ def find_pairs(addresses: Numbers, lengths: Numbers, pairs: Mask, found: Mask) -
         found[row] = hit
 
 
-@njit(cache=True)
+@kernel
 def find_unsafe(addresses: Numbers, lengths: Numbers, found: Mask) -> None:
     """Which values hold a control character, a quote, a backslash, U+0085, U+2028 or U+2029."""
     for row in range(len(found)):
@@ -82,7 +82,7 @@ def find_unsafe(addresses: Numbers, lengths: Numbers, found: Mask) -> None:
         found[row] = hits != 0
 
 
-@njit(cache=True)
+@kernel
 def translate(addresses: Numbers, lengths: Numbers, table: int, out: int, ends: Numbers) -> None:
     """The table has `STRIDE` bytes for each byte: its replacement, with the length of that in the last."""
     at = out
@@ -94,7 +94,7 @@ def translate(addresses: Numbers, lengths: Numbers, table: int, out: int, ends: 
         ends[row] = at - out
 
 
-@njit(cache=True)
+@kernel
 def read_integers(addresses: Numbers, lengths: Numbers, letter_shift: int, values: Numbers) -> None:
     """With a shift, read ids as codes. What is no integer, or no capital and a number, gives 0."""
     for row in range(len(values)):
@@ -112,7 +112,7 @@ def read_integers(addresses: Numbers, lengths: Numbers, letter_shift: int, value
             values[row] = value + (first << letter_shift)
 
 
-@njit(cache=True)
+@kernel
 def count_lines(start: int, size: int) -> int:
     count = 0
     for done in range(0, size, 64):
@@ -120,14 +120,45 @@ def count_lines(start: int, size: int) -> int:
     return count
 
 
-@njit(cache=True)
+@helper
+def _is_around(at: int) -> bool:
+    letter = byte_at(at)
+    return letter == 44 or letter == 32 or letter == 13 or letter == 9 or letter == 0
+
+
+@kernel
+def find_lines(base: int, size: int, lines: Numbers) -> int:
+    """Count the lines that hold anything but commas, space and a byte-order mark, and note as many as fit.
+
+    A line is its start and end without those, the line feed before it, and whether it may be more than ASCII.
+    """
+    count = feed = high = 0
+    for done in range(0, size, 64):
+        feeds, highs = places_of(base + done, 10, 10), places_of(base + done, 128, 255)
+        high |= highs
+        feeds &= -1 if size - done >= 64 else (1 << size - done) - 1
+        while feeds:
+            start = feed + 1
+            place = end = done + lowest_bit(feeds)
+            start += 3 * (word_at(base + start) & 0xFFFFFF == 0xBFBBEF)
+            while start < end and _is_around(base + end - 1):
+                end -= 1
+            while start < end and _is_around(base + start):
+                start += 1
+            if start < end and count < len(lines):
+                lines[count, 0], lines[count, 1], lines[count, 2], lines[count, 3] = start, end, feed, high != 0
+            count, feed, high, feeds = count + (start < end), place, highs, feeds & feeds - 1
+    return count
+
+
+@kernel
 def sort_by_slot(slots: Numbers, next_places: Numbers, lines: Numbers, ordered: Numbers) -> None:
     for index in range(len(slots)):
         ordered[next_places[slots[index]]] = lines[index]
         next_places[slots[index]] += 1
 
 
-@njit(cache=True)
+@kernel
 def render(pieces: Numbers, bounds: Numbers, lines: Numbers, out: int, ends: Numbers) -> None:
     """Write lines, each a template's number above 32 bits of a row's.
 

@@ -21,11 +21,6 @@ _BYTE, _WORD = ir.IntType(8), ir.IntType(64)
 _VECTOR = ir.VectorType(_BYTE, STRIDE)
 
 
-# Once glibc has freed a block this large, it keeps smaller ones for reuse instead of returning them to the system,
-# which would have to zero a batch's buffers anew each time.
-np.empty(31 << 20, np.uint8)
-
-
 def allocate(size: int) -> Bytes:
     return np.empty(size + SLACK, np.uint8)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from dumpmill.wikidata.shredding import kernels
 from dumpmill.wikidata.shredding.memory import SLACK, STRIDE, Bytes, Mask, Numbers, address_of, allocate
-from dumpmill.wikidata.shredding.prefilter import KIND_SHIFT
+from dumpmill.wikidata.shredding.tokens import KIND_SHIFT
 
 T = TypeVar("T")
 
@@ -17,7 +17,8 @@ class Text:
     """UTF-8 values, any of which may be absent."""
 
     def __init__(self, addresses: Numbers, lengths: Numbers, buffers: object) -> None:
-        self.addresses, self.lengths = addresses, lengths
+        # Kernels step through them by address.
+        self.addresses, self.lengths = (np.ascontiguousarray(each, np.int64) for each in (addresses, lengths))
         self._buffers = buffers  # kept alive
 
     @classmethod
@@ -115,7 +116,7 @@ class Text:
 
     def map_several(self, function: Callable[[bytes], Sequence[bytes] | None], count: int) -> list["Text"]:
         results, places = self.apply(function, None)
-        return [Text.of([result and result[index] for result in results] or [])[places] for index in range(count)]  # type: ignore[misc]
+        return [Text.of([result and result[index] for result in results])[places] for index in range(count)]  # type: ignore[misc]
 
     def mended(self, rows: Mask, function: Callable[[bytes], bytes | None]) -> "Text":
         """The same column, with a function applied to a few of its rows."""
