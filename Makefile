@@ -50,7 +50,8 @@ fuzz: install
 	$(RUN) PYTHONPATH=tests python -m fuzz $(or $(ONLY),all) $(SECONDS_EACH)
 
 bench: install
-	@$(RUN) python -m benchmarks $(if $(filter-out 0,$(QUICK)),--quick) $(addprefix --only ,$(ONLY)) $(WITH)
+	@$(RUN) python -m benchmarks $(if $(filter-out 0,$(QUICK)),--quick) $(if $(PUBLISH),--publish) \
+		$(addprefix --only ,$(ONLY)) $(WITH)
 
 # One resolution for every system and every supported Python, which pip cannot make.
 constraints: install

@@ -3,14 +3,19 @@
 import argparse
 import pkgutil
 import sys
+import time
 from importlib import import_module
 from types import ModuleType
 
 from rich.console import Console
+from rich.markdown import Markdown
 
 import benchmarks
-from benchmarks.harness import Bench, BenchmarkError, Figure
+from benchmarks.harness import Bench, BenchmarkError, Figure, Table
 from benchmarks.harness.figures import tabulate
+from benchmarks.harness.publishing import publish
+from dumpmill import storage
+from dumpmill.cli.workflow import workflow_folder
 
 
 def find_subjects() -> dict[str, ModuleType]:
@@ -22,20 +27,30 @@ def find_subjects() -> dict[str, ModuleType]:
 def main(arguments: list[str] | None = None) -> int:
     subjects = find_subjects()
     asked = _parse(arguments, subjects)
-    figures: list[tuple[str, Figure]] = []
-    failed = False
+    console = Console(emoji=False, highlight=False, width=None if sys.stdout.isatty() else 160)
+    tables, failed = {}, False
     for name in asked.only or subjects:
         pairs = (each.removeprefix(f"{name}.").split("=", 1) for each in asked.given if each.startswith(f"{name}."))
+        bench, started = Bench(asked.quick, dict(pairs)), time.monotonic()
+        results: list[Figure | Table] = []
         try:
-            for figure in subjects[name].figures(Bench(asked.quick, dict(pairs))):
-                figures.append((name, figure))
+            for result in subjects[name].figures(bench):
+                results.append(result)
         except (BenchmarkError, OSError) as error:
-            print(f"{name}: {error}", file=sys.stderr)
+            bench.say(f"{name}: {error}")
             failed = True
-    console = Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 140)
-    console.print("", tabulate(figures))
+        else:
+            bench.say(f"{name} took {time.monotonic() - started:.0f} s")
+            with storage.publish(bench.results / f"{name}.md") as draft:
+                draft.write_text(tabulate(results), "utf-8")
+            if asked.publish:
+                publish(name, bench.results, workflow_folder() / "docs")
+        tables[name] = tabulate(results)
+    for name, table in tables.items():
+        console.print(Markdown(f"**{name}**\n\n{table}"))
     if asked.quick:
-        console.print("\nThe goals are for full-size inputs. On these small ones, start-up and noise weigh far more.")
+        console.print("The goals are for full-size inputs. On these small ones, start-up and noise weigh far more.")
+    console.print(f"The tables and plots are in {Bench().results}.", markup=False)
     return int(failed)
 
 
@@ -46,7 +61,9 @@ def _parse(arguments: list[str] | None, subjects: dict[str, ModuleType]) -> argp
         for option, meaning in getattr(subject, "OPTIONS", {}).items()
     }
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
-    parser.add_argument("--quick", action="store_true", help="use small inputs")
+    purpose = parser.add_mutually_exclusive_group()
+    purpose.add_argument("--quick", action="store_true", help="use small inputs")
+    purpose.add_argument("--publish", action="store_true", help="put the tables and plots into docs/performance.md")
     parser.add_argument("--only", action="append", choices=list(subjects), help="measure only this subject")
     meanings = "; ".join(f"{option}: {meaning}" for option, meaning in options.items())
     parser.add_argument("given", nargs="*", metavar="SUBJECT.OPTION=VALUE", help=meanings)

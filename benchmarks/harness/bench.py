@@ -1,5 +1,6 @@
 """One subject's sizes, inputs and runs."""
 
+import csv
 import inspect
 import json
 import os
@@ -14,6 +15,7 @@ from typing import Any, TypeVar
 from benchmarks.harness.usage import Usage, measure
 from dumpmill import fingerprint, storage
 from dumpmill.cli.workflow import workflow_folder
+from dumpmill.engine.journal import Job, read_journal
 
 T = TypeVar("T")
 
@@ -22,11 +24,24 @@ SNAKEMAKE = (sys.executable, "-m", "snakemake")
 
 
 @dataclass(frozen=True)
+class Run:
+    usage: Usage
+    jobs: list[Job]
+    triples: int
+    """Of all Wikipedia datasets."""
+
+
+@dataclass(frozen=True)
 class Bench:
     quick: bool = False
     given: Mapping[str, str] = field(default_factory=dict)
     """What the user gave for this subject, by the names in its `OPTIONS`."""
     folder: Path = workflow_folder() / ".bench"
+
+    @property
+    def results(self) -> Path:
+        """Holds the tables and plots of each subject's latest measurement."""
+        return self.folder / "results"
 
     @property
     def corpus(self) -> Path | None:
@@ -62,12 +77,23 @@ class Bench:
         runs = []
         for _ in range(repeats):
             with self.scratch() as folder:
-                (folder / "config.json").write_text(json.dumps(config))
-                where = ["--snakefile", str(workflow_folder() / "Snakefile"), "--configfile", "config.json"]
-                runs.append(measure([*SNAKEMAKE, *where, "--cores", str(cores), *flags], folder))
+                runs.append(measure(self.snakemake(folder, config, "--cores", str(cores), *flags), folder))
         usage = min(runs, key=lambda usage: usage.wall)
         self.say(f"{title}: {usage}")
         return usage
+
+    def journalled(self, title: str, config: Mapping[str, Any], cores: int = 2) -> Run:
+        """A whole run, with what it says about itself."""
+        with self.scratch() as folder:
+            usage = self.run(title, self.snakemake(folder, config, "--cores", str(cores)), folder)
+            tables = folder.glob("results/wikipedia/*/statistics.tsv")
+            rows = (row for table in tables for row in csv.DictReader(table.read_text().splitlines(), delimiter="\t"))
+            return Run(usage, read_journal(folder / "results"), sum(int(row["triples"]) for row in rows))
+
+    def snakemake(self, folder: Path, config: Mapping[str, Any], *flags: str) -> list[str]:
+        """The command that runs a configuration in the folder."""
+        (folder / "config.json").write_text(json.dumps(config))
+        return [*SNAKEMAKE, *flags, "--snakefile", str(workflow_folder() / "Snakefile"), "--configfile", "config.json"]
 
     def empty_dry_run(self, repeats: int = 1) -> Usage:
         """What Snakemake costs by itself."""

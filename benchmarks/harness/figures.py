@@ -1,11 +1,8 @@
 """Measured figures beside their goals."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
-
-from rich import box
-from rich.table import Column, Table
 
 
 @dataclass(frozen=True)
@@ -43,10 +40,23 @@ def ratio(part: float, whole: float) -> float:
     return part / whole if part > 0 and whole > 0 else math.nan
 
 
-def tabulate(figures: Iterable[tuple[str, Figure]]) -> Table:
-    """One table of each subject's figures."""
-    numbers = (Column(name, justify="right", no_wrap=True) for name in ("measured", "goal"))
-    table = Table("subject", "figure", *numbers, Column("result", no_wrap=True), box=box.SIMPLE_HEAD, show_edge=False)
-    for subject, figure in figures:
-        table.add_row(subject, figure.name, figure.shown, figure.goal, figure.verdict)
-    return table
+@dataclass(frozen=True)
+class Table:
+    """Figures that belong in a grid."""
+
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+    def markdown(self) -> str:
+        rule = ["---", *["--:"] * (len(self.header) - 1)]
+        return "".join(f"| {' | '.join(row)} |\n" for row in (self.header, rule, *self.rows))
+
+
+def tabulate(results: Sequence[Figure | Table]) -> str:
+    """A subject's results as Markdown: its tables, and one more of its figures."""
+    figures = [each for each in results if isinstance(each, Figure)]
+    rows = [(each.name, each.shown, each.goal, each.verdict.replace("missed", "**missed**")) for each in figures]
+    tables = [each for each in results if isinstance(each, Table)]
+    if rows:
+        tables.append(Table(("Figure", "Measured", "Goal", "Result"), rows))
+    return "\n".join(table.markdown() for table in tables)

@@ -19,11 +19,13 @@ from dumpmill import fingerprint, storage
 from dumpmill.engine.base import Settings
 from dumpmill.engine.usage import Meter, Usage
 
+Verb = Literal["map", "sql", "files"]
+
 
 class Pass(NamedTuple):
-    """One `Step.run` or `Step.sql`. A job's passes follow each other, and the rest of its time is serial."""
+    """One `Step.run`, `Step.sql` or `on_own_cores`. They follow each other, and the rest of a job's time is serial."""
 
-    verb: Literal["map", "sql"]
+    verb: Verb
     usage: Usage
     """As the job's process saw it: with its local workers and DuckDB, and without Spark's executors."""
     shards: list[Usage]
@@ -82,7 +84,7 @@ def recording(results: Path, name: str, title: str, slice_name: str, settings: S
 
 
 @contextmanager
-def timed_pass(verb: Literal["map", "sql"]) -> Iterator[list[Usage]]:
+def timed_pass(verb: Verb) -> Iterator[list[Usage]]:
     """Add a pass to the job that is being recorded, if any, with the shards that the caller puts in the list."""
     meter = Meter()
     shards: list[Usage] = []

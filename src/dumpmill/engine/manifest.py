@@ -46,9 +46,8 @@ def discard(manifests: Sequence[Manifest], threads: int) -> None:
 def _remove(folders: Sequence[str], threads: int) -> None:
     """An object store deletes in bulk. On a disk, deleting takes about as long as copying."""
     local = [folder for folder in folders if not storage.is_url(folder) and Path(folder).is_dir()]
-    on_own_cores(
-        os.unlink, [entry.path for folder in local for entry in os.scandir(folder) if entry.is_file()], threads
-    )
+    files = [entry.path for folder in local for entry in os.scandir(folder) if entry.is_file()]
+    on_own_cores(os.unlink, files, threads)
     for folder in folders:
         storage.remove(folder)
 

@@ -1,0 +1,1 @@
+"""Projects measured runs to larger inputs and more cores."""

@@ -1,0 +1,95 @@
+"""What one job would cost on a larger input, from the journals of two runs.
+
+The **sample** has a few shards of the usual size, and tells what grows with the bytes. The **skeleton** has thousands
+of tiny ones, and tells what grows with their number.
+"""
+
+import heapq
+import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from dumpmill.engine.journal import Job, Verb
+
+MOST_COPYING_THREADS = 64  # as the rules give to a merge
+
+
+@dataclass(frozen=True)
+class Pool:
+    """The serial seconds that a job's process spends on its workers."""
+
+    per_worker: float
+    per_task: float
+
+
+@dataclass(frozen=True)
+class Step:
+    sample: Job
+    skeleton: Job
+    sample_shards: int
+    skeleton_shards: int
+
+    def threads(self, scale: float, cores: int) -> int:
+        """`scale` is the input's size as a multiple of the sample's."""
+        return min(cores, self._shards(scale)) if self.sample.passes else 1
+
+    def seconds(self, scale: float, cores: int, pool: Pool) -> float:
+        threads = self.threads(scale, cores)
+        total = self._by_shards(scale, _serial(self.sample), _serial(self.skeleton))
+        for each in self.sample.passes:
+            if each.shards:
+                count = math.ceil(len(each.shards) * scale)
+                total += _share_out([shard.seconds for shard in each.shards], count, threads, pool)
+        # What a query spends on opening files and planning counts as serial.
+        opening = self._by_shards(scale, 0, _seconds(self.skeleton, "sql"))
+        total += opening + _work(self.sample, "sql") * scale / threads
+        if passes := sum(each.verb == "files" for each in self.sample.passes):
+            copiers = min(threads, MOST_COPYING_THREADS)
+            work = _work(self.sample, "files") * scale + self._by_shards(scale, 0, _work(self.skeleton, "files"))
+            total += work / copiers + passes * copiers * pool.per_worker
+        return total
+
+    def memory_bytes(self, scale: float, cores: int) -> float:
+        """An upper bound, since forked workers share their libraries."""
+        own = self._by_shards(scale, self.sample.usage.peak_bytes, self.skeleton.usage.peak_bytes)
+        worker = max((shard.peak_bytes for each in self.sample.passes for shard in each.shards), default=0)
+        return own + worker * self.threads(scale, cores)
+
+    def _shards(self, scale: float) -> int:
+        return math.ceil(self.sample_shards * scale)
+
+    def _by_shards(self, scale: float, of_sample: float, of_skeleton: float) -> float:
+        per_shard = max(0, of_skeleton - of_sample) / (self.skeleton_shards - self.sample_shards)
+        return of_sample + per_shard * max(0, self._shards(scale) - self.sample_shards)
+
+
+def steps_of(sample: Sequence[Job], skeleton: Sequence[Job]) -> list[Step]:
+    twins = {job.step: job for job in skeleton}
+    return [Step(job, twins[job.step], count_shards(sample), count_shards(skeleton)) for job in sample]
+
+
+def count_shards(jobs: Sequence[Job]) -> int:
+    return max(len(each.shards) for job in jobs for each in job.passes)
+
+
+def _serial(job: Job) -> float:
+    return job.usage.seconds - sum(each.usage.seconds for each in job.passes)
+
+
+def _seconds(job: Job, verb: Verb) -> float:
+    return sum(each.usage.seconds for each in job.passes if each.verb == verb)
+
+
+def _work(job: Job, verb: Verb) -> float:
+    """Core seconds, with the waiting that the measured threads did."""
+    return _seconds(job, verb) * job.threads
+
+
+def _share_out(measured: Sequence[float], count: int, workers: int, pool: Pool) -> float:
+    """When the last of so many tasks ends, if the measured ones repeat and each goes to the first free worker."""
+    start = workers * pool.per_worker
+    free_at = [start] * workers
+    for number, seconds in enumerate(itertools.islice(itertools.cycle(measured), count)):
+        heapq.heapreplace(free_at, max(free_at[0], start + number * pool.per_task) + seconds)
+    return max(free_at)

@@ -1,0 +1,35 @@
+"""When a run would end: Snakemake starts one job at a time, whenever the cores that it asks for are free."""
+
+import heapq
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from benchmarks.replay.costs import Pool, Step
+
+
+@dataclass(frozen=True)
+class Overheads:
+    start_up: float
+    """Snakemake's seconds before and after the jobs."""
+    per_job: float
+    """Its serial seconds for each."""
+    pool: Pool
+
+
+def replay(steps: Sequence[Step], scales: Sequence[float], cores: int, overheads: Overheads) -> float:
+    """The seconds for inputs of so many times the sample's size. An input's steps follow each other."""
+    waiting = [(-scale, 0) for scale in scales]  # the largest input first
+    running: list[tuple[float, int, float, int]] = []
+    now, free = 0.0, cores
+    while waiting or running:
+        for job in sorted(waiting):
+            scale, index = -job[0], job[1]
+            if (threads := steps[index].threads(scale, cores)) <= free:
+                waiting.remove(job)
+                now, free = now + overheads.per_job, free - threads
+                heapq.heappush(running, (now + steps[index].seconds(scale, cores, overheads.pool), threads, *job))
+        end, threads, order, index = heapq.heappop(running)
+        now, free = max(now, end), free + threads
+        if index + 1 < len(steps):
+            waiting.append((order, index + 1))
+    return overheads.start_up + now
