@@ -111,9 +111,9 @@ if WIKIDATA:
 if WIKIDATA and WIKIDATA.query_files:
 
     rule query:
-        """Run the SQL files over the tables."""
+        """Run the SQL files over the tables, and the SPARQL files over the RDF."""
         input:
-            wikidata_results(WIKIDATA.table_folders),
+            wikidata_results(WIKIDATA.files + WIKIDATA.table_folders),
         output:
             wikidata_results(WIKIDATA.query_files),
         log:

@@ -12,6 +12,7 @@ COMMANDS = {
     "dag": "Draw the jobs or the rules of the workflow.",
     "bzip2": "Compress exactly as bzip2 does, or decompress, on all cores or on Spark.",
     "describe": "Show the count, mean and quartiles of the columns of a large CSV or Parquet file.",
+    "query": "Ask the results a question, in SPARQL or SQL.",
     "spark": "Start or stop a Spark cluster on this machine.",
 }
 

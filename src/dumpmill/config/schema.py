@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 from dumpmill import storage
 from dumpmill.config.download import Download
 from dumpmill.config.recompress import Recompress
+from dumpmill.config.release import Release
 from dumpmill.config.report import Report
 from dumpmill.config.section import Location, Section
 from dumpmill.config.webarchives import Webarchives
@@ -70,6 +71,7 @@ class Config(Section):
     wikidata: Wikidata | None = Field(None, description="The Wikidata dump to subsets, RDF and tables.")
     recompress: Recompress | None = Field(None, description="Files to single bzip2 streams.")
     report: Report = Field(Report(), description="What `report.html` shows.")
+    release: Release = Field(Release(), description="What the target `release` publishes.")
 
     @model_validator(mode="before")
     @classmethod
@@ -117,6 +119,11 @@ class Config(Section):
     def shared_folder(self) -> str:
         """Where the jobs of a run leave word for each other."""
         return f"{self.local_work}/run"
+
+    @property
+    def stores(self) -> str:
+        """Where RDF is kept loaded for SPARQL."""
+        return f"{self.local_work}/stores"
 
     def engine_under(self, profile: Literal["local", "spark"] | None) -> Literal["local", "spark"]:
         """A profile chooses the engine with a resource, because --config would replace its `config:`."""

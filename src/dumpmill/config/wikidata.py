@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from dumpmill.config.section import Location, Name, Section, Words
 
@@ -28,6 +28,10 @@ def _by_header(given: Any) -> Any:
     return {str(name): name for name in names} if isinstance(names, list) else names
 
 
+def is_sparql_file(location: str) -> bool:
+    return location.lower().endswith((".rq", ".sparql"))
+
+
 def _norwegian(given: Any) -> Any:
     return "no" if given is False else given  # what YAML makes of the bare word
 
@@ -39,12 +43,22 @@ class Products(Section):
     rdf: Annotated[Words[Flavour] | None, BeforeValidator(lambda given: given or None)] = Field(
         None, description="`truthy`, `full` or both, as N-Triples."
     )
-    tables: bool = Field(False, description="Write the seven Parquet tables. Queries need them, and so switch them on.")
-    queries: dict[Name, Location] = Field({}, description="SQL files by name, which run over the tables in turn.")
+    tables: bool = Field(False, description="Write the seven Parquet tables. SQL queries switch them on.")
+    queries: dict[Name, Location] = Field(
+        {},
+        description="Files by name: SQL over the tables, or SPARQL (`.rq`) over `rdf`, by default the full.",
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _rdf_for_sparql(cls, given: Any) -> Any:
+        queries = given.get("queries") if isinstance(given, dict) and not given.get("rdf") else None
+        asks = isinstance(queries, dict) and any(is_sparql_file(str(file).strip()) for file in queries.values())
+        return given | {"rdf": ["full"]} if asks else given
 
     @property
     def has_tables(self) -> bool:
-        return self.tables or bool(self.queries)
+        return self.tables or not all(map(is_sparql_file, self.queries.values()))
 
 
 class Subset(Products):

@@ -20,6 +20,7 @@ from dumpmill.wikidata.selection.expression import (
 TABLES = ("entities", "terms", "statements", "qualifiers", "references", "reference_snaks", "sitelinks")
 STATISTICS, DISTRIBUTIONS, HEAVIEST, DATATYPES = "statistics.tsv", "distributions.tsv", "heaviest.tsv", "datatypes.tsv"
 ERRORS, SOURCE = "errors.tsv", "source.json"
+QUERY_SUFFIXES = ("tsv", "jsonl", "nt")
 WHOLE_DUMP = "(dump)"
 """Stands for a subset's name in the statistics."""
 JSON_PER_BYTE = {"plain": 1, "gzip": 8, "bzip2": 12, "zstd": 10, "7z": 15}
@@ -119,10 +120,13 @@ class Query:
     text: str
     sources: tuple[str, ...]
     """The tables and other queries that it reads."""
-    nested: bool
+    suffix: str
+    """One of `QUERY_SUFFIXES`."""
+    stores: str | None = None
+    """Where the RDF is loaded, if it is SPARQL."""
 
     def file(self, scope: Scope) -> str:
-        return f"{scope.folder}queries/{self.name}.{'jsonl' if self.nested else 'tsv'}"
+        return f"{scope.folder}queries/{self.name}.{self.suffix}"
 
 
 @dataclass(frozen=True)

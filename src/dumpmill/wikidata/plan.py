@@ -32,7 +32,7 @@ class Plan:
         self.slices = 1 if self.from_mirrors and not self.downloads else config.slices
         # A URL whose file has changed is taken up again by forcing that job.
         self.prepares_apart = self.slices > 1 or self.order.has_extra_passes or self.from_url
-        self.queries = {scope.name: _checked(scope) for scope in self.order.scopes}
+        self.queries = {scope.name: _checked(scope, config.stores) for scope in self.order.scopes}
 
     @property
     def files(self) -> list[str]:
@@ -113,7 +113,7 @@ def _settings(scope: Scope) -> dict[str, Any]:
     return products.model_dump(exclude={"queries", "subsets"}) | {"tables": products.has_tables}
 
 
-def _checked(scope: Scope) -> list[Query]:
+def _checked(scope: Scope, stores: str) -> list[Query]:
     """Finds the mistakes in a scope's settings, and gives its queries."""
     if subset := scope.subset:
         scope.expression  # noqa: B018
@@ -124,4 +124,4 @@ def _checked(scope: Scope) -> list[Query]:
         return []
     from dumpmill.wikidata.queries.binding import bind  # DuckDB is slow to import
 
-    return bind(scope.products.queries)
+    return bind(scope.products.queries, stores)

@@ -67,3 +67,29 @@ def test_a_mistake_shows_before_any_work(tmp_path, text, message):
     with pytest.raises(DumpmillError, match=rf"(?s)q\.sql.*{message}"):
         query(tmp_path, text)
     assert not (tmp_path / "work").exists()
+
+
+def test_sparql_files_run_over_the_rdf_and_need_no_tables(tmp_path):
+    texts = {
+        "images": "SELECT ?s ?v { ?s p:P18/ps:P18 ?v; wdt:P19 ?place } ORDER BY ?s",
+        "any": "ASK { wd:Q1 wdt:P31 wd:Q5 }",
+        "born": "CONSTRUCT { ?s dbo:birthPlace ?o } { ?s wdt:P19 ?o }",
+        "typed": "SELECT ?s { ?s a wikibase:Item } ORDER BY ?s",
+    }
+    for name, text in texts.items():
+        (tmp_path / f"{name}.rq").write_text(text)
+    queries = {name: str(tmp_path / f"{name}.rq") for name in texts}
+    subsets = {"people": {"where": "P31:Q5", "rdf": "truthy", "queries": {"typed": queries["typed"]}}}
+    results = mill(tmp_path, DUMP, queries=queries, subsets=subsets)
+    assert [row[0] for row in results.rows("queries/images.tsv")] == ["s", "http://www.wikidata.org/entity/Q2"]
+    assert results.rows("queries/any.tsv") == [["answer"], ["true"]]
+    assert results.read("queries/born.nt").split()[1::4] == [b"<http://dbpedia.org/ontology/birthPlace>"]
+    assert len(results.rows("queries/typed.tsv")) == 4 and len(results.rows("subsets/people/queries/typed.tsv")) == 3
+    assert not (results.folder / "tables").exists()
+
+
+def test_a_mistake_in_sparql_shows_before_any_work(tmp_path):
+    (tmp_path / "q.rq").write_text("ASK {\n  ?s wtd:P31 ?o }")
+    with pytest.raises(DumpmillError, match=r"q\.rq, line 2, column 6: the prefix wtd:"):
+        mill(tmp_path, DUMP, queries={"q": str(tmp_path / "q.rq")})
+    assert not (tmp_path / "work").exists()

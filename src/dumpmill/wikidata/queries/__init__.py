@@ -1,1 +1,1 @@
-"""SQL files that run over the tables."""
+"""SQL files that run over the tables, and SPARQL files that run over the RDF."""

@@ -1,23 +1,34 @@
-"""Checking queries against empty tables, so that a mistake shows before the dump is read."""
+"""Checking queries against empty tables and an empty store, so that a mistake shows before the dump is read."""
 
 import re
 from collections.abc import Mapping
 
 import duckdb
 
-from dumpmill import storage
-from dumpmill.errors import DumpmillError
+from dumpmill.config.wikidata import is_sparql_file
+from dumpmill.query import sql
+from dumpmill.query.sparql import Sparql
+from dumpmill.query.text import QueryText, read_query
 from dumpmill.wikidata.order import Query
 from dumpmill.wikidata.outputs.layout import COLUMNS
 
 _NESTED = {"list", "array", "struct", "map"}
 
 
-def bind(files: Mapping[str, str]) -> list[Query]:
+def bind(files: Mapping[str, str], stores: str) -> list[Query]:
     """The queries, each after those whose results it reads."""
-    waiting = {name: _read(location) for name, location in files.items()}
+    texts = {name: read_query(location) for name, location in files.items()}
+    sparql = {name: Sparql(text) for name, text in texts.items() if is_sparql_file(text.origin)}
+    return _bind_sql({name: text for name, text in texts.items() if name not in sparql}) + [
+        Query(name, checked.query.text, (), "nt" if checked.result == "graph" else "tsv", stores)
+        for name, checked in sparql.items()
+    ]
+
+
+def _bind_sql(texts: Mapping[str, QueryText]) -> list[Query]:
     bound: list[Query] = []
-    with duckdb.connect(config={"threads": 1, "autoinstall_known_extensions": False}) as database:
+    with sql.connect() as database:
+        waiting = {name: sql.only_select(database, text) for name, text in texts.items()}
         for table, columns in COLUMNS.items():
             database.execute(f'CREATE TABLE "{table}" ({columns})')
         while waiting:
@@ -30,23 +41,9 @@ def bind(files: Mapping[str, str]) -> list[Query]:
             if len(failures) == len(waiting):
                 # The others may lack only this one's result.
                 name = min(failures, key=lambda name: any(f"name {other} " in str(failures[name]) for other in waiting))
-                raise DumpmillError(f"{files[name]}: the query has a mistake. {failures[name]}")
+                raise sql.explain(database, texts[name], failures[name])
             waiting = {name: waiting[name] for name in failures}
     return bound
-
-
-def _read(location: str) -> str:
-    try:
-        statements = duckdb.extract_statements(storage.read_bytes(location).decode("utf-8-sig"))
-    except FileNotFoundError:
-        raise DumpmillError(f"{location}: there is no such file of SQL.") from None
-    except (OSError, UnicodeDecodeError) as error:
-        raise DumpmillError(f"{location}: cannot read the file as UTF-8 text: {error}.") from None
-    except duckdb.Error as error:
-        raise DumpmillError(f"{location}: the query has a mistake. {error}") from None
-    if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
-        raise DumpmillError(f"{location} should hold one SELECT statement.")
-    return statements[0].query
 
 
 def _bind(database: duckdb.DuckDBPyConnection, name: str, text: str, known: list[str]) -> Query:
@@ -59,4 +56,4 @@ def _bind(database: duckdb.DuckDBPyConnection, name: str, text: str, known: list
         result.limit(0).create(f'"{name}"')
     first = {table.lower(): table for table in reversed(known)}
     sources = tuple(table for word, table in first.items() if word in read)
-    return Query(name, text, sources, any(kind.id in _NESTED for kind in result.types))
+    return Query(name, text, sources, "jsonl" if any(kind.id in _NESTED for kind in result.types) else "tsv")

@@ -1,0 +1,168 @@
+"""`dumpmill query`. What does the work is imported late, so that --help starts quickly."""
+
+import logging
+import os
+import re
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from dumpmill.cli.command import ConfigFile, run
+from dumpmill.cli.project import current_config
+from dumpmill.errors import DumpmillError
+from dumpmill.query.cells import visible
+from dumpmill.query.text import QueryText, decode_query, is_query_file, read_query
+
+if TYPE_CHECKING:
+    from pyoxigraph import Store
+
+    from dumpmill.query.answers import Format, Output
+    from dumpmill.query.results import Choice
+
+Names = list[str] | None
+
+
+def query(
+    given: Annotated[
+        str | None, typer.Argument(metavar="[QUERY]", help="SPARQL or SQL, or its file. The default is standard input.")
+    ] = None,
+    language: Annotated[Names, typer.Option("--language", "-l", help="Only these Wikipedias, as in en,de.")] = None,
+    dataset: Annotated[Names, typer.Option("--dataset", "-d", help="Only these of their datasets.")] = None,
+    wikidata: Annotated[Literal["truthy", "full"] | None, typer.Option(help="The whole dump's RDF.")] = None,
+    subset: Annotated[Names, typer.Option(help="A Wikidata subset's RDF or tables.")] = None,
+    collection: Annotated[Names, typer.Option(help="Only these web archives' records.")] = None,
+    form: Annotated[
+        Literal["table", "csv", "tsv", "json", "nt"] | None,
+        typer.Option("--format", "-f", help="The default is table, and nt for CONSTRUCT."),
+    ] = None,
+    sparql: Annotated[bool | None, typer.Option("--sparql/--sql", help="The default is what the text shows.")] = None,
+    export: Annotated[Path | None, typer.Option(help="Ask nothing, and copy the store here to serve it.")] = None,
+    configfile: ConfigFile = None,
+    results: Annotated[Path | None, typer.Option(help="A folder of results, in place of a configuration.")] = None,
+    stores: Annotated[Path | None, typer.Option(help="Where loaded stores are kept, by default under work.")] = None,
+) -> None:
+    """Ask the results a question: SPARQL over the RDF, or SQL over the Parquet tables.
+
+    RDF is loaded once, and again when it changes. DBpedia's and Wikidata's prefixes are built in.
+
+    \b
+    Examples:
+      dumpmill query 'SELECT ?p ?o { dbr:Berlin ?p ?o }'
+      dumpmill query -l en -d labels,redirects question.rq -f csv
+      dumpmill query --subset humans 'ASK { wd:Q42 wdt:P31 wd:Q5 }'
+      dumpmill query 'SELECT detected, count(*) FROM records GROUP BY 1'
+      dumpmill query 'SHOW ALL TABLES'
+    """
+    from dumpmill.query.answers import Terminal
+    from dumpmill.query.results import Choice
+
+    if export and given:
+        raise typer.BadParameter("it takes no query", param_hint="--export")
+    text = None if export else _read(given)
+    if results:
+        stores = stores or results / ".dumpmill/stores"
+    else:
+        config = current_config(configfile)
+        results, stores = Path(config.results), stores or Path(config.stores)
+    if not results.is_dir():
+        raise DumpmillError(f"There are no results in {results.absolute()}; make them with dumpmill run.")
+    flavours = [wikidata] if wikidata else []
+    choice = Choice(results, _split(language), _split(dataset), flavours, _split(subset), _split(collection))
+    output: Output = Terminal(sys.stdout.buffer) if sys.stdout.isatty() else sys.stdout.buffer
+    with _on_the_console():
+        if text is None:
+            _export(choice, stores, export or Path())
+        elif text.is_sparql if sparql is None else sparql:
+            _ask_sparql(text, choice, stores, form, output)
+        else:
+            _ask_sql(text, choice, stores, form or "table", output)
+    output.flush()
+
+
+def _read(given: str | None) -> QueryText:
+    if given is None and sys.stdin.isatty():
+        raise DumpmillError("Give a query, its file, or - to type it; dumpmill query --help has examples.")
+    if given is None or given == "-":
+        return decode_query(sys.stdin.buffer.read(), "Standard input")
+    is_name = is_query_file(given) or re.fullmatch(r"[\w./~-]+", given)
+    if is_name or os.path.exists(given):  # noqa: PTH110, since Path.exists fails on a long query
+        return read_query(str(Path(given)))  # a Path is never a URL
+    return decode_query(os.fsencode(given), "The query")
+
+
+def _split(names: Names) -> list[str]:
+    return [name for listed in names or () for name in listed.replace(",", " ").split()]
+
+
+def _ask_sparql(text: QueryText, choice: "Choice", stores: Path, form: "Format | None", output: "Output") -> None:
+    from dumpmill.query.answers import write_sparql
+    from dumpmill.query.sparql import Sparql
+
+    checked = Sparql(text, sorted(path.name for path in choice.results.glob("wikipedia/*")))
+    if form == "nt" and checked.result != "graph":
+        raise DumpmillError("--format nt is for CONSTRUCT and DESCRIBE.")
+    with _store(choice, stores) as store:
+        try:
+            form = form or ("nt" if checked.result == "graph" else "table")
+            write_sparql(checked.run(store), form, checked.prefixes, output)
+        except RuntimeError as error:
+            raise text.mistake(str(error)) from None
+
+
+def _export(choice: "Choice", stores: Path, target: Path) -> None:
+    if target.exists():
+        raise DumpmillError(f"{target} exists already; --export makes a new folder.")
+    with _store(choice, stores) as store:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        store.backup(target)
+
+
+@contextmanager
+def _store(choice: "Choice", stores: Path) -> Iterator["Store"]:
+    from dumpmill.query.store import open_store
+
+    if choice.collections:
+        raise DumpmillError("--collection is for SQL, since web archives have no RDF.")
+    # Python would hear of Ctrl-C only when Oxigraph returns, and a store survives any kill.
+    before = signal.signal(signal.SIGINT, signal.SIG_DFL)
+    try:
+        with open_store(choice.rdf(), stores) as store:
+            yield store
+    finally:
+        signal.signal(signal.SIGINT, before)
+
+
+def _ask_sql(text: QueryText, choice: "Choice", stores: Path, form: "Format", output: "Output") -> None:
+    from dumpmill.query import sql
+    from dumpmill.query.answers import write_sql
+
+    if choice.datasets or choice.flavours or form == "nt":
+        raise DumpmillError("--dataset, --wikidata and --format nt are for SPARQL, and this query is taken for SQL.")
+    with sql.connect(stores) as database:
+        sql.only_select(database, text)
+        sql.add_tables(database, choice.tables())
+        with sql.select(database, text, as_text=form != "json") as reader:
+            write_sql(reader, form, output)
+
+
+@contextmanager
+def _on_the_console() -> Iterator[None]:
+    """Notes go to standard error. A failure may quote the data, which has to stay text there too."""
+    log, handler = logging.getLogger("dumpmill.query"), logging.StreamHandler()
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    try:
+        yield
+    except DumpmillError as error:
+        raise DumpmillError(visible(str(error))) from None
+    finally:
+        log.removeHandler(handler)
+
+
+def main(arguments: list[str]) -> int:
+    return run(query, arguments)

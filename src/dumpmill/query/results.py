@@ -1,0 +1,124 @@
+"""The RDF files and Parquet tables in a folder of results that a query is to see."""
+
+import logging
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from pathlib import Path
+from typing import NamedTuple
+
+from dumpmill.errors import DumpmillError
+from dumpmill.rdf.files import datasets_in
+from dumpmill.report.statistics import STATISTICS, finished, read_counts, read_rows
+
+log = logging.getLogger(__name__)
+
+_WHOLE_DUMP = "(dump)"
+
+
+class Table(NamedTuple):
+    schema: str
+    name: str
+    pieces: dict[str, list[Path]]
+    """Its files, by language or collection."""
+    column: str = ""
+    """The added column that tells the pieces apart."""
+
+
+@dataclass(frozen=True)
+class Choice:
+    """Without any name, it is everything."""
+
+    results: Path
+    languages: Sequence[str] = ()
+    datasets: Sequence[str] = ()
+    flavours: Sequence[str] = ()
+    subsets: Sequence[str] = ()
+    collections: Sequence[str] = ()
+
+    def rdf(self) -> dict[Path, int]:
+        """One file of each chosen dataset, with its number of triples."""
+        everything = not (self.languages or self.datasets or self.flavours or self.subsets)
+        files = self._datasets() if everything or self.languages or self.datasets else {}
+        whole, subsets = self._wikidata_rdf()
+        for flavour in _chosen(self.flavours, whole, "Wikidata RDF") if self.flavours or everything else ():
+            if self.flavours or flavour == "full" or "full" not in whole:  # full RDF holds the truthy
+                files.update([whole[flavour]])
+        if self.subsets or everything:
+            files.update(subsets[name] for name in _chosen(self.subsets, subsets, "RDF of the subset"))
+        if not files:
+            raise DumpmillError(f"{self.results} holds no finished RDF for SPARQL to read.")
+        return files
+
+    def tables(self) -> list[Table]:
+        revisions = {path.parent.name: [path] for path in sorted(self.results.glob("wikipedia/*/revisions.parquet"))}
+        records = {folder.name: _parquet(folder / "records") for folder in self._finished("webarchives")}
+        records = {name: files for name, files in records.items() if files}
+        revisions = {name: revisions[name] for name in _chosen(self.languages, revisions, "revisions of the language")}
+        records = {name: records[name] for name in _chosen(self.collections, records, "records of the collection")}
+        tables = [Table("main", "revisions", revisions, "language"), Table("main", "records", records, "collection")]
+        tables = [table for table in (*tables, *self._wikidata_tables()) if table.pieces]
+        if not tables:
+            raise DumpmillError(f"{self.results} holds no finished Parquet table for SQL to read.")
+        return tables
+
+    def _finished(self, subject: str) -> list[Path]:
+        folders = finished(self.results / subject)
+        for folder in sorted({*self.results.glob(f"{subject}/*/")} - {*folders}):
+            log.warning("%s is not finished, and is left out.", folder)
+        return folders
+
+    def _datasets(self) -> dict[Path, int]:
+        folders = {folder.name: folder for folder in self._finished("wikipedia")}
+        found = {code: datasets_in(folders[code]) for code in _chosen(self.languages, folders, "language")}
+        wanted = _chosen(self.datasets, {name: None for datasets in found.values() for name in datasets}, "dataset")
+        files: dict[Path, int] = {}
+        for code, datasets in found.items():
+            counts = read_counts(folders[code] / STATISTICS, "dataset", "triples")
+            if lost := [name for name in counts if name not in datasets and (name in wanted or not self.datasets)]:
+                raise DumpmillError(f"{folders[code]} has lost its file of {lost[0]}; run the workflow again.")
+            files |= {datasets[name][0]: counts.get(name, 0) for name in wanted if name in datasets}
+        return files
+
+    def _wikidata_rdf(self) -> tuple[dict[str, tuple[Path, int]], dict[str, tuple[Path, int]]]:
+        """The whole dump's files by flavour, and each subset's fullest."""
+        folder = self.results / "wikidata"
+        whole, subsets = {}, {}
+        rows = list(read_rows(folder / STATISTICS)) if (folder / STATISTICS).exists() else []
+        for flavour in ("truthy", "full"):
+            for row in (row for row in rows if row["measure"] == f"{flavour} triples"):
+                name, file = row["subset"], f"rdf/{flavour}.nt.gz"
+                if name == _WHOLE_DUMP:
+                    whole[flavour] = folder / file, int(row["count"])
+                else:
+                    path = folder / "subsets" / name / file
+                    subsets[name] = path if path.exists() else folder / f"subsets/{name}.nt.gz", int(row["count"])
+        return whole, subsets
+
+    def _wikidata_tables(self) -> list[Table]:
+        """A subset's tables are in a schema of its name. Those of the chosen subsets are the main ones too."""
+        folder = self.results / "wikidata"
+        if not (self.subsets or (folder / STATISTICS).exists()):
+            return []
+        found = [(path.parent.parent.name, path) for path in sorted(folder.glob("subsets/*/tables/*/"))]
+        sheets = {path.stem: path for path in sorted(folder.glob("subsets/*.parquet"))}
+        _chosen(self.subsets, {*dict(found), *sheets}, "Parquet of the subset")
+        if len(self.subsets) > 1:
+            raise DumpmillError("SQL takes one --subset; name the tables of others as in humans.statements.")
+        main = [path for name, path in found if name in self.subsets] if self.subsets else folder.glob("tables/*/")
+        tables = [Table("main", name, {"": [path]}) for name, path in sheets.items()]
+        named = [*found, *(("main", path) for path in sorted(main))]
+        return tables + [Table(schema, path.name, {"": _parquet(path)}) for schema, path in named]
+
+
+def _parquet(folder: Path) -> list[Path]:
+    return sorted(folder.glob("*.parquet"))
+
+
+def _chosen(names: Sequence[str], present: Collection[str], kind: str) -> Collection[str]:
+    for name in names:
+        if name not in present:
+            near = get_close_matches(name, list(present), n=1)
+            others = f"they have {', '.join(sorted(present)[:20])}." if present else "they have none."
+            raise DumpmillError(f"The results have no {kind} {name}; {f'did you mean {near[0]}?' if near else others}")
+    return names or present

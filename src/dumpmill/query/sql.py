@@ -1,0 +1,115 @@
+"""SQL over the Parquet results, in a DuckDB that can load no extension and so has no network."""
+
+import glob
+import json
+import os
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from dumpmill.cores import available_cores
+from dumpmill.errors import DumpmillError
+from dumpmill.query.results import Table
+from dumpmill.query.text import QueryText
+
+_BATCH_ROWS = 1 << 14
+_TABLES = "FROM information_schema.tables SELECT table_schema, table_name ORDER BY table_schema != 'main', 1, 2"
+_READING = (duckdb.StatementType.SELECT, duckdb.StatementType.MULTI)  # the second is PIVOT
+
+
+@contextmanager
+def connect(spill: Path | None = None) -> Iterator[duckdb.DuckDBPyConnection]:
+    """Without a folder to spill to, the connection is only for checking queries."""
+    if spill:
+        with suppress(OSError):  # results that can only be read still answer what fits in memory
+            spill.mkdir(parents=True, exist_ok=True)
+    options: dict[str, Any] = {
+        "threads": available_cores() if spill else 1,
+        "temp_directory": str(spill / f"spill-{os.getpid()}") if spill else "",
+        "autoinstall_known_extensions": False,
+        "autoload_known_extensions": False,
+    }
+    with duckdb.connect(config=options) as database:
+        database.execute("SET errors_as_json = true; SET TimeZone = 'UTC'")
+        database.execute("SET enable_progress_bar = false; SET python_enable_replacements = false")
+        yield database
+
+
+def add_tables(database: duckdb.DuckDBPyConnection, tables: Sequence[Table]) -> None:
+    for table in tables:
+        selects = []
+        for piece, paths in table.pieces.items():
+            files = ", ".join(_string(glob.escape(str(path.absolute()))) for path in paths)
+            column = f"{_string(piece)} AS {table.column}, " if table.column else ""
+            selects.append(f"SELECT {column}* FROM read_parquet([{files}], hive_partitioning = false)")
+        try:
+            database.execute(f'CREATE SCHEMA IF NOT EXISTS memory."{table.schema}"')
+            view = f'memory."{table.schema}"."{table.name}"'
+            database.execute(f"CREATE OR REPLACE VIEW {view} AS {' UNION ALL '.join(selects)}")
+        except duckdb.Error as error:
+            raise QueryText("", f"The table {table.name}").mistake(_details(error)[0]) from None
+
+
+def only_select(database: duckdb.DuckDBPyConnection, query: QueryText) -> str:
+    """The text of the query's one statement."""
+    try:
+        statements = database.extract_statements(query.text)
+    except duckdb.Error as error:
+        raise explain(database, query, error) from None
+    if len(statements) != 1 or statements[0].type not in _READING:
+        raise DumpmillError(f"{query.origin} should hold one SELECT statement.")
+    return statements[0].query
+
+
+@contextmanager
+def select(database: duckdb.DuckDBPyConnection, query: QueryText, as_text: bool) -> Iterator[Any]:
+    """An Arrow reader of the answer, which is computed as it is read."""
+    text = only_select(database, query)
+    try:
+        yield database.sql(text).select("COLUMNS(*)::TEXT" if as_text else "*").to_arrow_reader(_BATCH_ROWS)
+    except duckdb.Error as error:
+        raise explain(database, query, error) from None
+    except OSError as error:
+        if error.errno:
+            raise
+        raise query.mistake(_details(error)[0]) from None  # how Arrow passes on a failure in a later batch
+
+
+def explain(database: duckdb.DuckDBPyConnection, query: QueryText, error: duckdb.Error) -> DumpmillError:
+    position = None
+    cause = _details(error)[0]
+    try:
+        # A relation's errors have no place, and those of a statement do.
+        if isinstance(error, duckdb.ParserException | duckdb.BinderException | duckdb.CatalogException):
+            database.execute(f"EXPLAIN {query.text}" if database.extract_statements(query.text) else "")
+    except duckdb.Error as placed:
+        _, offset = _details(placed)
+        shift = 0 if isinstance(placed, duckdb.ParserException) else len("EXPLAIN ")
+        position = None if offset is None else len(query.text.encode()[: offset - shift].decode(errors="ignore"))
+    if missing := re.match(r'Table with name "?(.+?)"? does not exist', cause):
+        rows = database.execute(_TABLES).fetchall()
+        names = [name if schema == "main" else f"{schema}.{name}" for schema, name in rows]
+        cause = f"there is no table {missing[1]}, only {', '.join(names[:30])}"
+    elif re.search(r"extension \S*(httpfs|azure)|(httpfs|azure)\S* extension", cause):
+        cause = "a URL is refused, because queries never use the network"
+    return query.mistake(cause, position)
+
+
+def _details(error: Exception) -> tuple[str, int | None]:
+    """DuckDB's cause as one sentence, and the byte that it points at."""
+    message = str(error).partition(" Error: ")[2] or str(error)
+    try:
+        fields = json.loads(message[message.index("{") :])
+        message, position = fields["exception_message"], fields.get("position")
+    except (ValueError, KeyError):
+        position = None
+    lines = message.strip().partition("\n\n")[0].splitlines()[:2]
+    return "; ".join(line.strip().rstrip("!.") for line in lines), int(position) if position else None
+
+
+def _string(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"

@@ -1,0 +1,167 @@
+"""Oxigraph's disk store for a choice of RDF files. It is loaded once, and named after the files' content.
+
+A store takes its name only when it is whole, and is never written again. Whoever uses or loads one holds a shared lock,
+so it is removed only when nobody does.
+"""
+
+import json
+import logging
+import os
+import shutil
+import time
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+import pyoxigraph
+from pyoxigraph import RdfFormat, Store
+
+from dumpmill import fingerprint, storage
+from dumpmill.errors import DumpmillError
+from dumpmill.rdf.files import read_statements, sha256_of
+
+log = logging.getLogger(__name__)
+
+BYTES_PER_TRIPLE = 100
+_PROGRESS_SECONDS = 30
+
+Stamps = dict[str, list[int]]
+
+
+@contextmanager
+def open_store(files: Mapping[Path, int], folder: Path) -> Iterator[Store]:
+    """`files` has each one's number of triples, or 0 if that is not known. `folder` holds all stores."""
+    paths = sorted(path.resolve() for path in files)
+    stamps = _stamps(paths)
+    known = next((name for name, recorded in _records(folder).items() if recorded == stamps), None)
+    # A run touches the files that it keeps, and reading them is far quicker than loading them.
+    home = folder / (known or fingerprint.key(pyoxigraph.__version__, sorted(map(sha256_of, paths))))
+    with _locked(home.with_suffix(".use"), shared=True):
+        if not (known and home.exists()):
+            with _loading_alone(home):
+                if not home.exists():
+                    _remove_outdated(folder, stamps)
+                    _load(paths, sum(files.values()), home, stamps)
+                _check_unchanged(paths, stamps)
+                storage.publish_json(home.with_suffix(".json"), stamps)
+        try:
+            store = Store.read_only(str(home))
+        except (OSError, RuntimeError) as error:
+            raise DumpmillError(f"{home} cannot be opened ({error}); delete it, and it is loaded again.") from None
+        yield store
+
+
+def _stamps(paths: Sequence[Path]) -> Stamps:
+    statuses = {str(path): path.stat() for path in paths}
+    return {path: [status.st_size, status.st_mtime_ns, status.st_ctime_ns] for path, status in statuses.items()}
+
+
+def _check_unchanged(paths: Sequence[Path], stamps: Stamps) -> None:
+    if changed := [path for path, stamp in _stamps(paths).items() if stamp != stamps[path]]:
+        raise DumpmillError(f"{changed[0]} changed while it was being loaded; ask again when its run has ended.")
+
+
+def _records(folder: Path) -> dict[str, Stamps]:
+    records = {}
+    for path in folder.glob("*.json"):
+        with suppress(FileNotFoundError, ValueError):  # removed meanwhile, or cut short by a power failure
+            records[path.stem] = json.loads(path.read_bytes())
+    return records
+
+
+@contextmanager
+def _locked(path: Path, wait: bool = True, shared: bool = False) -> Iterator[None]:
+    held = storage.lock(path, wait, shared)
+    try:
+        yield
+    finally:
+        os.close(held)
+
+
+@contextmanager
+def _loading_alone(home: Path) -> Iterator[None]:
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(_locked(home.with_suffix(".load"), wait=False))
+        except BlockingIOError:
+            log.info("Waiting for another query, which is loading the same results.")
+            stack.enter_context(_locked(home.with_suffix(".load")))
+        yield
+
+
+def _remove_outdated(folder: Path, current: Stamps) -> None:
+    """What killed loads left, and stores of files that have changed."""
+    records = _records(folder)
+    for name in (path.stem for path in folder.glob("*.use")):
+        recorded = records.get(name)
+        if recorded and recorded.keys() != current.keys() and all(map(_has_size, recorded.items())):
+            continue
+        home = folder / name
+        with suppress(BlockingIOError), _locked(home.with_suffix(".use"), wait=False):
+            if _records(folder).get(name) == recorded:
+                home.with_suffix(".json").unlink(missing_ok=True)
+                with suppress(FileNotFoundError):
+                    home.rename(home.with_suffix(".draft"))  # so that a kill leaves no half of a store
+                shutil.rmtree(home.with_suffix(".draft"), ignore_errors=True)
+
+
+def _has_size(entry: tuple[str, list[int]]) -> bool:
+    return fingerprint.of_input(entry[0])[1:2] == (entry[1][0],)
+
+
+def _load(paths: Sequence[Path], triples: int, home: Path, stamps: Stamps) -> None:
+    draft = home.with_suffix(".draft")
+    shutil.rmtree(draft, ignore_errors=True)
+    needed, free = 2 * BYTES_PER_TRIPLE * triples, shutil.disk_usage(home.parent).free  # compaction makes a copy
+    if needed > free:
+        raise DumpmillError(
+            f"Loading {triples:,} triples needs about {needed / 1e9:,.1f} GB in {home.parent}, "
+            f"which has {free / 1e9:,.1f} GB free; choose fewer results."
+        )
+    log.info("Loading %s into %s, once.", f"{triples:,} triples" if triples else "the RDF", home)
+    reader = _Concatenation(paths)
+    try:
+        store = Store(draft)
+        # Lenient about IRIs, which are our own; checking them takes a third of the time.
+        store.bulk_load(reader, RdfFormat.N_TRIPLES, lenient=True)  # type: ignore[arg-type]
+        store.optimize()
+        store.flush()
+        del store
+        _check_unchanged(paths, stamps)
+        draft.rename(home)
+    except SyntaxError as error:
+        raise DumpmillError(f"{reader.place(error.lineno or 1)}: {error.msg.partition(': ')[2]}.") from None
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+class _Concatenation:
+    """All files as one, so that small ones share the loader's batches and a blank node is the same in each."""
+
+    def __init__(self, paths: Sequence[Path]) -> None:
+        self._paths = paths
+        self._lines_before: list[int] = []
+        self._chunks = self._read_all()
+        self._rest = memoryview(b"")
+
+    def read(self, size: int) -> bytes:
+        if not self._rest:
+            self._rest = memoryview(next(self._chunks, b""))
+        piece, self._rest = self._rest[:size], self._rest[size:]
+        return bytes(piece)
+
+    def place(self, line: int) -> str:
+        index = bisect_left(self._lines_before, line) - 1
+        return f"{self._paths[index]}, line {line - self._lines_before[index]:,}"
+
+    def _read_all(self) -> Iterator[bytes]:
+        lines, reported = 0, time.monotonic()
+        for path in self._paths:
+            self._lines_before.append(lines)
+            for chunk in filter(None, read_statements(path)):
+                lines += chunk.count(b"\n")
+                yield chunk
+                if time.monotonic() - reported > _PROGRESS_SECONDS:
+                    log.info("%s triples are read.", f"{lines:,}")
+                    reported = time.monotonic()
