@@ -20,6 +20,7 @@ include: "rules/webarchives.smk"
 include: "rules/wikidata.smk"
 include: "rules/recompress.smk"
 include: "rules/download.smk"
+include: "rules/release.smk"
 
 
 rule all:
@@ -47,4 +48,5 @@ onsuccess:
 
 onerror:
     end_run()
+    explain_missing_release()
     sys.exit(list_failures(log))

@@ -1,0 +1,49 @@
+"""`dumpmill query` against Oxigraph's own loader, and the target `release` against bzip2."""
+
+import gzip
+import json
+import shutil
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks.harness import Bench, Figure
+from benchmarks.harness.bench import SNAKEMAKE
+from benchmarks.inputs.wikipedia import samples, write_dump
+from dumpmill.cli.workflow import workflow_folder
+from dumpmill.report.statistics import STATISTICS, read_counts
+
+OPTIONS = {"dump": "an English XML dump, in place of the generated one"}
+
+_QUERY = [sys.executable, "-m", "dumpmill.cli", "query", "--configfile", "config.json"]
+_LOOK_UP = "SELECT * { ?page rdfs:label ?label } LIMIT 10"
+
+
+def figures(bench: Bench) -> Iterator[Figure]:
+    if "dump" in bench.given:
+        dump = Path(bench.given["dump"]).expanduser().resolve(strict=True)
+    else:
+        dump = bench.generated("en.xml", write_dump, samples(bench.corpus)["en"], bench.size(300, 30), False)
+    with bench.scratch() as folder:
+        (folder / "config.json").write_text(json.dumps({"wikipedia": {"languages": "en", "dumps": {"en": str(dump)}}}))
+        where = ["--snakefile", str(workflow_folder() / "Snakefile"), "--configfile", "config.json"]
+        workflow = [*SNAKEMAKE, *where, "--cores", "2"]
+        bench.run("extraction", workflow, folder)
+        results = folder / "results/wikipedia/en"
+        triples = sum(read_counts(results / STATISTICS, "dataset", "triples").values())
+        with (folder / "all.nt").open("wb") as joined:
+            for path in results.glob("*.nt.gz"):
+                with gzip.open(path) as file:
+                    shutil.copyfileobj(file, joined)
+
+        first = bench.run("first query", [*_QUERY, _LOOK_UP], folder)
+        stored = sum(path.stat().st_size for path in (folder / "work/stores").rglob("*"))
+        yield Figure("Triples loaded a second", triples / first.wall, "")
+        yield Figure("Disk per triple", stored / triples, "bytes")
+        yield Figure("Memory while loading", first.peak_mb, "MB")
+        yield Figure("Wall time of a later query", bench.run("query", [*_QUERY, _LOOK_UP], folder, 3).wall, "s", 1)
+        loader = [str(Path(sys.executable).with_name("oxigraph")), "load", "--location", "peer", "--file", "all.nt"]
+        yield Figure("CPU time of loading, against oxigraph load", first.cpu / bench.run("peer", loader, folder).cpu)
+
+        release = bench.run("release", [*workflow, "release"], folder).wall
+        yield Figure("Release, speed against bzip2", bench.run("bzip2", ["bzip2", "all.nt"], folder).wall / release)

@@ -1,0 +1,1 @@
+"""Publishing the Wikipedia datasets as DBpedia does. It reads only results and their statistics."""

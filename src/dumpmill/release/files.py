@@ -1,0 +1,126 @@
+"""Getting each dataset in the release's format, with as little compressing as can be."""
+
+import logging
+import os
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from dumpmill import fingerprint, storage
+from dumpmill.compression.bzip2.cutting import BlockCutter
+from dumpmill.compression.bzip2.encoding import OWN_ENCODER_BYTES, StreamEncoder
+from dumpmill.compression.parts import PartWriter
+from dumpmill.engine import Engine, Settings, Step, open_engine
+from dumpmill.engine.chores import on_own_cores
+from dumpmill.engine.progress import Progress
+from dumpmill.rdf.files import format_of, is_listed, read_statements, sha256_of
+from dumpmill.rdf.formats import encoding, has_quads
+from dumpmill.release.checks import refusal
+
+log = logging.getLogger(__name__)
+
+_BYTES_PER_TRIPLE = 150
+_SHARED_BYTES = 16_000_000  # a larger file is worth all workers, and smaller ones go side by side
+_LEVEL = 9
+
+
+class Wanted(NamedTuple):
+    source: Path
+    format: str
+    """An `encoding`."""
+    triples: int
+
+    @property
+    def is_at_hand(self) -> bool:
+        return not is_listed(self.source) and encoding(format_of(self.source)) == self.format
+
+    @property
+    def size(self) -> int:
+        return _BYTES_PER_TRIPLE * self.triples
+
+
+class Made(NamedTuple):
+    path: Path
+    sha256: str
+    key: str
+    """Stands for the source's content and the format."""
+
+
+def want(files: Sequence[Path], file_format: str, triples: int) -> Wanted | None:
+    """From the best of a dataset's files, if any will do."""
+    usable = [path for path in files if has_quads(format_of(path)) or not has_quads(file_format)]
+    choices = [Wanted(path, encoding(file_format), triples) for path in usable]
+    return max(choices, key=lambda choice: choice.is_at_hand, default=None)
+
+
+def make_files(step: Step, wanted: Sequence[Wanted], pool: Path, earlier: Mapping[str, Made]) -> dict[Wanted, Made]:
+    """New files go to `pool`, where they outlast a kill. `earlier` has the last release's files by their keys."""
+    threads = step.settings.threads
+    found = dict(zip(wanted, on_own_cores(partial(_find, pool, earlier), wanted, threads), strict=True))
+    absent = {made.path: each for each, made in found.items() if not made.sha256}
+    size = sum(each.size for each in absent.values())
+    log.info("files: %d, of which %d have to be converted", len(wanted), len(absent))
+    large = {path: each for path, each in absent.items() if each.size > _SHARED_BYTES and each.format.endswith(".bz2")}
+    small = sorted((item for item in absent.items() if item[0] not in large), key=lambda item: -item[1].size)
+    convert = partial(_convert, size > OWN_ENCODER_BYTES)
+    progress = Progress(size)
+    checksums = {}
+    for item in large.items():
+        checksums[item[0]] = convert(item, step.engine)
+        progress.advance(item[1].size)
+    # On the job's own cores, since a cluster's workers need not see the results.
+    workers = open_engine(Settings(threads=threads))
+    done = workers.map(convert, small, lambda index: progress.advance(small[index][1].size))
+    checksums |= zip((path for path, _ in small), done, strict=True)
+    return {each: made._replace(sha256=made.sha256 or checksums[made.path]) for each, made in found.items()}
+
+
+def link(source: Path, target: Path) -> None:
+    """Results are only ever replaced, never written to, so a release can share their bytes."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        os.link(source, target)
+    except OSError:  # another disk, or one without links
+        shutil.copyfile(source, target)
+
+
+def _find(pool: Path, earlier: Mapping[str, Made], wanted: Wanted) -> Made:
+    """Without a checksum if the file is yet to be made."""
+    content = sha256_of(wanted.source)
+    key = fingerprint.key(content, wanted.format, wanted.triples)
+    if wanted.is_at_hand:
+        return Made(wanted.source, content, key)
+    if (made := earlier.get(key)) and made.path.is_file() and sha256_of(made.path) == made.sha256:
+        return made
+    path = pool / f"{key}.{wanted.format}"
+    return Made(path, sha256_of(path) if path.exists() else "", key)
+
+
+def _convert(own_encoder: bool, item: tuple[Path, Wanted], engine: Engine | None = None) -> str:
+    target, wanted = item
+    with storage.publish(target) as draft:
+        if wanted.format.endswith(".bz2"):
+            long_bytes = 0 if own_encoder else OWN_ENCODER_BYTES
+            encoder = StreamEncoder(_LEVEL, engine or open_engine(Settings(threads=1)), long_bytes)
+            with draft.open("wb") as file:
+                file.writelines(encoder.encode(BlockCutter(_LEVEL).cut(_counted(wanted))))
+                file.write(encoder.splicer.finish())
+        else:
+            part = draft.with_suffix(target.suffix)  # the name chooses the compression
+            with PartWriter(str(part)) as writer:
+                for chunk in _counted(wanted):
+                    writer.write(chunk)
+            part.replace(draft)
+    return sha256_of(target)
+
+
+def _counted(wanted: Wanted) -> Iterator[bytes]:
+    """A file that was cut at a line or between gzip members shows no other damage."""
+    lines = 0
+    for chunk in read_statements(wanted.source, has_quads(wanted.format)):
+        lines += chunk.count(b"\n")
+        yield chunk
+    if lines != wanted.triples:
+        raise refusal(f"{wanted.source} has {lines:,} lines in place of {wanted.triples:,}; delete it and run again")

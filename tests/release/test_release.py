@@ -1,0 +1,205 @@
+import bz2
+import gzip
+import hashlib
+from datetime import date
+
+import pytest
+from pyoxigraph import RdfFormat, Store
+
+from dumpmill.config import validate
+from dumpmill.errors import DumpmillError
+from dumpmill.release import files
+from dumpmill.release.checks import check_settings
+from dumpmill.release.layouts import databus_path
+from dumpmill.release.plan import forget_if_altered, listing, order_release
+from dumpmill.release.step import publish_release
+from dumpmill.wikipedia.catalogue import DATASETS
+from published import labels, write_language
+
+TEN = labels(*"abcdefghi", 'j " <k> .')
+LABELS = "generic/labels/2026.01.01/labels_lang=en.ttl.bz2"
+
+
+@pytest.fixture
+def results(tmp_path):
+    write_language(tmp_path / "new {é} 'x'", "en", {"labels": TEN, "page-ids": []})
+    return tmp_path / "new {é} 'x'"
+
+
+@pytest.fixture
+def release(results, make_step):
+    def release(datasets=None, old=None, dump_date="latest", **section):
+        datasets = datasets or {"en": ("labels", "page-ids")}
+        wikipedia = {"languages": list(datasets), "date": dump_date}
+        report = {"compare_with": old and str(old)}
+        config = validate({"results": str(results), "wikipedia": wikipedia, "release": section, "report": report})
+        order = order_release(config, datasets)
+        check_settings(order, {})
+        publish_release(make_step(), order)
+        return order
+
+    return release
+
+
+@pytest.fixture
+def conversions(monkeypatch):
+    sources, counted = [], files._counted
+    monkeypatch.setattr(files, "_counted", lambda wanted: sources.append(wanted.source.name) or counted(wanted))
+    return sources
+
+
+def content(triples):
+    return "".join(f"{triple} .\n" for triple in triples).encode()
+
+
+def test_the_databus_layout_with_checksums(release):
+    folder = release().folder
+    names = [LABELS, "generic/page/2026.01.01/page_lang=en_ids.ttl.bz2", "void.ttl"]
+    assert list(listing(folder)) == ["SHA256SUMS", *names]
+    assert [(folder / name).read_bytes() for name in names[:2]] == [bz2.compress(content(TEN)), bz2.compress(b"")]
+    lines = [f"{hashlib.sha256((folder / name).read_bytes()).hexdigest()}  {name}" for name in names]
+    assert (folder / "SHA256SUMS").read_text().splitlines() == lines
+
+
+@pytest.mark.parametrize(
+    ("dataset", "code", "path"),
+    [
+        ("page-links", "de", "generic/wikilinks/V/wikilinks_lang=de"),
+        ("page-links-redirected", "de", "generic/wikilinks/V/wikilinks_lang=de_redirected"),
+        ("skos-categories", "zh-min-nan", "generic/categories/V/categories_lang=nan_skos"),
+        ("instance-types", "en", "mappings/instance-types/V/instance-types_lang=en_specific"),
+        ("short-abstracts", "be-tarask", "text/short-abstracts/V/short-abstracts_lang=be-tarask"),
+        ("my_own", "my_wiki", "generic/my-own/V/my-own_lang=my-wiki"),
+    ],
+)
+def test_databus_names(dataset, code, path):
+    assert databus_path(dataset, code, date(2026, 1, 1)) == path.replace("V", "2026.01.01")
+
+
+def test_no_two_datasets_share_a_name():
+    assert len({databus_path(name, "en", date.min) for name in DATASETS}) == len(DATASETS)
+
+
+def test_the_frameworks_layout_replaces_the_earlier_release_and_loses_no_other_file(release, results, conversions):
+    (release().folder / "generic/notes.txt").write_text("mine")
+    write_language(results, "zh-yue", {"labels": TEN[:1]}, database="../x", date="20260201")
+    folder = release({"en": ("labels",), "zh-yue": ("labels",)}, layout="framework").folder
+    assert list(listing(folder)) == [
+        "SHA256SUMS",
+        "enwiki/20260101/enwiki-20260101-labels.ttl.bz2",
+        "void.ttl",
+        "zh_yuewiki/20260201/zh_yuewiki-20260201-labels.ttl.bz2",
+    ]
+    assert (results / "release.set-aside-1/generic/notes.txt").read_text() == "mine"
+    assert sorted(conversions) == ["labels.nt.gz", "labels.nt.gz", "page-ids.nt.gz"]
+
+
+@pytest.mark.parametrize("url", [None, "https://example.org/data"])
+def test_the_description_has_counts_sources_and_licence(release, results, url):
+    write_language(results, "de", {"labels": TEN[:3]}, dumps=[{"name": 'a "b"\n.xml', "size": 1, "sha1": "ab"}])
+    folder = release({"en": ("labels",), "de": ("labels",)}, url=url, date=20260101).folder
+    store = Store()
+    store.load(path=folder / "void.ttl", format=RdfFormat.TURTLE, base_iri=None if url else "https://example.org/data/")
+    rows = store.query(
+        """PREFIX void: <http://rdfs.org/ns/void#> PREFIX dct: <http://purl.org/dc/terms/>
+        SELECT ?total ?count ?source ?file ?licence {
+            [] void:triples ?total; void:subset ?language; dct:license ?licence.
+            ?language dct:source/dct:title ?source; void:subset [ void:triples ?count; void:dataDump ?file ]
+        } ORDER BY ?count"""
+    )
+    licence, address = "https://creativecommons.org/licenses/by-sa/4.0/", f"https://example.org/data/{LABELS}"
+    assert [[term.value for term in row] for row in rows] == [
+        ["13", "3", 'a "b"\n.xml', address.replace("=en", "=de"), licence],
+        ["13", "10", "enwiki-20260101.xml", address, licence],
+    ]
+
+
+def test_a_file_in_the_right_format_is_shared_and_quads_lose_their_graphs(release, results, conversions):
+    source = write_language(results, "de", {"labels": TEN}, ["nq.bz2"])
+    folder = release({"de": ("labels",)}, formats="tql.bz2, ttl.gz").folder / "generic/labels/2026.01.01"
+    assert (folder / "labels_lang=de.tql.bz2").samefile(source / "labels.nq.bz2")
+    assert gzip.decompress((folder / "labels_lang=de.ttl.gz").read_bytes()) == content(TEN)
+    assert conversions == ["labels.nq.bz2"]
+
+
+def test_a_large_file_goes_through_the_engine(release, monkeypatch):
+    monkeypatch.setattr(files, "_SHARED_BYTES", 1)
+    assert (release().folder / LABELS).read_bytes() == bz2.compress(content(TEN))
+
+
+def test_an_altered_release_is_noticed_and_mended(release, conversions):
+    order = release()
+    forget_if_altered(order)
+    assert order.receipt.exists()
+    (order.folder / LABELS).write_bytes(b"damaged")
+    forget_if_altered(order)
+    assert not order.receipt.exists()
+    assert bz2.decompress((release().folder / LABELS).read_bytes()) == content(TEN)
+    assert conversions == ["labels.nt.gz", "page-ids.nt.gz", "labels.nt.gz"]
+
+
+def test_a_failure_keeps_the_earlier_release_and_the_finished_files(release, results, conversions):
+    folder = release().folder
+    before, source = listing(folder), write_language(results, "en", {"labels": TEN[1:], "page-ids": TEN[:1]})
+    whole = (source / "page-ids.nt.gz").read_bytes()
+    (source / "page-ids.nt.gz").write_bytes(gzip.compress(b""))
+    with pytest.raises(DumpmillError, match=r"page-ids\.nt\.gz has 0 lines in place of 1"):
+        release()
+    assert listing(folder) == before
+    (source / "page-ids.nt.gz").write_bytes(whole)
+    conversions.clear()
+    assert bz2.decompress((release().folder / LABELS).read_bytes()) == content(TEN[1:])
+    assert conversions == ["page-ids.nt.gz"]
+    assert sorted(path.name for path in results.iterdir()) == [".dumpmill", "release", "wikipedia"]
+
+
+@pytest.mark.parametrize(
+    ("source", "settings", "version"),
+    [
+        ({"date": "20250301"}, {"date": "2024-05-06"}, "2024.05.06"),
+        ({"date": "20250301"}, {}, "2025.03.01"),
+        ({"as_of": "2015-01-01T23:59:59Z"}, {}, "2015.01.01"),
+        ({}, {"dump_date": 20230101}, "2023.01.01"),
+        ({"dumps": [{"name": "enwiki-2025-12-01-p1p20199999.xml"}]}, {}, "2025.12.01"),
+        ({"dumps": [{"name": "en-20199999.xml"}], "newest_edit": "2022-02-03T04:05:06Z"}, {}, "2022.02.03"),
+    ],
+)
+def test_the_date(release, results, source, settings, version):
+    write_language(results, "en", {"labels": TEN, "page-ids": []}, **source)
+    assert [path.name for path in (release(**settings).folder / "generic/labels").iterdir()] == [version]
+
+
+@pytest.mark.parametrize(
+    ("earlier", "message", "exempt"),
+    [
+        ({"en": {"labels": TEN * 2}}, "en/labels (from 20 to 10 triples) shrank by more than 10% against", "labels"),
+        ({"en": {"page-ids": TEN}}, "en/page-ids (from 10 to 0 triples) shrank", "en/page-ids"),
+        ({"en": {"images": TEN}}, "en/images is missing, unlike in", "images"),
+        ({"de": {"labels": TEN}, "fr": {"labels": []}}, "de and fr are missing, unlike in", "de, fr"),
+    ],
+)
+def test_a_loss_is_refused_before_any_work(release, results, tmp_path, conversions, earlier, message, exempt):
+    write_language(results, "de", {"labels": TEN})  # left from another run, and no longer asked for
+    for code, datasets in earlier.items():
+        write_language(tmp_path / "old", code, datasets)
+    with pytest.raises(DumpmillError) as error:
+        release(old=tmp_path / "old")
+    assert str(error.value).startswith(f"No release was made, because {message}")
+    assert conversions == [] and not (results / "release").exists()
+    assert release(old=tmp_path / "old", may_shrink=exempt).folder.exists()
+
+
+def test_a_loss_at_the_threshold_passes(release, tmp_path):
+    write_language(tmp_path / "old", "en", {"labels": TEN * 2})
+    assert release(old=tmp_path / "old", max_shrink_percent=50).folder.exists()
+
+
+def test_an_unfinished_language_is_refused(release):
+    with pytest.raises(DumpmillError, match=r"^No release was made, because de is missing\.$"):
+        release({"en": ("labels",), "de": ("labels",)})
+
+
+def test_quads_need_quads(results):
+    order = order_release(validate({"release": {"formats": "tql.bz2"}}), {"en": (), "de": ()})
+    with pytest.raises(DumpmillError, match=r"wikipedia\.formats has none for de\.$"):
+        check_settings(order, {"en": ["nt", "nq.gz"], "de": ["nt.gz"]})
