@@ -3,9 +3,13 @@
 import gzip
 import io
 import random
+import shutil
 import zipfile
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from pathlib import Path
+
+from dumpmill.compression.gzip_members import read_pieces
 
 SAMPLES = {
     "warc": ["aut-example.warc.gz", "pywb-iana.warc.gz", "resiliparse-warcfile.warc.gz"],
@@ -36,8 +40,8 @@ def arc_record(url: bytes, block: bytes) -> bytes:
     return b"%s 192.0.2.1 19990102030405 text/html %d\n%s\n" % (url, len(block), block)
 
 
-def member(content: bytes) -> bytes:
-    return gzip.compress(content, 6, mtime=0)
+def member(content: bytes, level: int = 6) -> bytes:
+    return gzip.compress(content, level, mtime=0)
 
 
 def zipped(entries: Mapping[str, bytes], method: int = zipfile.ZIP_DEFLATED) -> bytes:
@@ -83,3 +87,38 @@ def write_tiny_records(path: Path, megabytes: float) -> None:
         while (number := file.tell()) < megabytes * 1e6:
             url = b"https://api%d.example/items/%d" % (number // 20_000, number)
             file.write(member(warc_record(url, http(b'{"id": %d}' % number, b"application/json"))))
+
+
+def write_huge_records(path: Path, sample: Path, megabytes: int) -> None:
+    """Two downloads, each gzipped as one member: a disk image of the sample's content, and a zip file of noise."""
+    with gzip.open(sample) as content:
+        image = content.read(megabytes * 10**6)
+    package = zipped({"noise": random.Random(0).randbytes(megabytes * 10**6 // 2)}, zipfile.ZIP_STORED)
+    with path.open("wb") as file:
+        for name, body in ((b"disk.img", image), (b"noise.zip", package)):
+            file.write(member(warc_record(b"https://mirror.example/" + name, http(body)), level=1))
+
+
+def write_uncompressed(path: Path, archive: Path) -> None:
+    with gzip.open(archive) as content, path.open("wb") as file:
+        shutil.copyfileobj(content, file)
+
+
+def write_gzipped_whole(path: Path, archive: Path) -> None:
+    with gzip.open(archive) as content, gzip.open(path, "wb", 1) as file:
+        shutil.copyfileobj(content, file)
+
+
+def write_wacz(path: Path, archive: Path, method: int) -> None:
+    with zipfile.ZipFile(path, "w", method, compresslevel=1) as package:
+        package.writestr("datapackage.json", "{}")
+        package.write(archive, f"archive/{archive.name}")
+
+
+def write_small_files(folder: Path, archive: Path, records: int) -> None:
+    """The archive as files of so many records each."""
+    with archive.open("rb") as file:
+        members = [piece[0] for piece in read_pieces(file) if piece[0] == piece[1]]
+        file.seek(0)
+        for number, (start, end) in enumerate(pairwise([*members[::records], archive.stat().st_size])):
+            (folder / f"{number:06}.warc.gz").write_bytes(file.read(end - start))

@@ -184,3 +184,13 @@ def test_a_tika_server_gets_decoded_payloads_and_no_hints(profiled, monkeypatch)
         assert json.loads((results.folder / "source.json").read_text())["version"] == "Apache Tika 3.3.1"
     with pytest.raises(DumpmillError, match="cannot be reached"):
         profiled(content, **options)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [(b"\r\n# none\n", "is empty"), ("a".encode("utf-16"), "as UTF-8"), ("a".encode("utf-16-le"), "cannot be the name")],
+)
+def test_a_list_that_cannot_be_used_is_refused(tmp_path, content, cause):
+    (tmp_path / "all.paths").write_bytes(content)
+    with pytest.raises(DumpmillError, match=cause):
+        Listing([str(tmp_path / "all.paths")])

@@ -66,6 +66,8 @@ class Listing:
         except (FileNotFoundError, NotADirectoryError):
             self._keep(File(name, location, MISSING, ""))
             return
+        except ValueError as error:  # a zero byte, or a letter that the locale lacks
+            raise DumpmillError(f"{name!a} cannot be the name of a file here: {error}.") from None
         if not stat.S_ISDIR(status.st_mode):
             self._keep(File(name, location, status.st_size, str(status.st_mtime_ns)))
             if is_link:
@@ -116,11 +118,14 @@ class Listing:
         except (OSError, EOFError, zlib.error) as error:
             cause = getattr(error, "strerror", None) or error
             raise DumpmillError(f"{public_name(name)}: cannot read the list of paths: {cause}.") from None
+        entries = [line for line in map(str.strip, text.splitlines()) if line and not line.startswith("#")]
+        if not entries:
+            raise DumpmillError(f"{public_name(name)}: the list of paths is empty.")
         bases: dict[str, str] = {}
-        for entry in filter(None, map(str.strip, text.splitlines())):
+        for entry in entries:
             if storage.is_url(entry) or entry.startswith("/"):
                 yield entry
-            elif not entry.startswith("#"):
+            else:
                 entry = entry.removeprefix("./")
                 if (top := entry.partition("/")[0] if "/" in entry else "") not in bases:
                     bases[top] = self._paths_base or _base_of(name, entry)

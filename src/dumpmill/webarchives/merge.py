@@ -14,6 +14,7 @@ import pyarrow.parquet
 
 from dumpmill import storage
 from dumpmill.engine import Record, Step, read_manifests
+from dumpmill.engine.chores import on_own_cores
 from dumpmill.engine.rows import read_rows
 from dumpmill.errors import BadInput, write_errors
 from dumpmill.tsv import write_tsv
@@ -48,7 +49,7 @@ def merge(step: Step, order: Order, listing: Sequence[Path], profiles: Sequence[
     write_errors(order.results / ERRORS, _query(step, parts.ERRORS, _ERRORS, records))
     storage.remove(str(order.results / RECORDS))
     if order.section.records:
-        _publish_records(order.results / RECORDS, _parts(parts.RECORDS, records))
+        _publish_records(order.results / RECORDS, _parts(parts.RECORDS, records), step.settings.threads)
     counts["files"] = len({file for shard in layout.shards for file in shard.files})
     counts["file_bytes"] = sum(shard.size for shard in layout.shards)
     counts["ignored_files"] = layout.ignored
@@ -115,19 +116,22 @@ def _write_summaries(folder: Path, totals: Iterator[tuple[Any, ...]]) -> Counter
     return counts
 
 
-def _publish_records(folder: Path, files: Sequence[str]) -> None:
-    """As hard links where that can be, so that the table is stored once. An edit would change the kept profile too."""
+def _publish_records(folder: Path, files: Sequence[str], threads: int) -> None:
     folder.mkdir(parents=True)
     if not files:
         pyarrow.parquet.write_table(parts.no_records(), folder / "000000.parquet")
-    for number, location in enumerate(files):
-        target = folder / f"{number:06}.parquet"
-        try:
-            os.link(location, target)
-            target.chmod(target.stat().st_mode & 0o555)
-        except OSError:
-            with storage.open_read(location) as source, storage.publish(target) as draft, draft.open("wb") as copy:
-                shutil.copyfileobj(source, copy)
+    on_own_cores(_publish, [(file, folder / f"{number:06}.parquet") for number, file in enumerate(files)], threads)
+
+
+def _publish(task: tuple[str, Path]) -> None:
+    """As a hard link where that can be, so that the table is stored once. An edit would change the kept profile too."""
+    location, target = task
+    try:
+        os.link(location, target)
+        target.chmod(target.stat().st_mode & 0o555)
+    except OSError:
+        with storage.open_read(location) as source, storage.publish(target) as draft, draft.open("wb") as copy:
+            shutil.copyfileobj(source, copy)
 
 
 def _throughput(size: int, usages: Sequence[dict[str, Any]]) -> dict[str, float]:

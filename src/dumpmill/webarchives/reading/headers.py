@@ -28,6 +28,7 @@ _HEADER_END = re.compile(rb"\n\r{0,2}\n")
 _LINE_END = re.compile(rb"\r{0,2}\n")
 _WARC_START = re.compile(GAP + rb"WARC/\d\.\d+[ \t]*\r?\n", re.IGNORECASE)
 _HTTP_START = re.compile(rb"[\r\n]*+(?:(?:HTTP/[\d.]*|ICY) +(\d{3})?)?", re.IGNORECASE)
+_NAMES_A_CODING = re.compile(rb"-encoding[ \t]*:").search
 _INTERIM_STATUSES = (b"100", b"102", b"103")
 _INTERIM = re.compile(rb"(?:\s*+HTTP/[\d.]+ 10[023].*+\n(?:[^\r\n].*+\n)*+\r?\n(?=HTTP/))++")
 _FOLD = re.compile(rb"\r{0,2}\n[ \t]+")
@@ -72,9 +73,9 @@ def parse_http(data: bytes, start: int, end: int) -> tuple[int, int, bytes | Non
         return line.end(), 0, None, b"", b""
     blank = _HEADER_END.search(data, line.end(), min(end, start + HEADER_BYTES))
     body = blank.end() if blank else min(end, start + HEADER_BYTES)
-    fields = _fields(data[line.end() - 1 : body])
+    fields = _fields(header := data[line.end() - 1 : body])
     transfer = content = b""
-    if b"-encoding" in b" ".join(fields.keys_bytes()).lower():
+    if _NAMES_A_CODING(header.lower()):
         for name, value in fields.items_bytes():
             if (name := name.lower()) == b"transfer-encoding":
                 transfer += b"," + value.lower()

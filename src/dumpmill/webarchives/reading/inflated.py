@@ -1,11 +1,13 @@
 """A deflated entry of a zip file, as a file that can step back cheaply and that ends where damage begins."""
 
-import zlib
 from collections import deque
 from collections.abc import Iterator
 from typing import IO
 from zipfile import ZipInfo
 
+from isal import isal_zlib
+
+from dumpmill.compression.gzip_members import GzipError
 from dumpmill.web.seekable import SeekableReader
 
 _FEED_BYTES = 1 << 12  # what the last feed holds is lost with an error
@@ -51,16 +53,16 @@ class Inflated(SeekableReader):
 
     def _inflate(self) -> Iterator[tuple[int, bytes]]:
         self._packed.seek(0)
-        decoder, offset, crc = zlib.decompressobj(-15), 0, 0
+        decoder, offset, crc = isal_zlib.decompressobj(-15), 0, 0
         while not decoder.eof:
             feed = decoder.unconsumed_tail or self._packed.read(_FEED_BYTES)
             try:
                 data = decoder.decompress(feed, _PIECE_BYTES)
-            except zlib.error:
+            except GzipError:
                 break
             if data:
                 yield offset, data
-                offset, crc = offset + len(data), zlib.crc32(data, crc)
+                offset, crc = offset + len(data), isal_zlib.crc32(data, crc)
             elif not feed:
                 break
         if not decoder.eof:
