@@ -10,17 +10,19 @@ DEMO = demo/$(ENGINE)
 DEMO_FLAGS_local = --cores all
 DEMO_FLAGS_spark = --profile spark
 
-.PHONY: help install demo test test-cluster lint fuzz bench constraints
+.PHONY: help install demo test test-cluster test-install picture lint fuzz bench constraints
 
 help:
 	@echo 'make install      create .venv; PYTHON=path chooses the interpreter'
 	@echo 'make demo         run the workflow on a small sample; ENGINE=spark runs it on Spark; ARGS go to Snakemake'
 	@echo 'make test         run the tests; ARGS="-k name" goes to pytest'
 	@echo 'make test-cluster run the tests that start a real Spark cluster, Slurm and an S3 server'
+	@echo 'make test-install install a wheel and a git URL into a clean environment, and run each'
 	@echo 'make lint         check style, the workflow and types'
 	@echo 'make fuzz         fuzz each parser with atheris for SECONDS_EACH seconds; ONLY=terms for one'
 	@echo 'make bench        measure speed and memory; QUICK=1 on small inputs, ONLY=wikipedia for one subject,'
 	@echo '                  WITH="wikipedia.dump=FILE wikipedia.language=de" on your own input'
+	@echo 'make picture      redraw docs/rules.svg after a change to the rules'
 	@echo 'make constraints  pin what pyproject.toml asks for; ARGS=--upgrade takes the newest versions'
 
 install:
@@ -38,6 +40,9 @@ test-cluster: install
 	@sh .ci/install-cluster
 	$(RUN) pytest --numprocesses 2 --dist loadfile tests/cluster $(ARGS)
 
+test-install: install
+	@sh .ci/test-install
+
 lint: install
 	$(RUN) ruff check .
 	$(RUN) ruff format --check .
@@ -52,6 +57,9 @@ fuzz: install
 bench: install
 	@$(RUN) python -m benchmarks $(if $(filter-out 0,$(QUICK)),--quick) $(if $(PUBLISH),--publish) \
 		$(addprefix --only ,$(ONLY)) $(WITH)
+
+picture: install
+	$(RUN) python -m dumpmill.cli dag --rules --configfile config/examples/everything.yaml --output docs/rules.svg
 
 # One resolution for every system and every supported Python, which pip cannot make.
 constraints: install

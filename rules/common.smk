@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from dumpmill.config import validate
+from dumpmill.config.reading import read_file
 from dumpmill.engine.stores import check_stores
 from dumpmill.errors import DumpmillError
 
@@ -44,6 +45,9 @@ if not config:
     sys.exit("There is no configuration here; name one with --configfile, or write one with dumpmill init.")
 
 with plain_errors():
+    if workflow.is_main_process and workflow.modifier.is_main_snakefile():
+        for file in workflow.configfiles:
+            read_file(Path(file))  # Snakemake has read it, but lets a key that is there twice pass
     settings = validate(config)
     if workflow.is_main_process:
         check_stores(settings.model_dump(exclude={"spark"}))

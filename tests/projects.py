@@ -13,6 +13,7 @@ from pathlib import Path
 import yaml
 
 CHECKOUT = Path(__file__).parent.parent
+DUMPMILL = [sys.executable, "-m", "dumpmill.cli"]
 
 
 class Project:
@@ -57,6 +58,20 @@ class Project:
                 stderr=output,
                 start_new_session=True,
             )
+
+    def dumpmill(self, *arguments, status=0):
+        """Run the command line, and return what it printed to standard output and to standard error."""
+        done = subprocess.run(
+            [*DUMPMILL, *arguments],
+            cwd=self.folder,
+            env=self.environment,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=900,
+        )
+        assert done.returncode == status and "Traceback" not in done.stderr, done.stdout + done.stderr
+        return done.stdout, done.stderr
 
     def own_source(self):
         """Run on a private copy of the package, which the test may edit."""

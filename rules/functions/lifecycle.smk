@@ -103,5 +103,6 @@ def failures_of(submitted, run_log):
     jobs = list(submitted) if submitted.is_group() else [submitted]
     notes = [(Note(settings.shared_folder, str(log)).read(), str(log)) for job in jobs for log in job.log[:1]]
     title = " ".join([jobs[0].name, *jobs[0].wildcards[:1]])
-    unheard = Failure(title, "It was refused or stopped before it could say why; a full disk does that too.")
+    cause = "It was refused or stopped before it could say why; a full disk does that too."
+    unheard = Failure(title, cause if "settings" in jobs[0].rule.params.keys() else "Snakemake says why above.")
     return [(failure, log) for failure, log in notes if failure] or [(unheard, run_log)]

@@ -3,7 +3,9 @@ import sys
 
 import pytest
 
+from dumpmill import __version__
 from dumpmill.cli import COMMANDS, main
+from projects import CHECKOUT
 
 
 @pytest.mark.parametrize("arguments", [[], ["-h"], ["--help"]])
@@ -16,7 +18,14 @@ def test_help_lists_every_command(arguments, capsys):
 @pytest.mark.parametrize("name", COMMANDS)
 def test_every_command_has_its_own_help(name, capsys):
     assert main([name, "--help"]) == 0
-    assert f"dumpmill {name}" in capsys.readouterr().out
+    shown = capsys.readouterr().out
+    assert f"dumpmill {name}" in shown
+    assert name == "bzip2" or f"dumpmill {name}" in shown.partition("Example")[2]  # that one is used as bzip2 is
+
+
+def test_the_version_needs_no_installation():
+    command = [sys.executable, "-S", "-m", "dumpmill.cli", "--version"]
+    assert subprocess.check_output(command, cwd=CHECKOUT / "src", text=True) == f"dumpmill {__version__}\n"
 
 
 def test_a_misspelt_command_gets_the_nearest(capsys):

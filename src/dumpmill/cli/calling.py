@@ -15,6 +15,7 @@ from snakemake import api, cli
 from snakemake.exceptions import print_exception
 from snakemake.settings import types
 
+from dumpmill.cli.jobs import Job, jobs_of
 from dumpmill.cli.project import LAST_RUN
 from dumpmill.cli.workflow import workflow_folder
 from dumpmill.cores import available_cores
@@ -74,6 +75,11 @@ def planned(config: Mapping[str, Any], targets: Sequence[str] = (), afresh: bool
         workflow._prepare_dag(forceall=afresh, ignore_incomplete=False, lock_warn_only=True, nolock=True)
         workflow._build_dag()
         yield workflow.dag
+
+
+def planned_jobs(config: Mapping[str, Any]) -> list[Job]:
+    with planned(config) as dag:
+        return jobs_of(dag)
 
 
 @contextmanager

@@ -10,11 +10,17 @@ from dumpmill.cli.command import run
 from dumpmill.cli.workflow import workflow_folder
 
 _SNAKEFILE = b"""\
-# Lets `snakemake` run in this folder. Rules of your own can follow.
+# Lets `snakemake` run in this folder, with any rules that you add. `dumpmill run` does not read it.
 from dumpmill.cli.workflow import workflow_folder
 
 
 include: workflow_folder() / "Snakefile"
+
+
+rule project:
+    default_target: True
+    input:
+        rules.all.input,
 """
 
 

@@ -1,5 +1,6 @@
 """The configuration that applies in the current folder."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +19,16 @@ def current_config(configfile: Path | None = None) -> "Config":
     from dumpmill.config import validate  # slow to import, and --help has no use for it
 
     return validate(read_config(configfile or current_file()))
+
+
+def demanding(given: Mapping[str, Any]) -> "Config":
+    """A valid configuration that asks for some result."""
+    from dumpmill.config import SUBJECTS, validate
+
+    config = validate(given)
+    if not any(getattr(config, subject) for subject in SUBJECTS):
+        raise DumpmillError(f"The configuration asks for nothing; give it one of the sections {', '.join(SUBJECTS)}.")
+    return config
 
 
 def current_file() -> Path:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from dumpmill.cli.command import ConfigFile, run
-from dumpmill.cli.project import current_file, read_config
+from dumpmill.cli.project import current_file, demanding, read_config
 
 
 def status(
@@ -21,21 +21,19 @@ def status(
       dumpmill status --details --configfile other.yaml
     """
     # Imported here, so that --help starts quickly.
-    from dumpmill.cli.jobs import is_running, jobs_of, read_agenda
+    from dumpmill.cli.jobs import is_running, read_agenda
     from dumpmill.cli.standing import Board
     from dumpmill.cli.summary.overview import print_details, print_overview
-    from dumpmill.config import validate
 
     file: Path = configfile or current_file()
-    config = validate(given := read_config(file))
+    config = demanding(given := read_config(file))
     live = is_running(config)
     if live:
         jobs = read_agenda(config)
     else:
-        from dumpmill.cli.calling import planned
+        from dumpmill.cli.calling import planned_jobs
 
-        with planned(given) as dag:
-            jobs = jobs_of(dag)
+        jobs = planned_jobs(given)
     standings = Board(config, jobs, of_run=live).standings(live)
     print(f"Configuration: {file}")
     if details:
@@ -44,7 +42,7 @@ def status(
     if live:
         print("A run is going on.")
     elif any(standing.state != "done" for standing in standings):
-        print("A run does the rest, and keeps what has finished.")
+        print("The next run does the rest, and keeps the shards that are finished.")
 
 
 def main(arguments: list[str]) -> int:

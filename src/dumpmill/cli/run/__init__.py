@@ -42,11 +42,13 @@ def run(
     collection: Annotated[str | None, _words("--collection", "NAME", "One name for all the web archives.")] = None,
     configfile: Annotated[Path | None, _how("--configfile", "In place of this folder's.", metavar="FILE")] = None,
     results: Annotated[str | None, _how("--results -o", "The default is results.", metavar="FOLDER")] = None,
-    work: Annotated[str | None, _how("--work", "For downloads, parts and logs; work.", metavar="FOLDER")] = None,
+    work: Annotated[
+        str | None, _how("--work", "For downloads, parts and logs. The default is work.", metavar="FOLDER")
+    ] = None,
     cores: Annotated[str | None, _how("--cores -c", "The default is all.", metavar="N")] = None,
     profile: Annotated[str | None, _how("--profile", "spark, slurm, cluster or your own.", metavar="NAME")] = None,
     skip_errors: Annotated[bool, _how("--skip-errors", "List unreadable input in errors.tsv, and go on.")] = False,
-    dry_run: Annotated[bool, _how("--dry-run -n", "Only show which jobs would run.")] = False,
+    dry_run: Annotated[bool, _how("--dry-run -n", "Only say what a run would do.")] = False,
 ) -> None:
     """Turn dumps into results. With no input and no language, run this folder's configuration.
 
@@ -63,7 +65,7 @@ a failure or Ctrl-C, type the same command again. Arguments after -- go to Snake
     """
     # Imported here, so that --help starts quickly.
     from dumpmill.cli.run.request import Request
-    from dumpmill.cli.run.session import run_workflow
+    from dumpmill.cli.run.session import preview, run_workflow
     from dumpmill.cli.workflow import find_profile
 
     request = Request(
@@ -78,10 +80,13 @@ a failure or Ctrl-C, type the same command again. Arguments after -- go to Snake
         collection=collection,
         general={"results": results, "work": work, "on_error": "skip" if skip_errors else None},
     )
+    config = request.config(configfile)
+    if dry_run and not context.obj:
+        preview(config)
+        return
     options = {"--cores": cores, "--profile": profile and find_profile(profile)}
-    arguments = [f"{flag}={value}" for flag, value in options.items() if value]
-    arguments += ["--quiet", "host", "rules", "reason", "--dry-run"] if dry_run else []
-    raise typer.Exit(run_workflow(request.config(configfile), [*arguments, *context.obj], adds=request.names_inputs))
+    arguments = [f"{flag}={value}" for flag, value in options.items() if value] + ["--dry-run"] * dry_run
+    raise typer.Exit(run_workflow(config, [*arguments, *context.obj], adds=request.names_inputs))
 
 
 def _split(given: list[str] | None) -> list[str]:

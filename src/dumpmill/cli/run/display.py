@@ -23,6 +23,7 @@ from dumpmill.config import Config
 from dumpmill.engine.progress import SECONDS_BETWEEN_LINES
 
 _SECONDS_BETWEEN_LOOKS = 0.2
+_MOST_OF_A_CORE = 0.02
 _FIRST_SHOWN: tuple[State, ...] = ("running", "failed", "waiting", "done")
 
 
@@ -54,13 +55,15 @@ def _watching(config: Config, show: Callable[[list[Standing]], None], begun: Cal
     ended = threading.Event()
 
     def watch() -> None:
-        board, is_last = None, False
+        board, is_last, pause = None, False, _SECONDS_BETWEEN_LOOKS
         while not is_last:
-            is_last = ended.wait(_SECONDS_BETWEEN_LOOKS)
+            is_last = ended.wait(pause)
+            started = time.thread_time()
             if not board and (jobs := read_agenda(config, os.getpid())):
                 board = Board(config, [job for job in jobs if job.due], of_run=True)
                 begun()
             show(board.standings(live=True) if board else [])
+            pause = max(_SECONDS_BETWEEN_LOOKS, (time.thread_time() - started) / _MOST_OF_A_CORE)
 
     thread = threading.Thread(target=watch, daemon=True)
     thread.start()

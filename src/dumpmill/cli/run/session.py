@@ -1,9 +1,11 @@
 """One run of the workflow, from its first line to its closing table."""
 
 import os
+import re
 import signal
 import sys
 import threading
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -12,16 +14,18 @@ from typing import IO, Any
 
 import psutil
 
-from dumpmill.cli.calling import Call, as_file, diverted, planned
-from dumpmill.cli.jobs import jobs_of, read_agenda
+from dumpmill.cli.calling import Call, as_file, diverted, planned_jobs
+from dumpmill.cli.jobs import read_agenda
+from dumpmill.cli.project import demanding
 from dumpmill.cli.run.display import showing
 from dumpmill.cli.run.record import record_run
 from dumpmill.cli.standing import Board
 from dumpmill.cli.summary.overview import print_details, print_overview
-from dumpmill.config import SUBJECTS, validate
 from dumpmill.errors import DumpmillError
 
 _NOTHING_DUE = "Nothing to be done"
+_PLANNING = "Building DAG of jobs...\n"
+_LAST_LINES = 20
 _SECONDS_TO_END = 2
 
 
@@ -30,9 +34,7 @@ def run_workflow(given: Mapping[str, Any], arguments: Sequence[str], adds: bool)
     with as_file(given) as file, TemporaryFile() as log:
         with _heard(log):
             call = Call(file, arguments)
-        config = validate(call.config)
-        if not any(getattr(config, subject) for subject in SUBJECTS):
-            raise DumpmillError(f"The configuration asks for nothing; give it one of {', '.join(SUBJECTS)}.")
+        config = demanding(call.config)
         if call.is_dry:
             return _ended(*call.execute())
         record = partial(record_run, config, adds)
@@ -44,17 +46,24 @@ def run_workflow(given: Mapping[str, Any], arguments: Sequence[str], adds: bool)
     elif succeeded and _NOTHING_DUE in said:
         record()
         print("Nothing had to be done.", file=sys.stderr)
-        with planned(call.config) as dag:
-            standings = Board(config, jobs_of(dag), of_run=False).standings(live=False)
+        standings = Board(config, planned_jobs(call.config), of_run=False).standings(live=False)
     else:  # no run began: something was refused, or Snakemake was asked for something else
-        print("" if last_words else said, end="", file=sys.stderr)
+        print("" if last_words else said.rpartition(_PLANNING)[2], end="", file=sys.stderr)
         return _ended(succeeded, last_words)
     print_details(config, standings)
     print_overview(config, standings, causes=not last_words)
     if not (succeeded or last_words):
-        print(said[said.rfind("\n\n", 0, -2000) + 1 :], end="", file=sys.stderr)
+        print(*said.splitlines()[-_LAST_LINES:], sep="\n", file=sys.stderr)
     status = _ended(succeeded, last_words)
     return 128 + signal.SIGINT if interrupted.is_set() else status
+
+
+def preview(given: Mapping[str, Any]) -> None:
+    config, jobs = demanding(given), planned_jobs(given)
+    print_overview(config, Board(config, jobs, of_run=False).standings(live=False), causes=True)
+    due = Counter(job.step for job in jobs if job.due)
+    steps = ", ".join(step if count == 1 else f"{step} ({count})" for step, count in due.items())
+    print(f"A run would do: {steps}" if due else "A run would have nothing to do.")
 
 
 def _ended(succeeded: bool, last_words: str) -> int:
@@ -78,7 +87,8 @@ def _heard(log: IO[bytes]) -> Iterator[None]:
     except SystemExit as end:
         if not end.code:
             raise
-        raise DumpmillError(f"Snakemake says: {_text_of(log).rpartition(': error: ')[2].strip()}") from None
+        complaint = re.split(r"(?i)\berror: ", _text_of(log))[-1]
+        raise DumpmillError(f"Snakemake says: {complaint.strip()}") from None
     log.seek(0)
     log.truncate()
 

@@ -37,7 +37,12 @@ def print_details(config: Config, standings: Sequence[Standing]) -> None:
 
 def print_overview(config: Config, standings: Sequence[Standing], causes: bool) -> None:
     """With `causes`, it is followed by why jobs failed, and where their logs are."""
-    columns = Column("result", overflow="fold"), "state", Column("size", justify="right"), Column("", overflow="fold")
+    columns = (
+        Column("result", overflow="fold"),
+        "state",
+        Column("size", justify="right"),
+        Column("detail", overflow="fold"),
+    )
     table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False)
     for each in standings:
         state = Text(each.state, STYLES[each.state])

@@ -1,0 +1,131 @@
+"""`init`, `run` and `status`, as people type them."""
+
+import bz2
+import gzip
+import os
+import pty
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+
+import yaml
+
+from dumpmill import storage
+from mirrors import classic_run
+from projects import CHECKOUT, DUMPMILL, Project, jobs
+from servers import wait_until
+from wikis import dump_xml, towns
+
+ODD = 'it\'s {a} "é" <b> [1]* $x }'
+
+
+def rows(output):
+    """The state and the rest of the row, by name."""
+    found = re.findall(r"^ (\S+) +(done|running|waiting|failed|stopped|missing|outdated)\b(.*)$", output, re.MULTILINE)
+    return {name: " ".join([state, *rest.split()]) for name, state, rest in found}
+
+
+def test_a_new_project_downloads_fails_and_resumes(serve, tmp_path):
+    articles = {"pages-articles-multistream.xml.bz2": bz2.compress(dump_xml(towns(5), "simple"))}
+    mirror = serve(classic_run("simplewiki", "20260101", articlesmultistreamdump=articles))
+    Project(tmp_path).dumpmill("init", "my-project")
+    project = Project(tmp_path / "my-project")
+    file = project.folder / "config.yaml"
+    file.write_text(edited := file.read_text().replace("https://dumps.wikimedia.org", mirror.url))
+    assert "kept  config.yaml" in project.dumpmill("init")[0] and file.read_text() == edited
+    plain = subprocess.check_output([sys.executable, "-m", "snakemake", "-n"], cwd=project.folder, text=True)
+    assert jobs(plain)["download_dump"] == 1
+
+    (project.folder / "de.xml").write_bytes(dump_xml(towns(5), "de")[:-99])
+    command = "run", "--language", "simple", "de.xml", "--datasets", "labels"
+    out, err = project.dumpmill(*command, status=1)
+    assert rows(out)["wikipedia/de"] == "failed in split" and rows(out)["wikipedia/simple"].startswith("done")
+    assert "wikipedia/simple: done\n" in err and "jobid" not in err and "\x1b" not in out + err
+    log = "Log: work/logs/wikipedia/de/split.1of1.log"
+    assert re.search(rf"1 job failed:\n  split de: .*the file is truncated.*\n +{log}", err)
+    assert re.search(rf"wikipedia/de failed in split: .*truncated.*\n +{log}", project.dumpmill("status")[0])
+
+    (project.folder / "de.xml").write_bytes(dump_xml(towns(5), "de"))
+    out, err = project.dumpmill(*command)
+    assert "simple" not in err and [row[:4] for row in rows(out).values()] == ["done", "done"]
+    assert "Nothing had to be done" in project.dumpmill(*command)[1]
+    assert jobs(project.dumpmill(*command, "--", "-n", "--forcerun", "merge")[0])["merge"] == 2
+
+    os.utime(project.folder / "de.xml", (0, 0))
+    out, _ = project.dumpmill(*command, "-n")
+    assert rows(out)["wikipedia/de"] == "outdated its input, settings or code changed; a run starts at split"
+    assert "A run would do: split, extract_page, merge" in out
+
+
+def test_a_run_is_watched_interrupted_and_killed(tmp_path):
+    project = Project(tmp_path)
+    project.environment |= {"TERM": "xterm", "COLUMNS": "100"}
+    (tmp_path / "enwiki.xml.bz2").write_bytes(bz2.compress(dump_xml(towns(5))))
+    held = storage.lock(project.work / "logs/wikipedia/en/split.1of1.lock")  # the job waits for it
+
+    def start():
+        ours, theirs = pty.openpty()
+        command = [*DUMPMILL, "run", "enwiki.xml.bz2", "-d", "labels"]
+        run = subprocess.Popen(
+            command, cwd=tmp_path, env=project.environment, stdout=theirs, stderr=theirs, start_new_session=True
+        )
+        os.close(theirs)
+        screen = bytearray()
+
+        def read():
+            with suppress(OSError), os.fdopen(ours, "rb", buffering=0) as terminal:
+                while data := terminal.read(4096):
+                    screen.extend(data)
+
+        (reader := threading.Thread(target=read, daemon=True)).start()
+        wait_until(lambda: re.search(rb"wikipedia/en .*0%  split", bytes(screen)), seconds=120)
+        return run, screen, reader
+
+    try:
+        run, screen, reader = start()
+        assert rows(project.dumpmill("status")[0]) == {"wikipedia/en": "running split"}
+        run.send_signal(signal.SIGINT)
+        assert run.wait(60) == 130
+        reader.join(60)
+        assert b"The run was stopped." in screen and b"Traceback" not in screen
+        assert screen.rfind(b"\x1b[?25h") > screen.rfind(b"\x1b[?25l"), "the cursor stays hidden"
+
+        run, *_ = start()
+        os.killpg(run.pid, signal.SIGKILL)
+        run.wait()
+        assert rows(project.dumpmill("status")[0]) == {"wikipedia/en": "stopped the run was stopped during split"}
+    finally:
+        os.close(held)
+    assert rows(project.dumpmill("run")[0])["wikipedia/en"].startswith("done")
+
+
+def test_every_subject_works_in_folders_of_any_name(tmp_path, corpus):
+    project = Project(tmp_path / ODD)
+    inputs = shutil.copytree(CHECKOUT / "config/demo", project.folder / f"in {ODD}")
+    shutil.copy(corpus / "webarchives/tika-mimetypes.xml", inputs)
+    config = {
+        "wikipedia": {"ontology": f"{inputs}/ontology.xml", "mappings": f"{inputs}/mappings"},
+        "webarchives": {"registry": f"{inputs}/tika-mimetypes.xml"},
+    }
+    (project.folder / "config.yaml").write_text(yaml.safe_dump(config))
+    files = [f"{inputs.name}/{name}" for name in ("enwiki.xml", "crawl.warc.gz", "wikidata.json")]
+    folders = "--results", f"out {ODD}", "--work", project.folder / f"work {ODD}"
+    project.dumpmill("run", *files, *folders, "--datasets", "mappingbased-objects", "--where", "P31:Q5")
+    out, _ = project.dumpmill("status", "--details")
+    assert {name: row.split(" ", 3)[::3] for name, row in rows(out).items()} == {
+        "webarchives/in-it-s-a-é-b-1-x": ["done", "16 records of 6 types in 1 file"],
+        "wikidata": ["done", "9 entities read, 2 in P31-Q5"],
+        "wikipedia/en": ["done", "3 triples in 1 dataset"],
+    }
+    results = project.folder / f"out {ODD}"
+    assert "application/rss+xml" in out and f"The results are in {results}\n" in out
+    assert gzip.decompress((results / "wikidata/subsets/P31-Q5.json.gz").read_bytes()).count(b'"type":"item"') == 2
+
+
+def test_snakemakes_refusal_is_passed_on_without_its_usage(tmp_path):
+    _, err = Project(tmp_path).dumpmill("run", "-l", "en", "--", "--no-such-option", status=1)
+    assert err == "Snakemake says: unrecognized arguments: --no-such-option\n"

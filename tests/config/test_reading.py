@@ -1,0 +1,37 @@
+import pytest
+
+from dumpmill.config.reading import read_file
+from dumpmill.errors import DumpmillError
+
+CLEAN = "results: é\nwikipedia:\n  languages: [en]\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("c.yaml", CLEAN.replace("\n", "  \r\n\r\n").encode("utf-8-sig")),
+        ("c.yaml", CLEAN.encode("utf-16")),
+        ("c.json", '{\r\n\t"results": "é",\r\n\t"wikipedia": {"languages": ["en"]}}'.encode("utf-8-sig")),
+    ],
+)
+def test_a_file_as_people_save_it(tmp_path, name, content):
+    (tmp_path / name).write_bytes(content)
+    assert read_file(tmp_path / name) == {"results": "é", "wikipedia": {"languages": ["en"]}}
+
+
+@pytest.mark.parametrize(
+    ("content", "ending"),
+    [
+        (CLEAN.replace("  ", "\t").encode(), ", line 3: it has a tab, and YAML takes only spaces."),
+        (f"{CLEAN}  languages: [de]".encode(), ", line 4: the key languages is there twice."),
+        (f"{CLEAN}  dumps: {{en: *xml}}".encode(), ", line 4: a value that begins with * needs quotes."),
+        (f"{CLEAN}  date: 2026-02-30".encode(), ": a date is wrong: day is out of range for month."),
+        (CLEAN.encode("cp1252"), ": this is no text in UTF-8; save it as that."),
+        (b"# nothing", " should hold keys with values; dumpmill init writes an example."),
+    ],
+)
+def test_a_mistake_is_named_with_its_line(tmp_path, content, ending):
+    (path := tmp_path / "c.yaml").write_bytes(content)
+    with pytest.raises(DumpmillError) as refusal:
+        read_file(path)
+    assert str(refusal.value) == f"{path}{ending}"
