@@ -27,7 +27,8 @@ def test_the_readmes_picture_is_true(tmp_path):
 
 def test_without_graphviz_the_jobs_are_drawn_in_mermaid(tmp_path):
     project = Project(tmp_path)
-    (tmp_path / "bash").symlink_to(shutil.which("bash"))
+    for program in ("bash", "which"):
+        (tmp_path / program).symlink_to(shutil.which(program))
     project.environment["PATH"] = str(tmp_path)
     (tmp_path / "config.yaml").write_text("wikipedia: {languages: [en, de], datasets: labels}")
     assert "Graphviz" in project.dumpmill("dag", "--output", "dag.svg")[1]
