@@ -9,7 +9,7 @@ from typing import Any
 
 from dumpmill import storage
 from dumpmill.compression import spans
-from dumpmill.compression.joining import join_parts
+from dumpmill.compression.joining import join_files
 from dumpmill.engine import Manifest, Record, Step, read_manifests
 from dumpmill.errors import write_errors
 from dumpmill.wikidata.dump.reading import Reading
@@ -20,26 +20,30 @@ from dumpmill.wikidata.outputs.totals import Totals, write_statistics
 
 log = logging.getLogger(__name__)
 
+Files = dict[Path, list[str]]
+
 
 def merge(step: Step, order: Order, scanned: Sequence[Path]) -> None:
     manifest, results = read_manifests(scanned), order.results
     reading = _whole_reading(manifest, step.settings.skip_errors)
     source, ledger, totals = _source(manifest.summary["dump"], order), Ledger(order), {}
     ledger.begin(source)
+    files: Files = {}
     for scope in order.scopes:
         records = records_of(manifest.records, scope)
         totals[scope.name] = Totals(record.result["scopes"][scope.name] for record in records)
         ledger.enter(scope, [*scope.files, *scope.table_folders.values()])
-        _publish(step, scope, records, results, totals[scope.name])
+        files |= _publish(step, scope, records, results, totals[scope.name])
         log.info("%s: %s entities", scope.name, f"{totals[scope.name].counts['entities']:,}")
         if scope.subset and not totals[scope.name].counts["entities"]:
             log.warning("the subset %s is empty; check `where`, and `types`, whose default is item", scope.name)
+    join_files(files, step.settings.threads)
     storage.publish_json(results / SOURCE, source, indent=2)
     write_errors(results / ERRORS, reading.errors)
     write_statistics(
         results, totals, [(WHOLE_DUMP, "entities read", reading.lines), (WHOLE_DUMP, "errors", len(reading.errors))]
     )
-    manifest.discard()
+    manifest.discard(step.settings.threads)
     storage.remove(f"{step.folder}/records")
     storage.remove(step.folder)
     if reading.errors:
@@ -64,36 +68,38 @@ def _whole_reading(manifest: Manifest, skip_errors: bool) -> Reading:
     return whole
 
 
-def _publish(step: Step, scope: Scope, records: Sequence[Record], results: Path, totals: Totals) -> None:
-    """Imports what only some scopes need, because that takes longer than joining a subset's parts."""
-    for suffix in scope.json_formats:
-        join_parts(parts_of(records, scope, suffix), results / scope.file(suffix))
+def _publish(step: Step, scope: Scope, records: Sequence[Record], results: Path, totals: Totals) -> Files:
+    """Gives the files that only have to be joined. Imports are late, since they take longer than joining a subset."""
+    files = {results / scope.file(suffix): parts_of(records, scope, suffix) for suffix in scope.json_formats}
     for flavour in sorted(set(scope.rdf_files.values())):
         from dumpmill.wikidata.rdf.ending import write_ending
 
         ending, triples = write_ending(step, scope, flavour, records)
         totals.counts[f"{flavour} triples"] += triples
         for name in (name for name, wanted in scope.rdf_files.items() if wanted == flavour):
-            join_parts([*parts_of(records, scope, f"{flavour}.nt.gz"), *ending], results / name)
+            files[results / name] = [*parts_of(records, scope, f"{flavour}.nt.gz"), *ending]
     if scope.column_formats:
         from dumpmill.wikidata.outputs.sheets import publish_sheets
 
         publish_sheets(step, scope, records, results)
     for table, folder in scope.table_folders.items():
         totals.counts[f"rows in {table}"] += 0
-        _publish_table(table, parts_of(records, scope, f"{table}.parquet"), results / folder)
+        _publish_table(table, parts_of(records, scope, f"{table}.parquet"), results / folder, step.settings.threads)
+    return files
 
 
-def _publish_table(table: str, parts: Sequence[str], folder: Path) -> None:
+def _publish_table(table: str, parts: Sequence[str], folder: Path, threads: int) -> None:
     draft = folder.with_name(f".{folder.name}.draft")
     shutil.rmtree(draft, ignore_errors=True)
     draft.mkdir(parents=True)
+    unlinked = {}
     for number, part in enumerate(parts):
         target = draft / f"{number:06}.parquet"
         try:
             os.link(part, target)
         except OSError:  # on another file system, or remote
-            join_parts([part], target)
+            unlinked[target] = [part]
+    join_files(unlinked, threads)
     if not parts:
         from dumpmill.wikidata.outputs.tables import write_empty
 

@@ -50,14 +50,14 @@ def test_full_rdf_is_what_wikidata_publishes(corpus, tmp_path, id):
     path = corpus / "wikidata/pairs" / id
     theirs = about(id, triples(path.with_suffix(".ttl").read_bytes(), pyoxigraph.RdfFormat.TURTLE))
     alone = triples(mill(tmp_path / "alone", path.with_suffix(".json"), rdf="full").read("rdf/full.nt.gz"))
-    assert not unlabelled(alone) - unlabelled(theirs)
+    assert not alone - theirs
 
     dump = [*json.loads(path.with_suffix(".json").read_bytes())["entities"].values(), *knowledge_for(theirs)]
     subset = {"where": f"id:{id}", "rdf": "full truthy"}
     results = mill(tmp_path / "dump", dump, 0.01, subsets={"s": subset})
-    assert unlabelled(triples(results.read("subsets/s/rdf/full.nt.gz"))) == unlabelled(theirs)
+    assert triples(results.read("subsets/s/rdf/full.nt.gz")) == theirs
     direct = [
-        unlabelled(each for each in graph if "/prop/direct" in each[1])
+        {each for each in graph if "/prop/direct" in each[1]}
         for graph in (theirs, triples(results.read("subsets/s/rdf/truthy.nt.gz")))
     ]
     assert direct[0] == direct[1]
@@ -94,6 +94,21 @@ def test_any_text_gives_valid_rdf_that_does_not_depend_on_the_shards(tmp_path):
         assert len(content.decode().splitlines()) == int(counts[f"{flavour} triples"])
 
 
+@pytest.mark.parametrize(
+    ("datatype", "value", "formatter", "expected"),
+    [
+        ("geo-shape", "Data:New York.map", "", {"<http://commons.wikimedia.org/data/main/Data:New+York.map>"}),
+        ("external-id", " a b\n", "http://x/$1", {'"a b"', "<http://x/a+b>"}),
+        ("external-id", "ab", "https://$1.example.org/", {'"ab"', "<https://ab.example.org/>"}),
+        ("external-id", "//a:b", "doi:$1", {'"//a:b"', "<doi://a%3Ab>"}),
+    ],
+)
+def test_strings_become_the_terms_that_wikibase_makes(tmp_path, datatype, value, formatter, expected):
+    dump = [entity("Q1", statement("P2", value, datatype=datatype)), entity("P2", statement("P1921", formatter))]
+    graph = triples(mill(tmp_path, dump, rdf="truthy").read("rdf/truthy.nt.gz"))
+    assert {value for _, predicate, value in graph if predicate.endswith("/P2>")} == expected
+
+
 def test_wikidatas_queries_run(tmp_path):
     cited = statement(
         "P2048", quantity("+180", "Q174728", upperBound="+181", lowerBound="+179"), references=[[snak("P248", "Q7")]]
@@ -121,6 +136,7 @@ def test_wikidatas_queries_run(tmp_path):
         ("+1582-10-05", 11, JULIAN, "1582-10-15"),
         ("+1700-02-29", 11, JULIAN, "1700-03-11"),
         ("-0044-03-15", 11, JULIAN, "-0043-03-13"),
+        ("-5000-03-15", 11, JULIAN, "-4999-03-15"),
         ("+1500-00-00", 9, JULIAN, "1500-01-01"),
         ("-0001-00-00", 9, GREGORIAN, "0000-01-01"),
         ("-0500-00-00", 7, GREGORIAN, "-0500-01-01"),

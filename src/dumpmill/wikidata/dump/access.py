@@ -12,6 +12,7 @@ from dumpmill.engine import Record, Step
 from dumpmill.errors import DumpmillError
 from dumpmill.web import addresses
 from dumpmill.web.failures import Changed
+from dumpmill.wikidata.dump.connections import held_to
 from dumpmill.wikidata.dump.shards import Shard, cut, stored_shards
 from dumpmill.wikidata.order import Order
 
@@ -68,7 +69,8 @@ class Dump:
     def run(self, step: Step, download: Download, work: Work, shards: Sequence[Shard]) -> list[Record]:
         if not self.streamed or all(shard.stored for shard in shards):
             try:
-                return step.run(work, shards)
+                is_remote = storage.is_http(self.location) and not all(shard.stored for shard in shards)
+                return (held_to(download.connections, step) if is_remote else step).run(work, shards)
             except Changed as error:
                 raise DumpmillError(f"{error} To start on the new one, add --forcerun prepare_wikidata.") from None
         from dumpmill.wikidata.dump.mirrors import run_streaming

@@ -65,15 +65,16 @@ def publish_sheets(step: Step, scope: Scope, records: Sequence[Record], results:
     if "csv" in scope.column_formats:
         header = f"{step.folder}/{scope.part('', 'header.csv')}"
         _write_csv(header, [[as_text(column.header) for column in columns]])
-        join_parts([header, *(f"{record.prefix}.csv" for record in done)], results / scope.file("csv"))
+        join_parts(
+            [header, *(f"{record.prefix}.csv" for record in done)], results / scope.file("csv"), step.settings.threads
+        )
     if "parquet" in scope.column_formats:
         with storage.publish(results / scope.file("parquet")) as draft:
             writer = TableWriter(str(draft), always=True)
-            writer.write(_arrays(columns, [[] for _ in columns]))
+            writer.write(empty := _arrays(columns, [[] for _ in columns]))
             for record in done:
                 with storage.open_read(f"{record.prefix}.parquet") as file:
                     for batch in open_parquet(file).iter_batches():
-                        empty = _arrays(columns, [[] for _ in columns])
                         writer.write({name: batch[name].cast(array.type) for name, array in empty.items()})
             writer.close()
 

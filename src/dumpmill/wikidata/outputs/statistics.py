@@ -9,7 +9,6 @@ import numpy as np
 from dumpmill.wikidata.outputs.totals import HEAVIEST_KEPT, heaviest
 from dumpmill.wikidata.shredding.batch import Batch
 from dumpmill.wikidata.shredding.memory import Mask, Numbers
-from dumpmill.wikidata.shredding.text import Text
 
 
 class Sizes:
@@ -23,18 +22,14 @@ class Sizes:
 
     @cached_property
     def types(self) -> tuple[list[str], Numbers]:
-        return _by_line(self.batch.types, np.arange(len(self.batch)), len(self.batch))
+        """The distinct ones, and each line's place among them."""
+        return self.batch.types.apply(lambda name: f"entities of type {name.decode()}", "entities of type unknown")
 
     @cached_property
-    def datatypes(self) -> tuple[list[str], Numbers]:
+    def datatypes(self) -> tuple[list[str], Numbers, Numbers]:
+        """The distinct ones, and the place among them and the line of each snak that has one."""
         rows, datatypes = self.batch.snaks.listed("datatype")
-        return _by_line(datatypes, self.batch.snak_line[rows], len(self.batch))
-
-
-def _by_line(column: Text, lines: Numbers, count: int) -> tuple[list[str], Numbers]:
-    """A column's distinct values, and how often each line has each."""
-    names, places = column.apply(bytes.decode, "")
-    return names, np.bincount(lines * len(names) + places, minlength=count * len(names)).reshape(count, len(names))
+        return *datatypes.apply(bytes.decode, ""), self.batch.snak_line[rows]
 
 
 class Statistics:
@@ -51,10 +46,10 @@ class Statistics:
         self.counts["statements"] += int(statements.sum())
         self.counts["references"] += int(sizes.references[lines].sum())
         self.counts["JSON bytes"] += int(batch.lines.lengths[lines].sum())
-        names, counts = sizes.types
-        _add(self.counts, [f"entities of type {name or 'unknown'}" for name in names], counts[lines].sum(axis=0))
-        names, counts = sizes.datatypes
-        _add(self._datatypes, names, counts[lines].sum(axis=0))
+        names, places = sizes.types
+        _add(self.counts, names, np.bincount(places[lines], minlength=len(names)))
+        names, places, owners = sizes.datatypes
+        _add(self._datatypes, names, np.bincount(places[lines[owners]], minlength=len(names)))
         _add_histogram(self._statements, statements)
         _add_histogram(self._references, sizes.citations[lines[batch.statement_line]])
 

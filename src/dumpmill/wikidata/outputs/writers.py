@@ -10,6 +10,7 @@ from dumpmill.wikidata.order import Scope
 from dumpmill.wikidata.outputs.cells import cells_of, labels_of
 from dumpmill.wikidata.outputs.column_names import columns_of
 from dumpmill.wikidata.outputs.statistics import Sizes, Statistics
+from dumpmill.wikidata.rdf.sites import site_of
 from dumpmill.wikidata.rdf.statements import full_rdf, truthy_rdf
 from dumpmill.wikidata.selection.ids import codes_of
 from dumpmill.wikidata.selection.matching import Claims
@@ -45,7 +46,7 @@ class ScopeWriter:
             if added.any():
                 self._statistics.counts["referenced entities"] += int(added.sum())
             if selection.trims or self._flavours or self._scope.products.has_tables:
-                batch = Batch.of(selection.trimmed(batch, members, added))
+                batch = selection.trimmed(batch, members, added)
                 sizes, lines = Sizes(batch), np.ones(len(batch), np.bool_)
         self._statistics.add(sizes, lines)
         if self._scope.json_formats:
@@ -70,7 +71,7 @@ class ScopeWriter:
         for name in self._scope.table_folders.keys() & self._tables.keys():
             self._statistics.counts[f"rows in {name}"] = self._tables[name].rows
         parts = [*self._parts, *(f"{name}.parquet" for name, table in self._tables.items() if table.rows)]
-        return self._statistics.result() | {"parts": parts, "sites": sorted(self._sites)}
+        return self._statistics.result() | {"parts": parts, "sites": " ".join(sorted(self._sites))}
 
     def _write_rdf(self, batch: Batch) -> None:
         for flavour in self._flavours:
@@ -79,7 +80,9 @@ class ScopeWriter:
             self._write(f"{flavour}.unnormalised.gz", unnormalised)
             self._statistics.counts[f"{flavour} triples"] += count_lines(triples)
             if flavour == "full":
-                self._sites.update(batch.sitelinks.key.distinct()[0].strings())
+                self._sites.update(
+                    site.decode() for site in batch.sitelinks.key.distinct()[0].values() if site_of(site)
+                )
 
     def _write_columns(self, claims: Claims, members: Mask) -> None:
         if self._columns and members.any():

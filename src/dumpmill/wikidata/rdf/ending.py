@@ -35,7 +35,7 @@ def write_ending(step: Step, scope: Scope, flavour: str, records: Sequence[Recor
     ]
     done = [record for record in step.run(partial(_normalise, Normaliser(facts)), tasks) if record.result["triples"]]
     parts, triples = [f"{record.prefix}.nt.gz" for record in done], sum(record.result["triples"] for record in done)
-    sites = {site for record in records for site in record.result["scopes"][scope.name]["sites"]}
+    sites = {site for record in records for site in record.result["scopes"][scope.name]["sites"].split()}
     if flavour == "full" and (groups := "".join(map(describe_site, sorted(sites)))):
         parts.append(f"{step.folder}/{scope.part('', 'sites.nt.gz')}")
         with PartWriter(parts[-1]) as writer:

@@ -20,7 +20,7 @@ WIKIBASE = Vocabulary("http://wikiba.se/ontology#")
 SCHEMA = Vocabulary("http://schema.org/")
 ONTOLEX = Vocabulary("http://www.w3.org/ns/lemon/ontolex#")
 
-# How MediaWiki and PHP put a title, an identifier and a file name into a URL.
+# How MediaWiki and PHP put a title, an identifier or a data page, and a file name into a URL.
 AS_TITLE = translation(lambda byte: quote_from_bytes(byte.replace(b" ", b"_"), ";@$!*(),/:").encode())
 AS_IDENTIFIER = translation(lambda byte: quote_from_bytes(byte, ";@$!*(),/: ").replace(" ", "+").encode())
 AS_FILE = translation(lambda byte: quote_from_bytes(byte, "").encode())

@@ -1,7 +1,8 @@
 """Normalised values, which need facts from elsewhere in the dump, and so are made once it has been read."""
 
 import math
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator
 from decimal import MAX_PREC, ROUND_HALF_UP, Decimal, localcontext
 from functools import cached_property
 
@@ -40,10 +41,9 @@ class Normaliser:
         self._facts = facts
 
     @cached_property
-    def _formatters(self) -> dict[bytes, bytes]:
-        terms = {id: address(fact[0].strip()) for id, fact in self._facts.items() if len(fact) == 1}
-        # An identifier is escaped for a path, and could spoil a host's name.
-        return {id.encode(): term.encode() for id, term in terms.items() if term and not _varies_in_host(term)}
+    def _formatters(self) -> dict[bytes, Callable[[bytes], bytes]]:
+        patterns = {id.encode(): fact[0].strip() for id, fact in self._facts.items() if len(fact) == 1}
+        return {id: _formatter(pattern, term) for id, pattern in patterns.items() if (term := address(pattern))}
 
     @cached_property
     def _units(self) -> dict[bytes, tuple[Decimal, str]]:
@@ -55,14 +55,19 @@ class Normaliser:
         formatters, units = self._formatters, self._units
         for line in lines:
             key, start, value = line.split(b"\t")
-            if formatter := formatters.get(key):
-                yield b"%b %b .\n" % (start, formatter.replace(b"$1", value[:-1]))
-            elif key in units:
-                yield _converted(start, value[:-1], *units[key])
+            if value.startswith(b"{"):
+                if key in units:
+                    yield _converted(start, value[:-1], *units[key])
+            elif formatter := formatters.get(key):
+                yield b"%b %b .\n" % (start, formatter(value[:-1]))
 
 
-def _varies_in_host(term: str) -> bool:
-    return "$1" in term.partition("://")[2].partition("/")[0]
+def _formatter(pattern: str, term: str) -> Callable[[bytes], bytes]:
+    """An identifier is escaped for a path, so where it could reach the host's name, the whole is escaped again."""
+    if re.match(r"[^:]*:(/?|//[^/?#]*)\$1", pattern):
+        return lambda id: str(address(pattern.replace("$1", id.decode()))).encode()
+    pieces = term.encode().split(b"$1")
+    return lambda id: id.join(pieces)
 
 
 def _converted(start: bytes, text: bytes, factor: Decimal, unit: str) -> bytes:

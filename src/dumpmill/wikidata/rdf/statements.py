@@ -17,7 +17,6 @@ from dumpmill.wikidata.rdf.names import (
     AS_FILE,
     AS_IDENTIFIER,
     AS_LOCAL_NAME,
-    AS_TITLE,
     ENTITY,
     NO_VALUE,
     PROPERTY,
@@ -139,14 +138,15 @@ class _Writer:
         snaks, slots = self._batch.snaks, self._snak_slots(rows)
         properties, kinds, objects = snaks.key[rows], snaks["snaktype"][rows], _objects(self._batch, rows)
         if (unknown := kinds.equals(b"somevalue")).any():
-            places = numerals(positions(2 * snaks.parent + (snaks.role == Role.REFERENCE))[rows[unknown]])
-            statements = self._batch.statement_ids[self._batch.snak_statement[rows[unknown]]]
-            owners = subjects[unknown] if path == _PATHS[Role.REFERENCE] else statements
-            objects[unknown] = concatenate(b"_:", concatenate(owners, path, properties[unknown], places).map(_digest))
+            if path == _PATHS[Role.REFERENCE]:
+                owners = subjects[unknown].map(lambda term: term[len(REFERENCE) : -1])
+            else:
+                owners = self._batch.statement_ids[snaks.parent[rows[unknown]]].translated(AS_LOCAL_NAME)
+            objects[unknown] = concatenate(owners, b" %b " % path, properties[unknown]).map(values.unknown_value)
         self.graph.add(slots, subjects, ((PROPERTY + path + b"/", properties, b">"), objects), only=objects.present)
         self.graph.add(slots, subjects, (RDF.type, (NO_VALUE, properties, b">")), only=kinds.equals(b"novalue"))
         external = snaks["datatype"][rows].equals(b"external-id") & (self._batch.value_kinds[rows] == Value.STRING)
-        identifiers = snaks["value"][rows[external]].translated(AS_IDENTIFIER)
+        identifiers = snaks["value"][rows[external]].stripped().translated(AS_IDENTIFIER)
         self._defer(rows[external], properties[external], subjects[external], normalised, identifiers)
 
     def _defer(self, rows: Numbers, keys: Text, subjects: Text, path: bytes, values: Text) -> None:
@@ -178,7 +178,9 @@ def _objects(batch: Batch, rows: Numbers) -> Text:
     pages = strings & (datatypes.equals(b"geo-shape") | datatypes.equals(b"tabular-data"))
     objects[urls] = texts[urls].map(_url)
     objects[files] = concatenate(_COMMONS + b"wiki/Special:FilePath/", texts[files].translated(AS_FILE), b">")
-    objects[pages] = concatenate(_COMMONS + b"data/main/", texts[pages].translated(AS_TITLE), b">")
+    objects[pages] = concatenate(_COMMONS + b"data/main/", texts[pages].translated(AS_IDENTIFIER), b">")
+    external = strings & datatypes.equals(b"external-id")
+    texts[external] = texts[external].stripped()
     found = np.flatnonzero(strings & ~(urls | files | pages))
     objects[found] = concatenate(*string(texts[found]))
     return objects

@@ -14,7 +14,7 @@ import orjson
 
 from dumpmill.rdf.terms import address, literal, typed
 from dumpmill.rdf.vocabulary import RDF, XSD
-from dumpmill.wikidata.rdf.names import ENTITY_IRI, VALUE, WIKIBASE, describe
+from dumpmill.wikidata.rdf.names import ENTITY_IRI, PROPERTY, VALUE, WIKIBASE, describe
 
 EARTH, GREGORIAN, JULIAN, NO_UNIT = (ENTITY_IRI + item for item in ("Q2", "Q1985727", "Q1985786", "Q199"))
 YEAR, MONTH, DAY = 9, 10, 11
@@ -45,9 +45,8 @@ def standard_time(time: str, precision: int, calendar: str) -> str | None:
     year = int(found[2]) if found[1] != "-" else (precision >= YEAR) - int(found[2])
     month = min(max(int(found[3]), 1), 12) if precision > YEAR else 1
     day = max(int(found[4]), 1) if precision > MONTH else 1
-    if calendar == JULIAN and precision >= DAY:
-        if year < -4712 or day > 31:
-            return None
+    # Wikibase takes a Julian date that PHP cannot convert to be Gregorian.
+    if calendar == JULIAN and precision >= DAY and -4712 <= year <= 1465072 and day <= 31:
         year, month, day = _from_julian(year, month, day)
     day = min(day, _MONTH_DAYS[month - 1] + (month == 2 and isleap(year)))
     return f"{'-' * (year < 0)}{abs(year):04}-{month:02}-{day:02}T{found[5]}"
@@ -73,6 +72,15 @@ def quantity_node(amount: str, unit: str, upper: str | None, lower: str | None) 
         *bounds,
         (WIKIBASE.quantityUnit, address(NO_UNIT if unit == "1" else unit)),
     )
+
+
+def unknown_value(place: bytes) -> bytes:
+    """Of a statement's or reference's name, a path such as `direct`, and a property, between spaces."""
+    owner, path, property = place.decode().split(" ")
+    snak = _php_object("PropertySomeValueSnak", property, "Wikibase\\DataModel\\Snak")
+    digest = hashlib.sha1(snak.encode(), usedforsecurity=False).hexdigest()
+    name = f"{owner}-{PROPERTY[1:].decode()}{path}/-{VALUE[1:].decode()}-{digest}"
+    return b"_:" + hashlib.md5(name.encode(), usedforsecurity=False).hexdigest().encode()
 
 
 def _from_json(function: Callable[[Any], Any]) -> Callable[[bytes], Any]:
@@ -146,6 +154,6 @@ def _php_string(text: str) -> str:
     return f's:{len(text.encode())}:"{text}";'
 
 
-def _php_object(kind: str, content: str) -> str:
-    name = f"DataValues\\{kind}"
+def _php_object(kind: str, content: str, namespace: str = "DataValues") -> str:
+    name = f"{namespace}\\{kind}"
     return f'C:{len(name)}:"{name}":{len(content.encode())}:{{{content}}}'

@@ -1,7 +1,8 @@
-"""Closures, from the edges that one pass finds. A popular class costs no more than any other: edges join a frontier."""
+"""Closures, from the edges that one pass finds. Each edge is followed once, however popular or far away its end is."""
 
+import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
@@ -9,7 +10,6 @@ from dumpmill import storage
 from dumpmill.config.wikidata import Ranks
 from dumpmill.engine import Step
 from dumpmill.parquet import open_parquet
-from dumpmill.wikidata.outputs.arrow import TableWriter, numbers
 from dumpmill.wikidata.selection.expression import Closure
 from dumpmill.wikidata.selection.ids import IdSet, codes_of
 from dumpmill.wikidata.selection.matching import Claims
@@ -17,10 +17,8 @@ from dumpmill.wikidata.shredding.memory import Numbers
 
 Wanted = tuple[Closure, Ranks]
 
-_NEXT = """
-    SELECT DISTINCT frontier.closure, edges.child AS id
-    FROM edges JOIN frontier ON edges.relation = frontier.relation AND edges.parent = frontier.id
-"""
+_SORTED = "SELECT relation, parent, child FROM edges ORDER BY relation, parent"
+_IDS_AT_ONCE = 1 << 22
 
 
 def relations_of(closures: Sequence[Wanted]) -> list[tuple[str, Ranks]]:
@@ -36,26 +34,44 @@ def edges_in(relations: Sequence[tuple[str, Ranks]], claims: Claims) -> Iterator
 
 
 def close(step: Step, closures: Sequence[Wanted], edges: list[str]) -> list[IdSet]:
-    """Breadth first, all closures together."""
-    relations = [relations_of(closures).index((closure.property, ranks)) for closure, ranks in closures]
-    frontiers = [codes_of(closure.roots) for closure, _ in closures]
-    reached = [IdSet([roots]) for roots in frontiers]
-    # Thousands of small files would be opened again for each level.
-    edges = edges and step.sql("edges", "SELECT * FROM edges ORDER BY relation, parent", {"edges": edges})
-    while edges and any(map(len, frontiers)):
-        writer = TableWriter(location := f"{step.folder}/frontier.parquet")
-        for number, (relation, ids) in enumerate(zip(relations, frontiers, strict=True)):
-            marks = {"closure": np.full(len(ids), number), "relation": np.full(len(ids), relation), "id": ids}
-            writer.write({name: numbers(column) for name, column in marks.items()})
-        writer.close()
-        found: list[list[Numbers]] = [[np.empty(0, np.int64)] for _ in closures]
-        for owners, ids in read_numbers(step.sql("level", _NEXT, {"edges": edges, "frontier": [location]})):
-            for number, seen in enumerate(reached):
-                found[number].append(ids[(owners == number) & ~seen.holds(ids)])
-        frontiers = [np.concatenate(pieces) for pieces in found]
-        for seen, ids in zip(reached, frontiers, strict=True):
-            seen.add(ids)
-    return reached
+    """The engine sorts the edges, which are then searched in files that need not fit in memory."""
+    relations = relations_of(closures)
+    counts = np.zeros(len(relations), np.int64)
+    step.manifest.parent.mkdir(parents=True, exist_ok=True)
+    with (
+        tempfile.TemporaryFile(dir=step.manifest.parent) as up,
+        tempfile.TemporaryFile(dir=step.manifest.parent) as down,
+    ):
+        for relation, parents, children in read_numbers(edges and step.sql("edges", _SORTED, {"edges": edges})):
+            counts += np.bincount(relation, minlength=len(relations))
+            up.write(parents)
+            down.write(children)
+        columns = (np.split(_mapped(file), np.cumsum(counts)[:-1]) for file in (up, down))
+        by_relation = dict(zip(relations, zip(*columns, strict=True), strict=True))
+        return [
+            IdSet(_descendants(codes_of(closure.roots), *by_relation[closure.property, ranks]))
+            for closure, ranks in closures
+        ]
+
+
+def _mapped(file: IO[bytes]) -> Numbers:
+    file.flush()
+    return np.asarray(np.memmap(file, np.int64, "r")) if file.tell() else np.empty(0, np.int64)
+
+
+def _descendants(frontier: Numbers, parents: Numbers, children: Numbers) -> Iterator[Numbers]:
+    """Breadth first, with the roots. An id may come more than once."""
+    followed, found, held = np.zeros(len(parents) + 1, np.bool_), [frontier], 0
+    while len(frontier):
+        starts, ends = (np.searchsorted(parents, frontier, side) for side in ("left", "right"))
+        new = (starts < ends) & ~followed[starts]
+        starts, sizes = starts[new], (ends - starts)[new]
+        followed[starts] = True
+        frontier = np.unique(children[np.repeat(starts - np.cumsum(sizes) + sizes, sizes) + np.arange(sizes.sum())])
+        found.append(frontier)
+        if (held := held + len(frontier)) >= _IDS_AT_ONCE or not len(frontier):
+            yield np.concatenate(found)
+            found, held = [], 0
 
 
 def read_numbers(files: Sequence[str]) -> Iterator[list[Any]]:

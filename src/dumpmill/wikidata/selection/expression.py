@@ -106,7 +106,7 @@ class _Parser:
 
     def _term(self, depth: int) -> Expression:
         if depth > _MAX_DEPTH:
-            self._fail(f"no more than {_MAX_DEPTH} levels of brackets")
+            self._fail(f"no more than {_MAX_DEPTH} levels of brackets and ~")
         if self._take("~"):
             return Not(self._term(depth + 1))
         if self._take(r"\("):
@@ -135,8 +135,8 @@ class _Parser:
         if not self._take(":"):
             return Claim(first)
         values = self._list(lambda: self.expect(f"{_VALUE}|{_STRING}", 'an id such as Q5, or a "string" in quotes'))
-        ids = tuple(value for value in values if re.fullmatch(_ENTITY, value))
-        return Claim(first, ids, tuple(_unquoted(value) for value in values if value not in ids))
+        ids = dict.fromkeys(value for value in values if re.fullmatch(_ENTITY, value))
+        return Claim(first, tuple(ids), tuple(_unquoted(value) for value in values if value not in ids))
 
     def _closure(self, property: str) -> Closure:
         self.expect(":", "a colon and the ids at which the path ends")

@@ -5,7 +5,7 @@ import numpy as np
 from dumpmill.config.wikidata import Subset
 from dumpmill.wikidata.selection.ids import IdSet
 from dumpmill.wikidata.selection.matching import Claims, Clues, Matcher, either
-from dumpmill.wikidata.selection.trimming import Trimmer
+from dumpmill.wikidata.selection.trimming import trimmer_for, trimmer_for_referenced
 from dumpmill.wikidata.shredding.batch import Batch
 from dumpmill.wikidata.shredding.memory import Mask, Numbers
 
@@ -13,7 +13,7 @@ from dumpmill.wikidata.shredding.memory import Mask, Numbers
 class Selection:
     def __init__(self, subset: Subset, matcher: Matcher) -> None:
         self._subset, self.matcher = subset, matcher
-        self._trimmers = Trimmer(subset), Trimmer.for_referenced(subset)
+        self._trimmers = (trimmer_for(subset), trimmer_for_referenced(subset)) if self.trims else ()
         self.referenced = IdSet()
 
     @property
@@ -29,17 +29,20 @@ class Selection:
         members = self.matcher.matches(claims)
         return members, self.referenced.holds(claims.ids) & ~members
 
-    def trimmed(self, batch: Batch, members: Mask, added: Mask) -> list[bytes]:
-        lines = members | added
-        pairs = zip(batch.lines[lines].values(), added[lines].tolist(), strict=True)
-        return [self._trimmers[is_added].trim(line) for line, is_added in pairs]
+    def trimmed(self, batch: Batch, members: Mask, added: Mask) -> Batch:
+        if not self.trims and (members | added).all():
+            return batch
+        lines = batch.lines.only(members | added)
+        for trimmer, chosen in zip(self._trimmers, (members, added), strict=False):
+            lines[chosen] = trimmer.prune(lines[chosen])
+        return Batch.of(lines[lines.present])
 
     def mentions(self, claims: Claims) -> Numbers:
         """The ids that what is kept of the members refers to, and those that the added entities do."""
         batch, (members, added) = claims.batch, self.choose(claims)
         if not self._subset.is_trimmed:
             return _mentions(batch, members | added)
-        kept = Batch.of(self.trimmed(batch, members, np.zeros_like(added)))
+        kept = self.trimmed(batch, members, np.zeros_like(added))
         return np.union1d(_mentions(kept, np.ones(len(kept), np.bool_)), _mentions(batch, added))
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from dumpmill.wikidata.shredding import parser
 from dumpmill.wikidata.shredding.memory import SLACK, Bytes, Numbers, address_of
 from dumpmill.wikidata.shredding.schema import ENTITY, Node
+from dumpmill.wikidata.shredding.tokens import signature
 
 _SPARE_NOTES = 10_000
 
@@ -21,7 +22,7 @@ class Grammar:
             ]
         self._lists = list(dict.fromkeys(node.noted_in for node in nodes if node.noted_in))
         self._nodes = np.array([self._describe(node, nodes) for node in nodes], np.int64)
-        signatures = {key: _signature(key) for node in nodes for key in node.fields}
+        signatures = {key: signature_of(key) for node in nodes for key in node.fields}
         self._multiplier, slots = _perfect_hash(signatures)
         self._signatures = np.zeros(1 << parser.SLOT_BITS, np.int64)
         self._signatures[list(slots.values())] = list(signatures.values())
@@ -60,9 +61,9 @@ def entity_grammar() -> Grammar:
     return Grammar(ENTITY)
 
 
-def _signature(key: str) -> int:
+def signature_of(key: str) -> int:
     buffer = np.frombuffer(key.encode() + bytes(SLACK), np.uint8)
-    return parser.signature(address_of(buffer), len(key))
+    return signature(address_of(buffer), len(key))
 
 
 def _perfect_hash(signatures: dict[str, int]) -> tuple[int, dict[str, int]]:

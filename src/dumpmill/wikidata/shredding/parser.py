@@ -4,10 +4,11 @@ It reads nothing past a line feed, which is an error in every state.
 """
 
 from dumpmill.wikidata.shredding.compiling import helper, kernel
-from dumpmill.wikidata.shredding.memory import Numbers, byte_at, lowest_bit, places_of, word_at
+from dumpmill.wikidata.shredding.memory import Numbers, byte_at, lowest_bit, places_of
 from dumpmill.wikidata.shredding.tokens import (
     MAX_DIGITS,
     QUOTE,
+    signature,
     skip_digits,
     skip_plain,
     skip_scalar,
@@ -33,15 +34,6 @@ MAX_DEPTH = 200  # an entity has 13 levels at most
 MAX_NUMBER_BYTES = 200
 
 _COMMA, _COLON, _BRACE, _BRACKET, _MINUS = b",:{[-"
-
-
-@kernel
-def signature(start: int, length: int) -> int:
-    """A number for a key, from its length and its first sixteen and last eight bytes."""
-    if length < 8:
-        return int((word_at(start) & ((1 << 8 * length) - 1)) + (length << 56))
-    middle = word_at(start + 8) * 998244353 if length > 16 else 0
-    return int(word_at(start) + middle + word_at(start + length - 8) * 1000003 + length)
 
 
 @helper

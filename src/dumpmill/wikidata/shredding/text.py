@@ -126,6 +126,12 @@ class Text:
         result[rows] = self[rows].map(function)
         return result
 
+    def stripped(self) -> "Text":
+        """Without ASCII's space at either end."""
+        one = np.minimum(self.lengths, 1)
+        first, last = (Text(at, one, self._buffers) for at in (self.addresses, self.addresses + self.lengths - 1))
+        return self.mended(first.has_any(_SPACE) | last.has_any(_SPACE), bytes.strip)
+
     def translated(self, table: Bytes) -> "Text":
         """Each byte replaced as the function given to `translation` says."""
         longest = int(table[STRIDE - 1 :: STRIDE].max())
@@ -143,6 +149,9 @@ def flags(sequences: Iterable[bytes]) -> Mask:
     for sequence in sequences:
         pairs[sequence[0] if len(sequence) > 1 else slice(None), sequence[-1]] = True
     return pairs.ravel()
+
+
+_SPACE = flags(bytes([byte]) for byte in b" \t\n\r\v\f")
 
 
 def translation(replace: Callable[[bytes], bytes]) -> Bytes:

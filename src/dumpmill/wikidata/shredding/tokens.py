@@ -1,6 +1,6 @@
 """Reading JSON's tokens by address. None reaches past a line feed."""
 
-from dumpmill.wikidata.shredding.compiling import helper
+from dumpmill.wikidata.shredding.compiling import helper, kernel
 from dumpmill.wikidata.shredding.memory import (
     STRIDE,
     byte_at,
@@ -18,6 +18,15 @@ KIND_SHIFT = 48
 
 QUOTE, _BACKSLASH, _MINUS, _PLUS, _ZERO, _POINT = b'"\\-+0.'
 _NULL, _TRUE, _FALSE = (int.from_bytes(word, "little") for word in (b"null", b"true", b"false"))
+
+
+@kernel
+def signature(start: int, length: int) -> int:
+    """A number for a key, from its length and its first sixteen and last eight bytes."""
+    if length < 8:
+        return int((word_at(start) & ((1 << 8 * length) - 1)) + (length << 56))
+    middle = word_at(start + 8) * 998244353 if length > 16 else 0
+    return int(word_at(start) + middle + word_at(start + length - 8) * 1000003 + length)
 
 
 @helper
