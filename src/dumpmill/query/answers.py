@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 Format = Literal["table", "csv", "tsv", "json", "nt"]
 
 _SEPARATORS = {"csv": ",", "tsv": "\t"}
+_WITH_VALUE = (NamedNode, Value)
 _BATCH_ROWS = 500
 
 
@@ -69,7 +70,7 @@ def write_sql(reader: Any, form: Format, output: Output) -> None:
     if form == "json":
         before = b"[\n"
         for batch in filter(len, reader):
-            output.write(before + b",\n".join(json_objects(batch)))
+            output.write(before + json_objects(batch, b",\n")[:-2])
             before = b",\n"
         output.write(b"[]\n" if before == b"[\n" else b"\n]\n")
     elif form == "table":
@@ -97,7 +98,7 @@ def _rows(answer: "Answer", as_cell: Callable[[Any], str]) -> tuple[list[str], I
 
 def _as_value(term: Any) -> str:
     """As in the W3C's CSV: without brackets, language or datatype."""
-    if isinstance(term, NamedNode | Value):
+    if isinstance(term, _WITH_VALUE):
         return term.value
     return "" if term is None else str(term) if isinstance(term, BlankNode) else f"<<( {term} )>>"
 

@@ -1,6 +1,5 @@
 """Arrow batches of an answer as lines of CSV, TSV or JSON, the same from either engine."""
 
-from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any
 
@@ -24,8 +23,12 @@ def delimited_batch(batch: Any, separator: str) -> bytes:
     return bytes(memoryview(data)[: np.frombuffer(offsets, np.int32)[len(rows)]])
 
 
-def json_objects(batch: Any) -> Iterator[bytes]:
-    return (orjson.dumps(row, _plain, orjson.OPT_NON_STR_KEYS) for row in batch.to_pylist(maps_as_pydicts="lossy"))
+def json_objects(batch: Any, ending: bytes) -> bytes:
+    text = bytearray()  # orjson gives even a short result kilobytes, so none is kept
+    for row in batch.to_pylist(maps_as_pydicts="lossy"):
+        text += orjson.dumps(row, _plain, orjson.OPT_NON_STR_KEYS)
+        text += ending
+    return bytes(text)
 
 
 def _cells(column: Any, separator: str) -> Any:

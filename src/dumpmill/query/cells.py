@@ -6,23 +6,22 @@ from collections.abc import Iterable, Sequence
 from dumpmill.tsv import as_text
 
 NEEDS_CARE = r'^[\x00-/:-@]|[\t\n\r",]'
-"""Finds every cell that `delimited_cell` may change, in Python and in Arrow."""
+"""Finds every cell that `delimited_cell` may change."""
 
-_needs_care = re.compile(NEEDS_CARE).search
 # What moves the cursor, starts an escape sequence, or turns the rest of the line around.
 _CONTROLS = r"\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069"
 _IN_TEXT, _IN_LINE = re.compile(f"[{_CONTROLS}]"), re.compile(f"[{_CONTROLS}\t\n]")
 
 
 def delimited_cell(value: str, separator: str) -> str:
-    text = str(as_text(value))
+    text = value if value >= "A" else str(as_text(value))
     needs_quotes = separator in text or '"' in text or "\n" in text or "\r" in text
     return '"' + text.replace('"', '""') + '"' if needs_quotes else text
 
 
 def delimited_lines(rows: Iterable[Sequence[str]], separator: str) -> bytes:
     """A row of one empty cell is quoted, since readers skip an empty line."""
-    cells = ([delimited_cell(cell, separator) if _needs_care(cell) else cell for cell in row] for row in rows)
+    cells = ([delimited_cell(cell, separator) for cell in row] for row in rows)
     return "".join([(separator.join(row) or '""') + "\n" for row in cells]).encode()
 
 
@@ -32,7 +31,7 @@ def visible(text: str) -> str:
 
 
 def visible_line(text: str) -> str:
-    return _IN_LINE.sub(_escape, text)
+    return text if text.isprintable() else _IN_LINE.sub(_escape, text)
 
 
 def _escape(control: re.Match[str]) -> str:

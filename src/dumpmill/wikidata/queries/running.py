@@ -98,6 +98,6 @@ def _render(folder: str, nested: bool, task: _Task) -> int:
     rows = 0
     with storage.open_read(task.location) as file, PartWriter(f"{folder}/{task.name}.text") as writer:
         for batch in open_parquet(file).iter_batches(1 << 14, task.groups, use_threads=False):
-            writer.write(b"\n".join([*json_objects(batch), b""]) if nested else delimited_batch(batch, "\t"))
+            writer.write(json_objects(batch, b"\n") if nested else delimited_batch(batch, "\t"))
             rows += len(batch)
     return rows
