@@ -67,7 +67,7 @@ def _sort_rotations(block: Array) -> tuple[Array, int]:
 
 def _ranks(values: Array, alphabet: Array) -> Array:
     ranks = np.empty_like(values)
-    loops.move_to_front(values, alphabet.astype(np.uint8), ranks)
+    loops.move_to_front(values, np.append(alphabet, [0] * 8).astype(np.uint8), ranks)
     return ranks
 
 

@@ -55,15 +55,28 @@ def gather(values: Array, order: Array, ordered: Array) -> None:
 
 @_compiled
 def move_to_front(values: Array, recent: Array, ranks: Array) -> None:
-    """Rank each value by how lately it was seen. `recent` begins as all the values, in order."""
+    """Rank each value by how lately it was seen. `recent` begins as all the values in order, padded to eight.
+
+    The latest eight, where most are found, are the bytes of one number, so that no branch depends on their rank.
+    """
+    one, eight, top, ones = np.uint64(1), np.uint64(8), np.uint64(56), np.uint64(0x0101010101010101)
+    latest = np.uint64(0)
+    for index in range(8):
+        latest |= np.uint64(recent[index]) << np.uint64(8 * index)
     for index in range(len(values)):
-        value = values[index]
-        rank = np.uint64(0)
-        displaced = recent[0]
-        while displaced != value:
-            rank += np.uint64(1)
-            displaced, recent[rank] = recent[rank], displaced
-        recent[0] = value
+        value = np.uint64(values[index])
+        others = latest ^ value * ones
+        equal = (others - ones) & ~others & ones << np.uint64(7)  # its lowest bit is in the first zero byte
+        if equal:
+            moved = equal ^ (equal - one)
+            rank = ((moved & ones) * ones >> top) - one
+            latest = latest & ~moved | (latest << eight | value) & moved
+        else:
+            rank, displaced = np.uint64(7), np.uint8(latest >> top)
+            latest = latest << eight | value
+            while displaced != value:
+                rank += one
+                displaced, recent[rank] = recent[rank], displaced
         ranks[index] = rank
 
 
