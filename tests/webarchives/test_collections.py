@@ -188,7 +188,11 @@ def test_a_tika_server_gets_decoded_payloads_and_no_hints(profiled, monkeypatch)
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [(b"\r\n# none\n", "is empty"), ("a".encode("utf-16"), "as UTF-8"), ("a".encode("utf-16-le"), "cannot be the name")],
+    [
+        (b"\r\n# none\n", "is empty"),
+        ("a".encode("utf-16"), "as UTF-8"),
+        ("a".encode("utf-16-le"), "cannot be the name"),
+    ],
 )
 def test_a_list_that_cannot_be_used_is_refused(tmp_path, content, cause):
     (tmp_path / "all.paths").write_bytes(content)

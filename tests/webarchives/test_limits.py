@@ -10,11 +10,12 @@ import pytest
 from benchmarks.inputs.webarchives import http, member, warc_record, zipped
 from caps import capped
 from dumpmill.errors import DumpmillError
-from dumpmill.webarchives.detection import Detector, clauses
+from dumpmill.webarchives.detection import Detector, clauses, ole
 from dumpmill.webarchives.detection.registry import Source
 from dumpmill.webarchives.reading import payloads
 from dumpmill.webarchives.reading.headers import HEADER_BYTES
 from fuzz.targets.archives import URLS, archive_seeds, detector, read
+from fuzz.targets.archives import ole as ole_file
 
 FIRST, LAST = (warc_record(url, http(b"%PDF-")) for url in URLS[:2])
 ARC = archive_seeds()[1]
@@ -84,6 +85,12 @@ def test_a_wacz_whose_directory_is_too_large_to_hold_gives_its_stored_records():
     entries = {"a.warc.gz": member(FIRST)} | {f"{number:060000}": b"" for number in range(150)}
     urls, causes = outcome(zipped(entries, zipfile.ZIP_STORED))
     assert (urls, len(causes)) == (URLS[:1], 2)  # the zip headers before and after it
+
+
+def test_an_ole_directory_past_the_limit_is_not_loaded(monkeypatch):
+    assert detector()(ole_file("WordDocument")) == "application/msword"
+    monkeypatch.setattr(ole, "_MOST_ENTRIES", 3)
+    assert detector()(ole_file("WordDocument")) == ole.OLE
 
 
 def detect_with(match, payload):

@@ -30,8 +30,11 @@ class Listing:
         self._originals: set[tuple[int, int]] = set()
         self.unread: list[fingerprint.Stamp] = []
         for location in locations:
-            for name in storage.expand(location):
-                self._add(name)
+            try:
+                for name in storage.expand(location):
+                    self._add(name)
+            except ValueError as error:  # a zero byte, a letter that the locale lacks, or an unknown kind of URL
+                raise DumpmillError(f"{public_name(location)}: a path cannot be the name of a file: {error}.") from None
         doubles = {location for location, target in self._links.items() if target in self._originals}
         self.files = sorted(file for file in self._found.values() if file.location not in doubles)
         self.ignored = len(self._others - self._found.keys())
@@ -66,8 +69,6 @@ class Listing:
         except (FileNotFoundError, NotADirectoryError):
             self._keep(File(name, location, MISSING, ""))
             return
-        except ValueError as error:  # a zero byte, or a letter that the locale lacks
-            raise DumpmillError(f"{name!a} cannot be the name of a file here: {error}.") from None
         if not stat.S_ISDIR(status.st_mode):
             self._keep(File(name, location, status.st_size, str(status.st_mtime_ns)))
             if is_link:

@@ -13,6 +13,7 @@ _COMP_OBJ = "\x01compobj"
 _EMBEDDED = "application/x-tika-msoffice-embedded; format="
 _WORKS = "application/vnd.ms-works"
 _GRAPH = "application/vnd.ms-graph"
+_MOST_ENTRIES, _ENTRY_BYTES = 100_000, 128
 _HEADER = struct.Struct("<30xH12xI24xI")
 _PROGRAMS = {
     b"MSGraph.Chart": _GRAPH,
@@ -48,6 +49,18 @@ _OTHERS = [
 ]
 
 
+class _Modest(olefile.OleFileIO):  # type: ignore[misc]  # olefile has no types
+    """Refuses a directory that is too large to hold."""
+
+    def loaddirectory(self, sector: int) -> None:
+        sectors, following = 0, sector
+        while following < len(self.fat) and sectors < len(self.fat):  # a chain may be a loop
+            sectors, following = sectors + 1, self.fat[following]
+            if sectors * self.sectorsize > _MOST_ENTRIES * _ENTRY_BYTES:
+                raise OverflowError
+        super().loaddirectory(sector)
+
+
 def ole_type(file: IO[bytes]) -> str:
     try:
         shift, fat_sectors, index_sectors = _HEADER.unpack(file.read(_HEADER.size))
@@ -55,7 +68,7 @@ def ole_type(file: IO[bytes]) -> str:
         # olefile would build an allocation table as large as the header claims.
         if shift not in (9, 12) or max(fat_sectors, index_sectors) > 16 + (size >> (2 * shift - 3)):
             return OLE
-        return _by_names(olefile.OleFileIO(file))
+        return _by_names(_Modest(file))
     except Exception:  # olefile has no error of its own for a malformed file
         return OLE
 
