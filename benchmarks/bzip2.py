@@ -13,6 +13,7 @@ from benchmarks.harness import Bench, BenchmarkError, Figure
 from benchmarks.harness.bench import SNAKEMAKE
 from benchmarks.inputs.wikipedia import samples, write_dump
 from dumpmill.cli.workflow import workflow_folder
+from dumpmill.compression.bzip2.encoding import OWN_ENCODER_BYTES
 
 OPTIONS = {
     "xml": "an uncompressed XML dump, in place of the generated one",
@@ -24,6 +25,9 @@ _PEERS = {"lbzip2": ["lbzip2", "-n2"], "pbzip2": ["pbzip2", "-p2"]}
 
 
 def figures(bench: Bench) -> Iterator[Figure]:
+    for name in _PEERS:
+        if not shutil.which(name):
+            bench.say(f"{name} is left out, since it is not installed")
     short = bench.generated("short.txt", _write_short)
     yield Figure("Wall time for a short file", bench.run("short", [*_OURS, "-c", short], repeats=5).wall, "s", 0.2)
     megabytes = bench.size(300, 30)
@@ -34,19 +38,34 @@ def figures(bench: Bench) -> Iterator[Figure]:
 
 
 def _compare(bench: Bench, kind: str, path: Path, goal: float) -> Iterator[Figure]:
-    """All programs decompress the same file, the single stream that bzip2 writes."""
-    with bench.scratch() as folder:
-        packed = folder / "input.bz2"
-        with packed.open("wb") as file:
-            subprocess.run([*_OURS, "-c", path], stdout=file, check=True)  # also fills Numba's cache
-        cases = ("Compressing", "-c", path, goal, 1), ("Decompressing", "-dc", packed, 8, 3)
-        for verb, flag, given, at_least, repeats in cases:
-            yardstick = bench.run(f"bzip2 {flag} {kind}", ["bzip2", flag, given]).wall
-            ours = bench.run(f"dumpmill bzip2 {flag} {kind}", [*_OURS, flag, given], repeats=repeats).wall
-            yield Figure(f"{verb} {kind}, speed against bzip2", yardstick / ours, at_least=at_least)
-            for name, peer in _PEERS.items():
-                wall = bench.run(f"{name} {flag} {kind}", [*peer, flag, given]).wall if shutil.which(name) else math.nan
-                yield Figure(f"{verb} {kind}, {name}'s speed against bzip2", yardstick / wall)
+    """All programs decompress the same file, the single stream that bzip2 writes.
+
+    The others start at once and compress slowly, so that is timed on the first fifth, and their speed compared.
+    """
+    size = path.stat().st_size
+    fifth = bench.generated(f"fifth-of-{path.name}", _write_start, path, size // 5)
+    packed = bench.generated(f"{path.name}.bz2", _write_packed, path, size)
+    subprocess.run([*_OURS, "-c"], input=bytes(OWN_ENCODER_BYTES + 1), capture_output=True, check=True)  # compiles
+    cases = ("Compressing", "-c", path, fifth, 5, goal, 1), ("Decompressing", "-dc", packed, packed, 1, 8, 3)
+    for verb, flag, given, theirs, share, at_least, repeats in cases:
+        yardstick = bench.run(f"bzip2 {flag} {kind}", ["bzip2", flag, theirs]).wall
+        ours = bench.run(f"dumpmill bzip2 {flag} {kind}", [*_OURS, flag, given], repeats=repeats).wall
+        yield Figure(f"{verb} {kind}, speed against bzip2", share * yardstick / ours, at_least=at_least)
+        for name in filter(shutil.which, _PEERS):
+            wall = bench.run(f"{name} {flag} {kind}", [*_PEERS[name], flag, theirs]).wall
+            yield Figure(f"{verb} {kind}, {name}'s speed against bzip2", yardstick / wall)
+
+
+def _write_start(path: Path, source: Path, size: int) -> None:
+    with source.open("rb") as content, path.open("wb") as file:
+        while data := content.read(min(size - file.tell(), 1 << 20)):
+            file.write(data)
+
+
+def _write_packed(path: Path, source: Path, _size: int) -> None:
+    """The size tells it from the file made of an earlier source of that name."""
+    with path.open("wb") as file:
+        subprocess.run([*_OURS, "-c", source], stdout=file, check=True)
 
 
 def _given(bench: Bench, option: str) -> Path | None:

@@ -1,11 +1,13 @@
 """Web archives to MIME profiles, in whole `snakemake` runs."""
 
+import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from benchmarks.harness import DEMO, Bench, Figure, Usage, ratio
-from benchmarks.inputs.webarchives import SAMPLES, write_copies, write_tiny_records
+from benchmarks.inputs import webarchives as inputs
+from benchmarks.peers.webarchives import peer_figures
 from dumpmill.webarchives.detection.sources import pinned_release
 
 OPTIONS = {"archive": "a large .warc.gz or .arc.gz file, in place of the generated WARC"}
@@ -14,29 +16,59 @@ _SMALL = DEMO / "crawl.warc.gz"
 
 
 def figures(bench: Bench) -> Iterator[Figure]:
-    megabytes, repeats = bench.size(2000, 200), bench.size(3, 2)
+    megabytes, repeats = bench.size(2000, 200), bench.size(2, 1)
     given = bench.given.get("archive")
     warc = Path(given).expanduser().resolve(strict=True) if given else _copies(bench, "warc", megabytes)
-    start_up = _run(bench, _SMALL, repeats=repeats)
+    start_up = _run(bench, _SMALL, repeats=2)
 
+    yardstick = bench.yardstick("gzip", warc)  # first, so that no run pays for the disk
     whole = _run(bench, warc)
-    yield Figure(f"CPU against gzip -dc, {warc.name}", whole.cpu / bench.yardstick("gzip", warc).cpu, at_most=1.1)
+    yield Figure(f"CPU against gzip -dc, {warc.name}", whole.cpu / yardstick.cpu, at_most=1.1)
     yield Figure("Throughput on two cores", warc.stat().st_size / 1e9 / (whole.wall / 60), "GB/min")
     one_core = _run(bench, warc, cores=1).beyond(_run(bench, _SMALL, cores=1, repeats=repeats))
     gain = ratio(one_core.wall, whole.beyond(start_up).wall)
     yield Figure("Two cores' speed against one's, start-up aside", gain, at_least=1.8)
     yield Figure("Peak memory of the largest process", whole.peak_mb, "MB", at_most=500)
-
-    others = [bench.generated("tiny-records.warc.gz", write_tiny_records, bench.size(60, 20))]
+    if not given:
+        tenth = _run(bench, _copies(bench, "warc", megabytes // 10))
+        yield Figure("Time for ten times the input", whole.wall / tenth.wall, at_most=11)
+        yield Figure("Memory for ten times the input", whole.peak_mb / tenth.peak_mb)
     if bench.corpus:
-        arc = _copies(bench, "arc", megabytes)
-        cost = _run(bench, arc).cpu / bench.yardstick("gzip", arc).cpu
-        yield Figure(f"CPU against gzip -dc, {arc.name}", cost, at_most=1.1)
-        others.append(_copies(bench, "formats", bench.size(500, 200)))
-    for path in others:
-        cost = ratio(_run(bench, path).beyond(start_up).cpu, bench.yardstick("gzip", path).cpu)
-        yield Figure(f"CPU against gzip -dc, {path.name}, start-up aside", cost)
+        arc = _copies(bench, "arc", bench.size(1000, 200))
+        yardstick = bench.yardstick("gzip", arc)
+        yield Figure(f"CPU against gzip -dc, {arc.name}", _run(bench, arc).cpu / yardstick.cpu, at_most=1.1)
+
+    for kind, path, yardstick in _other_kinds(bench, bench.size(200, 50)):
+        cost = ratio(_run(bench, path).beyond(start_up).cpu, yardstick.cpu)
+        yield Figure(f"CPU against gzip -dc, {kind}, start-up aside", cost)
+    yield from peer_figures(bench, _copies(bench, "warc", bench.size(50, 10)), _SMALL)
     yield _dry_run(bench, bench.size(200_000, 5_000))
+
+
+def _other_kinds(bench: Bench, megabytes: int) -> Iterator[tuple[str, Path, Usage]]:
+    """Each with its yardstick, which for a repacked crawl is that of the crawl gzipped per record."""
+    crawl = _copies(bench, "warc", megabytes)
+    own = {
+        "tiny records": bench.generated("tiny.warc.gz", inputs.write_tiny_records, megabytes // 4),
+        "huge records": bench.generated("huge.warc.gz", inputs.write_huge_records, crawl, 2 * megabytes),
+    }
+    if bench.corpus:
+        own["many formats"] = _copies(bench, "formats", megabytes)
+    for kind, path in own.items():
+        yield kind, path, bench.yardstick("gzip", path)
+    plain = bench.generated("plain.warc", inputs.write_uncompressed, crawl)
+    repacked = {
+        "uncompressed": plain,
+        "gzipped as a whole": bench.generated("whole.warc.gz", inputs.write_gzipped_whole, plain),
+        "stored WACZ": bench.generated("stored.wacz", inputs.write_wacz, crawl, zipfile.ZIP_STORED),
+    }
+    if not bench.quick:
+        repacked["deflated WACZ"] = bench.generated("deflated.wacz", inputs.write_wacz, plain, zipfile.ZIP_DEFLATED)
+    yardstick = bench.yardstick("gzip", crawl)
+    yield from ((kind, path, yardstick) for kind, path in repacked.items())
+    with bench.scratch() as folder:
+        inputs.write_small_files(folder, crawl, records=10)
+        yield f"{len(list(folder.iterdir())):,} small files", folder, yardstick
 
 
 def _dry_run(bench: Bench, count: int) -> Figure:
@@ -64,6 +96,6 @@ def _write_registry(path: Path, downloads: Path) -> None:
 
 
 def _copies(bench: Bench, kind: str, megabytes: int) -> Path:
-    sources = [bench.corpus / "webarchives/files" / name for name in SAMPLES[kind]] if bench.corpus else [_SMALL]
+    sources = [bench.corpus / "webarchives/files" / name for name in inputs.SAMPLES[kind]] if bench.corpus else [_SMALL]
     name = f"{kind if bench.corpus else 'demo'}-{megabytes}MB.{'arc' if kind == 'arc' else 'warc'}.gz"
-    return bench.generated(name, write_copies, sources, megabytes if bench.corpus else megabytes // 20)
+    return bench.generated(name, inputs.write_copies, sources, megabytes if bench.corpus else megabytes // 20)

@@ -104,8 +104,8 @@ def write_uncompressed(path: Path, archive: Path) -> None:
         shutil.copyfileobj(content, file)
 
 
-def write_gzipped_whole(path: Path, archive: Path) -> None:
-    with gzip.open(archive) as content, gzip.open(path, "wb", 1) as file:
+def write_gzipped_whole(path: Path, plain: Path) -> None:
+    with plain.open("rb") as content, gzip.open(path, "wb", 1) as file:
         shutil.copyfileobj(content, file)
 
 
