@@ -50,7 +50,7 @@ def test_the_wheel_carries_the_workflow_and_all_data(wheel):
 
 
 def test_the_installed_wheel_runs_outside_the_checkout(wheel, tmp_path):
-    site = tmp_path / "it's {site} \"packagés\""
+    site = tmp_path / 'it\'s {site} "packagés"'
     run(sys.executable, "-m", "pip", "install", "--no-deps", "--no-index", "--target", site, wheel)
     outside = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(site)}}
     assert run(site / "bin/dumpmill", "--version", **outside) == f"dumpmill {__version__}"

@@ -35,6 +35,13 @@ def objects(dataset, text, **about):
     return [term[1:-1].removeprefix(base) if term.startswith("<") else term for term in terms]
 
 
+def quads(page, functions):
+    """What these datasets' functions say of a page, as N-Quads."""
+    found = [triple for function in functions for triple in function(page)]
+    graphs = page.graphs([triple[3] for triple in found])
+    return "".join(f"{s} {p} {o} {graph.decode()} .\n" for (s, p, o, _), graph in zip(found, graphs, strict=True))
+
+
 def dump_xml(pages, language="en"):
     """A dump of `{title: wikitext}`."""
     site = wikipedia_site(language)

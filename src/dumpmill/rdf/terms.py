@@ -41,7 +41,7 @@ def literal(text: str, language: str = "") -> str:
 
 
 def typed(value: object, datatype: str) -> str:
-    return f"{literal(str(value))}^^{datatype}"
+    return f'"{value}"^^{datatype}' if type(value) is int else f"{literal(str(value))}^^{datatype}"
 
 
 def _authority(authority: str) -> str:

@@ -11,14 +11,19 @@ from dumpmill.wikipedia.site import Site, wikipedia_site
 from dumpmill.wikipedia.wikitext.hidden import decode_entities
 from dumpmill.wikipedia.wikitext.links import PLAIN_TITLE
 
-MEDIA, MAIN, FILE, TEMPLATE, CATEGORY = -2, 0, 6, 10, 14
+MEDIA, MAIN, TALK, FILE, TEMPLATE, CATEGORY = -2, 0, 1, 6, 10, 14
 
 _CLEAN = re.compile(rf"{PLAIN_TITLE}(?:(?<!mailto):{PLAIN_TITLE})?")
 _DIRECTION_MARKS = re.compile("[\u200e\u200f\u202a-\u202e]")
-_ILLEGAL = re.compile(r"[\x00-\x1f\x7f\[\]{}|<>\ufffd]|~~~|\A(?:(?ai:[a-z]+:)?//|(?ai:mailto):|\.\.?(?:/|\Z))")
+_ILLEGAL = re.compile(
+    r"[\x00-\x1f\x7f\[\]{}|<>\ufffd]|~~~|%[0-9A-Fa-f]{2}|&[A-Za-z0-9\x80-\U0010ffff]++;"
+    r"|\A(?:(?ai:[a-z]+:)?//|(?ai:mailto):)"
+)
+_DOT_SEGMENT = re.compile(r"(?:\A|/)\.\.?(?:/|\Z)")  # in an IRI, it would lead elsewhere
 _MAX_BYTES = 255
 ALWAYS_FITS = _MAX_BYTES // 4
 """So many characters are never too long for a title."""
+_LONGEST_TO_COMPOSE = 8 * _MAX_BYTES  # NFC takes quadratic time over a run of accents
 _new_title = tuple.__new__  # twice as fast as calling the class
 _DOTTED_I_LANGUAGES = ("az", "kaa", "kk", "tr")
 
@@ -87,7 +92,10 @@ class Titles:
                 escaped = True
             else:
                 wiki, language = _wikipedia_titles(code), code
+            name = name.removeprefix(":").lstrip()
         if not name or name[0] == ":" or (len(name) > ALWAYS_FITS and len(name.encode(errors="replace")) > _MAX_BYTES):
+            return None
+        if (not clean and _DOT_SEGMENT.search(name)) or (namespace == TALK and wiki.site.namespace_of(name)):
             return None
         start, capitals = wiki._namespaces[namespace]
         name = capitals[name[0]] + name[1:]
@@ -106,8 +114,12 @@ class Titles:
 def _normalise(written: str) -> str:
     """Without escapes, a fragment or odd spaces. Empty if it has what no title may have."""
     if "%" in written or "&" in written:
-        written = unicodedata.normalize("NFC", decode_entities(unquote(written)))
-    name = " ".join(_DIRECTION_MARKS.sub("", written.partition("#")[0]).replace("_", " ").split())
+        written = decode_entities(unquote(written))
+        if len(written.partition("#")[0]) > _LONGEST_TO_COMPOSE:
+            return ""
+        written = unicodedata.normalize("NFC", written[:_LONGEST_TO_COMPOSE])
+    name = _DIRECTION_MARKS.sub("", written.partition("#")[0])
+    name = " ".join(name.replace("_", " ").replace("\u180e", " ").split())
     return "" if "\n" in written.strip() or _ILLEGAL.search(name) else name
 
 

@@ -18,6 +18,7 @@ T = TypeVar("T")
 _MODIFIERS = re.compile(r"\A(?:\s*+(?:(?:safe)?subst|msg):)++", re.IGNORECASE)
 _WORD_END = re.compile(r"[\s_:-]+")
 _NO_NAME = re.compile(r"[{}\[\]<>\x01-\x03\x7f]")
+_LONGEST_NAME = 1000  # each item of a list repeats it
 
 
 class TemplateName(NamedTuple):
@@ -58,7 +59,9 @@ class Wiki:
         """The predicate that a template's parameter gives: `birthDate` for `Birth_date`. None if it holds markup."""
         first, *others = _WORD_END.split(parameter.lower())
         name = first + "".join(word[0].title() + word[1:] for word in others if word)
-        return f"<{self.site.property_base}{escape_name(name)}>" if name and not _NO_NAME.search(name) else None
+        if not 0 < len(name) <= _LONGEST_NAME or _NO_NAME.search(name):
+            return None
+        return f"<{self.site.property_base}{escape_name(name)}>"
 
     def is_elsewhere(self, title: Title) -> bool:
         """Whether a link's prefix leads to another project, as `wikt:` does."""

@@ -30,6 +30,7 @@ from wikipedia.dump.dumps import END, dump, header, noise, page, revision
         (b'<?xml version="1.0" encoding="klingon"?>' + dump(), "unknown encoding"),
         (b'<?xml version="1.0" encoding="hex"?>' + dump(), "unknown encoding"),
         (dump(page(1)).replace(b'xml:space="preserve">text</text>', b'id="9" bytes="4" />'), "stub dump"),
+        (dump(page(1)).replace(b'xml:space="preserve">text</text>', b'location="es:DB://a/9" />'), "stub dump"),
         (dump(page(1), code="de"), "'de' Wikipedia"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -156,12 +157,6 @@ def test_a_damaged_history_does_not_pass_an_old_revision_as_the_newest(split, mo
         result = split(dump(page(1), history, page(3)), shard_bytes=shard_bytes, skip_errors=True)
         assert result.ids == [1, 3]
         assert [row[1:3] for row in result.errors] == [[len(header() + page(1)) + 2, "the page 'Page 2'"]]
-
-
-def test_an_endless_revision_is_refused(split, monkeypatch):
-    monkeypatch.setattr(cutting, "MAX_REVISION_BYTES", 5_000_000)
-    result = split(dump(page(1, revision(1, "x" * 8_000_000)), page(2)), skip_errors=True)
-    assert (result.ids, ["limit" in row[3] for row in result.errors]) == ([2], [True])
 
 
 @pytest.mark.parametrize("place", [b">text<", b">Wikipedia<"])

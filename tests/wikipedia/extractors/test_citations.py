@@ -108,3 +108,10 @@ def test_properties_and_classes():
 def test_other_languages(language, text):
     assert works(text, language=language) == ["http://a.example"]
     assert f'"2020-05-03"{DATE}' in objects("citation-data", text, language=language)
+
+
+def test_an_address_is_not_repeated_without_bound():
+    long = "http://a.example/" + "b" * 8000
+    assert triples("citation-links", f"{{{{cite web|url={long}|title=C}}}}")[0][0] == f"<{long}>"
+    many = "".join(f"|c{number}=d" for number in range(1000))
+    assert "/hash/" in triples("citation-links", f"{{{{cite web|url={long}{many}}}}}")[0][0]

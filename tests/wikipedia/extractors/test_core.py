@@ -6,7 +6,7 @@ import pytest
 from dumpmill.wikipedia.catalogue import DATASETS
 from dumpmill.wikipedia.extract import load
 from dumpmill.wikipedia.redirects import follow
-from wikis import article, objects, tangled, triples
+from wikis import article, objects, quads, tangled, triples
 
 
 @pytest.mark.parametrize(
@@ -24,6 +24,8 @@ from wikis import article, objects, tangled, triples
         ("<nowiki>[[A]]</nowiki><pre>[[B]]</pre><math>[[C]]</math><!-- [[D]] -->[<nowiki/>[E]]", []),
         ("[[{{PAGENAME}}]] [[a\nb]] [[http://a.example]] [[]] [[:]] [[Category:]]", []),
         ("[[//a.example b]] [[mailto:a@b]] [[irc://a]] [[../a]] [[..]] [[a~~~]] [[.NET]] [[/dev]]", [".NET", "/dev"]),
+        ("[[a/../b]] [[a/.]] [[Category:./a]] [[a/..b]] [[Talk:File:A]] [[Talk:A:b]]", ["A/..b", "Talk:A:b"]),
+        ("[[a%2541]] [[a&amp;amp;b]] [[a&nosuch;]] [[a\u180eb]] [[100% a;]] [[en::c]]", ["A_b", "100%25_a;", "C"]),
         (f"[[{'a' * 256}]] [[{'語' * 86}]] [[{'語' * 85}]]", ["語" * 85]),
         ("<includeonly>[[A]]</includeonly><noinclude>[[B]]</noinclude>", ["B"]),
         ("[[Never closed|a [[Tessim]]", ["Tessim"]),
@@ -113,18 +115,14 @@ def test_a_quad_names_the_line_of_the_source():
     ]
 
 
-def quads(page):
-    functions = [load(dataset) for dataset in DATASETS.values() if not dataset.sources]
-    found = [triple for make in functions for triple in make(page)]
-    graphs = page.graphs([triple[3] for triple in found])
-    return "".join(f"{s} {p} {o} {graph.decode()} .\n" for (s, p, o, _), graph in zip(found, graphs, strict=True))
+FUNCTIONS = [load(dataset) for dataset in DATASETS.values() if not dataset.sources]
 
 
 def test_any_page_gives_valid_rdf():
     chance = random.Random(5)
     for _ in range(1500):
         page = article(tangled(chance, 80), title="A" + tangled(chance, 6), redirect=tangled(chance, 4))
-        assert list(pyoxigraph.parse(quads(page).encode(), pyoxigraph.RdfFormat.N_QUADS))
+        assert list(pyoxigraph.parse(quads(page, FUNCTIONS).encode(), pyoxigraph.RdfFormat.N_QUADS))
 
 
 @pytest.mark.parametrize(
@@ -135,4 +133,4 @@ def test_any_page_gives_valid_rdf():
 def test_long_runs_of_unclosed_markup_lose_nothing(unit, size):
     # Quadratic time would be from minutes to hours at these sizes.
     page = article("[[Tessim]] " + unit * (size // len(unit)))
-    assert "/Tessim>" in quads(page)
+    assert "/Tessim>" in quads(page, FUNCTIONS)

@@ -7,7 +7,7 @@ from dumpmill.wikipedia import languages
 from dumpmill.wikipedia.article import Article
 from dumpmill.wikipedia.catalogue.extras import EXTRAS
 from dumpmill.wikipedia.extract import load
-from wikis import article, objects, tangled, triples
+from wikis import article, objects, quads, tangled, triples
 
 FILES = "http://commons.wikimedia.org/wiki/Special:FilePath/"
 COMMONS = "http://commons.dbpedia.org/resource/"
@@ -181,11 +181,7 @@ def test_every_language_with_mappings_has_words_of_its_own(corpus):
             assert languages.words(code, "homepages") != languages.words("common", "homepages"), code
 
 
-def quads(page):
-    found = (triple for dataset in EXTRAS for triple in load(dataset)(page))
-    return "".join(f"{s} {p} {o} {page.graphs([at])[0].decode()} .\n" for s, p, o, at in found)
-
-
+FUNCTIONS = [load(dataset) for dataset in EXTRAS]
 FRAMES = [
     "<ref>{{cite web|url=http://a%s|%s=%s|date=%s}}</ref>",
     "{{cite book|doi=10.1/%s|title=%s}} {{citation|%s=%s}}",
@@ -198,7 +194,7 @@ def test_any_argument_gives_valid_rdf():
     chance, blank = random.Random(3), article("")
     for frame in FRAMES * 300:
         page = Article(blank.page._replace(text=frame % tuple(tangled(chance, 5) for _ in range(4))), blank.wiki)
-        assert list(pyoxigraph.parse(quads(page).encode(), pyoxigraph.RdfFormat.N_QUADS))
+        assert list(pyoxigraph.parse(quads(page, FUNCTIONS).encode(), pyoxigraph.RdfFormat.N_QUADS))
 
 
 @pytest.mark.parametrize(
@@ -216,7 +212,7 @@ def test_any_argument_gives_valid_rdf():
     ],
 )
 def test_long_runs_of_markup_take_linear_time(start, unit, end):
-    assert "/Tessim>" in quads(article("[[Tessim]]" + start + unit * (200_000 // len(unit)) + end))
+    assert "/Tessim>" in quads(article("[[Tessim]]" + start + unit * (200_000 // len(unit)) + end), FUNCTIONS)
 
 
 def test_running_text_offers_only_words_that_begin_like_the_abbreviation():

@@ -10,10 +10,10 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from dumpmill.compression.chunks import Chunk, Damage
+from dumpmill.wikipedia.dump.limits import MAX_REVISION_BYTES
 from dumpmill.wikipedia.dump.markup import PAGE_END, PAGE_START, REVISION_END
 
 LONG_PAGE_BYTES = 4_000_000  # from here on, old revisions are dropped as they arrive
-MAX_REVISION_BYTES = 100_000_000
 
 
 class Ending(Enum):
@@ -55,6 +55,7 @@ class Cutter:
         self._anchors: list[_Anchor] = []
         self._in_page = False  # the buffer begins with a page of this span
         self._span_end: int | None = None  # a position, once it has been reached
+        self._kept = 0  # the page's length when its old revisions were last dropped
 
     def cut(self, chunks: Iterable[Chunk | Damage]) -> Iterator[Run | Damage]:
         for chunk in chunks:
@@ -63,7 +64,7 @@ class Cutter:
                 yield from self._give_up(Ending.DAMAGE)
             else:
                 self._append(chunk)
-                yield from self._whole_pages()
+                yield from self._whole_pages(len(chunk.data))
             if self._span_end is not None and self._position >= self._span_end:
                 return
         yield from self._give_up(Ending.FILE)
@@ -73,10 +74,12 @@ class Cutter:
         if not chunk.inside and self._span_end is None:
             self._span_end = end
         passed = max(bisect_right(self._anchors, self._position, key=lambda anchor: anchor.position) - 1, 0)
-        self._anchors = [*self._anchors[passed:], _Anchor(end, chunk.offset, chunk.verbatim)]
+        if passed:
+            self._anchors = self._anchors[passed:]
+        self._anchors.append(_Anchor(end, chunk.offset, chunk.verbatim))
         self._buffer += chunk.data
 
-    def _whole_pages(self) -> Iterator[Run]:
+    def _whole_pages(self, added: int) -> Iterator[Run]:
         buffer = self._buffer
         if not self._in_page:
             start = buffer.find(PAGE_START)
@@ -84,15 +87,19 @@ class Cutter:
             self._in_page = start >= 0
             if not self._in_page or (self._span_end is not None and self._position >= self._span_end):
                 return
-        end = -1 if self._span_end is None else buffer.find(PAGE_START, self._span_end - self._position)
+        unseen = max(len(buffer) - added - len(PAGE_START), 0)  # a long page is searched only once
+        end = -1
+        if self._span_end is not None:
+            end = buffer.find(PAGE_START, max(self._span_end - self._position, unseen))
         if end < 0:
-            end = buffer.rfind(PAGE_START)
+            end = buffer.rfind(PAGE_START, unseen)
         while end > 0:
             length = buffer.find(PAGE_START, self._run_bytes, end)
             length = end if length < 0 else length
             yield self._take(length, Ending.PAGE)
             end -= length
-        if len(buffer) > LONG_PAGE_BYTES and (self._span_end is None or self._position < self._span_end):
+        is_long = len(buffer) > min(self._kept + LONG_PAGE_BYTES, MAX_REVISION_BYTES)
+        if is_long and (self._span_end is None or self._position < self._span_end):
             yield from self._drop_old_revisions()
 
     def _drop_old_revisions(self) -> Iterator[Run]:
@@ -107,6 +114,7 @@ class Cutter:
                 yield run._replace(xml=run.xml + PAGE_END)  # for the parser to say what is wrong
                 return
             self._replace_start(end, shorter.removesuffix(PAGE_END))
+        self._kept = len(buffer)
         if len(buffer) > MAX_REVISION_BYTES:
             yield from self._give_up(Ending.LIMIT)
 
@@ -135,6 +143,7 @@ class Cutter:
     def _drop(self, length: int) -> None:
         del self._buffer[:length]
         self._position += length
+        self._kept = 0
 
 
 def _anchor_at(anchors: list[_Anchor], position: int) -> _Anchor:

@@ -5,11 +5,7 @@ from datetime import UTC, datetime
 from operator import itemgetter
 from typing import NamedTuple
 
-from dumpmill.wikipedia.dump.markup import Element
-
-
-class InvalidPage(Exception):
-    pass
+from dumpmill.wikipedia.dump.markup import Element, Malformed
 
 
 class Wanted(NamedTuple):
@@ -90,7 +86,7 @@ def number(text: str | None, name: str) -> int:
             return value
     except ValueError:
         pass
-    raise InvalidPage(f"its {name} is {text[:30]!r}, which is no 64-bit number" if text else f"it has no {name}")
+    raise Malformed(f"its {name} is {text[:30]!r}, which is no 64-bit number" if text else f"it has no {name}")
 
 
 def _row(page: int, revision: Revision) -> RevisionRow:
@@ -98,7 +94,7 @@ def _row(page: int, revision: Revision) -> RevisionRow:
     try:
         time = datetime.fromisoformat(revision.timestamp)
     except ValueError:
-        raise InvalidPage(f"revision {revision.id} has {revision.timestamp[:30]!r} as its time") from None
+        raise Malformed(f"revision {revision.id} has {revision.timestamp[:30]!r} as its time") from None
     contributor = element.findtext("contributor/username") or element.findtext("contributor/ip")
     sha1 = element.findtext("sha1")
     return RevisionRow(

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from lxml import etree
 
 from dumpmill.compression.chunks import Chunk, Damage
+from dumpmill.wikipedia.dump.limits import MAX_TAGS
 
 # Inside text, a dump always escapes `<`, so these bytes can only be tags.
 PAGE_START = b"<page>"
@@ -16,32 +17,36 @@ DUMP_START = b"<mediawiki"
 DUMP_END = b"</mediawiki>"
 
 Element = etree._Element
-XMLSyntaxError = etree.XMLSyntaxError
 
 # The prolog never reaches the parser, so no entity is ever defined.
 _PARSER = etree.XMLParser(
     resolve_entities=False, no_network=True, huge_tree=True, remove_comments=True, remove_pis=True, collect_ids=False
 )
-_PLACE_IN_FRAGMENT = re.compile(r",? line \d+(?:, column \d+)?")
+_NOT_FOR_USERS = re.compile(r",? line \d+(?:, column \d+)?|,? (?:use|try) XML_PARSE_HUGE(?: option)?")
 _DECLARED_ENCODING = re.compile(rb"""<\?xml[^>]*encoding\s*=\s*["']([\w.-]+)""")
 
 # XML forbids U+FFFF, so undecodable bytes spoil exactly the page that holds them.
 codecs.register_error("dumpmill.spoil", lambda error: ("\uffff", getattr(error, "end", 0)))
 
 
+class Malformed(Exception):
+    """Its text is the cause."""
+
+
 def parse(xml: bytes) -> Element:
-    return etree.fromstring(xml, _PARSER)
+    if len(xml) > 4 * MAX_TAGS and xml.count(b"<") > MAX_TAGS:  # their tree would take thirty times their size
+        raise Malformed(f"it has more than the limit of {MAX_TAGS:,} XML tags")
+    try:
+        return etree.fromstring(xml, _PARSER)
+    except etree.XMLSyntaxError as error:
+        # Its line numbers do not count from the start of the file, and its options are not the user's.
+        complaint = _NOT_FOR_USERS.sub("", error.msg or "").strip().partition("\n")[0]
+        raise Malformed(f"the XML is malformed ({complaint})") from None
 
 
 def parse_fragment(xml: bytes) -> Element:
     """Parse what stands inside the root element. Its tags then carry no schema version."""
     return parse(b"".join((b"<mediawiki>", xml, DUMP_END)))
-
-
-def describe(error: XMLSyntaxError) -> str:
-    """The parser's complaint, without its line numbers, which do not count from the start of the file."""
-    complaint = _PLACE_IN_FRAGMENT.sub("", error.msg or "").strip().partition("\n")[0]
-    return f"the XML is malformed ({complaint})"
 
 
 def encoding_of(start: bytes) -> str:

@@ -14,7 +14,7 @@ from dumpmill.wikipedia.dump.header import Header
 
 _MAX_HEADER_BYTES = 1_000_000
 _ROOT = re.compile(rb"<!--.*?(?:-->|\Z)|<[A-Za-z]", re.DOTALL)
-_STUB_TEXT = re.compile(rb"<text [^<>]*\bid=[^<>]*/>")
+_STUB_TEXT = re.compile(rb"<text [^<>]*\b(?:id|location)=[^<>]*/>")
 
 
 @dataclass(frozen=True)
@@ -34,8 +34,8 @@ def open_dump(source: Source) -> Dump:
             raise _bad_header(source.name, f"it declares the unknown encoding {encoding}") from None
     try:
         return Dump(source, encoding, _parse_header(source.name, markup.parse(xml)))
-    except markup.XMLSyntaxError as error:
-        raise _bad_header(source.name, markup.describe(error)) from None
+    except markup.Malformed as error:
+        raise _bad_header(source.name, str(error)) from None
 
 
 def _header_xml(file: str, chunks: Iterable[Chunk | Damage]) -> bytes:

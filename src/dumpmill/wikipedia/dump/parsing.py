@@ -8,9 +8,10 @@ from typing import NamedTuple, Protocol
 from lxml import etree
 
 from dumpmill.wikipedia.dump import markup
-from dumpmill.wikipedia.dump.cutting import MAX_REVISION_BYTES, Ending, Run
-from dumpmill.wikipedia.dump.history import History, InvalidPage, number, read_revision
-from dumpmill.wikipedia.dump.markup import DUMP_END, DUMP_START, PAGE_END, PAGE_START, Element
+from dumpmill.wikipedia.dump.cutting import Ending, Run
+from dumpmill.wikipedia.dump.history import History, number, read_revision
+from dumpmill.wikipedia.dump.limits import MAX_REVISION_BYTES, MAX_TEXT_BYTES, MAX_TITLE_BYTES
+from dumpmill.wikipedia.dump.markup import DUMP_END, DUMP_START, PAGE_END, PAGE_START, Element, Malformed
 
 _TITLE = re.compile(rb"<title>([^<]{1,400})</title>")
 _UNFINISHED = {
@@ -46,7 +47,7 @@ def parse_run(run: Run, wiki: Wiki, history: History, report: Callable[[int, str
     if run.ending is Ending.PAGE:
         try:
             return _rows(markup.parse_fragment(run.xml), wiki, history)
-        except (markup.XMLSyntaxError, InvalidPage):
+        except Malformed:
             pass
     rows: list[Row] = []
     start = 0
@@ -68,7 +69,7 @@ def drop_old_revisions(history: History, xml: bytes) -> bytes | None:
         page = markup.parse(xml)
         revisions = [read_revision(element) for element in page.findall("revision")]
         kept = revisions and (history.choose(page.findtext("id"), revisions) or revisions[0])
-    except (markup.XMLSyntaxError, InvalidPage):
+    except Malformed:
         return None
     for revision in revisions:
         if revision is not kept:
@@ -80,9 +81,7 @@ def _add_rows(rows: list[Row], xml: bytes, wiki: Wiki, history: History) -> str 
     """Add the pages of a fragment, or say why not."""
     try:
         rows += _rows(markup.parse_fragment(xml), wiki, history)
-    except markup.XMLSyntaxError as error:
-        return markup.describe(error)
-    except InvalidPage as error:
+    except Malformed as error:
         return str(error)
     return None
 
@@ -110,7 +109,7 @@ def _name(page: bytes) -> str:
 
 def _rows(fragment: Element, wiki: Wiki, history: History) -> list[Row]:
     if fragment.text and not fragment.text.isspace():
-        raise InvalidPage("there is text outside any page")
+        raise Malformed("there is text outside any page")
     rows = [row for page in fragment if (row := _row(page, wiki, history))]
     history.left_out += len(fragment) - len(rows)  # only now, since a fragment that fails is read again
     return rows
@@ -119,16 +118,16 @@ def _rows(fragment: Element, wiki: Wiki, history: History) -> list[Row]:
 def _row(page: Element, wiki: Wiki, history: History) -> Row | None:
     """None for a page that did not exist yet."""
     if page.tag != "page":
-        raise InvalidPage(f"there is an element '{page.tag}' in place of a page")
+        raise Malformed(f"there is an element '{page.tag}' in place of a page")
     if (tail := page.tail) and not tail.isspace():
-        raise InvalidPage("there is text outside any page")
+        raise Malformed("there is text outside any page")
     title = page_id = namespace = target = None
     revisions = []
     for child in page[:]:  # type: ignore[index]  # a slice is faster than lxml's iterators
         tag = child.tag
         if tag == "title":
             if title:
-                raise InvalidPage("it runs into the next page")
+                raise Malformed("it runs into the next page")
             title = child.text
         elif tag == "ns":
             namespace = number(child.text, "namespace")
@@ -139,7 +138,9 @@ def _row(page: Element, wiki: Wiki, history: History) -> Row | None:
         elif tag == "redirect":
             target = child.get("title", "").partition("#")[0].strip()
     if not title or not revisions:
-        raise InvalidPage(f"it has no {'revision' if title else 'title'}")
+        raise Malformed(f"it has no {'revision' if title else 'title'}")
+    if len(encoded_title := title.encode()) > MAX_TITLE_BYTES:
+        raise Malformed(f"its title is longer than the limit of {MAX_TITLE_BYTES:,} bytes")
     if not (newest := history.choose(page_id, revisions)):
         return None
     text = b"" if newest.wikitext is None else _utf8_text(newest.wikitext)
@@ -149,7 +150,7 @@ def _row(page: Element, wiki: Wiki, history: History) -> Row | None:
     return Row(
         number(page_id, "id"),
         wiki.namespace_of(title) if namespace is None else namespace,
-        title.encode(),
+        encoded_title,
         target.encode() if target else None,
         newest.id,
         newest.timestamp.encode(),
@@ -159,5 +160,8 @@ def _row(page: Element, wiki: Wiki, history: History) -> Row | None:
 
 def _utf8_text(element: Element) -> bytes:
     if len(element):
-        raise InvalidPage("its text holds tags that are not escaped")
-    return etree.tostring(element, method="text", encoding="utf-8", with_tail=False)
+        raise Malformed("its text holds tags that are not escaped")
+    text = etree.tostring(element, method="text", encoding="utf-8", with_tail=False)
+    if len(text) > MAX_TEXT_BYTES:
+        raise Malformed(f"its text is longer than the limit of {MAX_TEXT_BYTES // 10**6} MB")
+    return text

@@ -30,6 +30,7 @@ _IDENTIFIERS = {
 }
 _FORMS = {name: re.compile(form, re.IGNORECASE | re.ASCII) for name, (_, form) in _IDENTIFIERS.items()}
 _ADDRESS = re.compile(rf"{ADDRESS_START}[^\s/{{<][^\s{{<]*+")
+_MOST_REPEATED = 20_000_000  # an IRI's length times that of what is said of it; each triple repeats the IRI
 _SHORTEST_DATE = len("2020-5-3")
 # Most values are a name or a number, with nothing to render, to escape or to link to.
 _PLAIN = re.compile(
@@ -106,6 +107,12 @@ class _Reader:
                 return None
             # As in {{Cite doi|…}} and {{BibISBN|…}}.
             naming = [(self._naming[name], arguments["1"]) for name in _IDENTIFIERS if called.lower().endswith(name)]
+        iri = self._identified(naming)
+        if iri and len(iri) * (template.end - template.start - len(iri)) <= _MOST_REPEATED:
+            return iri
+        return self._hashed(template)
+
+    def _identified(self, naming: list[tuple[tuple[int, str], str]]) -> str | None:
         for (_, name), value in sorted(naming):
             if name not in _IDENTIFIERS:
                 if iri := self._address(value) or _first_address(value):
@@ -113,7 +120,7 @@ class _Reader:
             elif match := _FORMS[name].match(plain_text(value, self._wiki)):
                 identifier = match[1].replace(" ", "")
                 return f"<{_IDENTIFIERS[name][0]}{escape_name(identifier.lower() if name == 'doi' else identifier)}>"
-        return self._hashed(template)
+        return None
 
     def date(self, value: str) -> str | None:
         if not _SHORTEST_DATE <= len(value) <= MAX_TYPED_LENGTH:

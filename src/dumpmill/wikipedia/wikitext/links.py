@@ -16,10 +16,10 @@ LABEL = _label(2)
 
 # What takes no more than a capital first letter and underscores to become a resource's name.
 _PLAIN = (
-    r"[!$'-9;=@-Za-z\xa1-\xac\xae-\u167f\u1681-\u180d\u180f-\u1fff\u2010-\u2027\u2030-\u205e\u2060-\u2fff"
+    r"[!$'-.0-9;=@-Za-z\xa1-\xac\xae-\u167f\u1681-\u180d\u180f-\u1fff\u2010-\u2027\u2030-\u205e\u2060-\u2fff"
     r"\u3001-\ud7ff\uf900-\ufdcf\ufdf0-\uffef]"
 )
-PLAIN_TITLE = rf"(?![./]){_PLAIN}++(?: {_PLAIN}++)*+"
+PLAIN_TITLE = rf"(?!\.){_PLAIN}++(?: {_PLAIN}++)*+"
 LINK = re.compile(
     rf"\[\[(?:(?P<plain>{PLAIN_TITLE})|(?P<other>[^\[\]{{}}|<>\n\x7f]++))"
     rf"(?:\]\]|\|(?P<label>[^\[\]]*+|{LABEL})\]\])"
