@@ -1,98 +1,113 @@
-"""What a rerun repeats after a kill, and how long a small language waits behind a large one on Spark."""
+"""What a rerun repeats after a kill, and how large and small languages share a Spark cluster."""
 
-import csv
-import json
 import math
 import os
 import shutil
-import signal
 import subprocess
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
 
 from benchmarks.harness import Bench, BenchmarkError, Figure
-from benchmarks.harness.bench import SNAKEMAKE
-from benchmarks.inputs.wikipedia import samples, write_dump
-from dumpmill.cli.workflow import workflow_folder
+from benchmarks.harness.plots import plot
+from benchmarks.harness.usage import killed_at_the_end
+from benchmarks.inputs.workloads import Config, wiki_config, wiki_dump
+from dumpmill.engine.journal import Job, read_journal
 from dumpmill.engine.spark.standalone import Standalone
 
 _SPLIT = "work/wikipedia/en/split"
+_SMALL_MB = (5, 20)
 OPTIONS = {"dump": "a large .xml.bz2 dump of English Wikipedia, in place of the generated one"}
 
 
 def figures(bench: Bench) -> Iterator[Figure]:
     given = bench.given.get("dump")
-    large = Path(given).expanduser().resolve(strict=True) if given else _dump(bench, bench.size(1000, 100))
-    yield from _rerun(bench, _config(large, shard_mb=bench.size(20, 2)))
-    if not (os.environ.get("JAVA_HOME") or shutil.which("java")):
+    large = Path(given).expanduser().resolve(strict=True) if given else wiki_dump(bench, bench.size(1000, 100))
+    yield from _rerun(bench, wiki_config(bench, {"en": large}) | {"shard_mb": bench.size(20, 2)})
+    if bench.quick:
+        bench.say("Spark's scheduling is left out, because its sessions alone take minutes")
+    elif os.environ.get("JAVA_HOME") or shutil.which("java"):
+        yield from _scheduling(bench, large)
+    else:
         bench.say("Spark is left out, because there is no Java")
-        return
+
+
+def _rerun(bench: Bench, config: Config) -> Iterator[Figure]:
+    with bench.scratch() as calm, bench.scratch() as killed:
+        with _splitting(bench, calm, config) as run:
+            whole = _finished(calm, run).usage.seconds
+        count = len(_records(calm))
+        with _splitting(bench, killed, config) as run:
+            _await_records(killed, math.ceil(0.8 * count), run)
+        with _splitting(bench, killed, config) as run:
+            rest = _finished(killed, run)
+    again = len(rest.passes[0].shards)
+    bench.say(f"split: {count} shards in {whole:.1f} s; after the kill, {again} in {rest.usage.seconds:.1f} s")
+    yield Figure("Shards of `split` that a rerun does after a kill at 80%", 100 * again / count, "%", at_most=30)
+    yield Figure("Its time against the whole step's", 100 * rest.usage.seconds / whole, "%", at_most=30)
+
+
+def _scheduling(bench: Bench, large: Path) -> Iterator[Figure]:
+    dumps = [large, *(wiki_dump(bench, megabytes) for megabytes in _SMALL_MB)]
     with bench.scratch() as folder:
         cluster = Standalone(folder)
         try:
             master = cluster.start(workers=2, cores=1, port=0)
-            fair, fifo = (_wait_behind(bench, large, {"master": master, "scheduling": way}) for way in ("fair", "fifo"))
+            mixes = {way: _mix(bench, dumps, {"master": master, "scheduling": way}) for way in ("fifo", "fair")}
         finally:
             cluster.stop()
-    yield Figure("A small language's split behind a large one, fair against fifo", fair / fifo)
+    names = ["Large", *(f"{megabytes} MB" for megabytes in _SMALL_MB)]
+    title = "Splitting one large and two small wikis on two Spark cores"
+    with plot(bench.results / "cluster-scheduling.svg", title, rows=2) as panels:
+        for axes, (way, jobs) in zip(panels, mixes.items(), strict=True):
+            zero = jobs[0].usage.started
+            for row, job in enumerate(jobs):
+                whole = [(job.usage.started - zero, job.usage.seconds)]
+                axes.broken_barh(
+                    whole, (row - 0.35, 0.7), color="#cfcfcf", label=None if row else "Starting or waiting"
+                )
+                shards = [(shard.started - zero, shard.seconds) for shard in job.passes[0].shards]
+                axes.broken_barh(shards, (row - 0.35, 0.7), color="C0", label=None if row else "Running shards")
+            axes.set(title=way, yticks=range(len(names)), yticklabels=names, ylim=(len(names) - 0.5, -0.5))
+        panels[-1].set_xlabel("Seconds")
+        panels[-1].figure.legend(*panels[-1].get_legend_handles_labels(), loc="outside lower center", ncols=2)
+    for way, (first, *others) in mixes.items():
+        yield Figure(f"A large wiki's `split` under `{way}`", first.usage.seconds, "s")
+        yield Figure("The mean of two small ones behind it", sum(job.usage.seconds for job in others) / 2, "s")
 
 
-def _rerun(bench: Bench, config: dict[str, Any]) -> Iterator[Figure]:
-    with bench.scratch() as calm, bench.scratch() as killed:
-        whole = _split(calm, config)
-        count = len(_records(calm))
-        with _splitting(killed, config) as run:
-            _await_records(killed, math.ceil(0.8 * count), run)
-        kept = {path: path.stat().st_mtime_ns for path in _records(killed)}
-        rest = _split(killed, config)
-        again = count - sum(path.stat().st_mtime_ns == written for path, written in kept.items())
-    bench.say(f"split: {count} shards in {whole:.1f} s; after the kill, {again} in {rest:.1f} s")
-    yield Figure("Shards of split that a rerun does after a kill at 80%", 100 * again / count, "%", at_most=30)
-    yield Figure("Its time against the whole step's, start-up included", 100 * rest / whole, "%", at_most=30)
-
-
-def _wait_behind(bench: Bench, large: Path, spark: dict[str, str]) -> float:
-    with bench.scratch() as ahead, bench.scratch() as behind:
-        shared = {"spark": spark, "shard_mb": 1}
-        # Jobs of one run find each other in this folder, and here two runs fix the order of their starts.
-        for folder in (ahead, behind):
+def _mix(bench: Bench, dumps: list[Path], spark: dict[str, str]) -> list[Job]:
+    """Each dump is a run of its own, which fixes the order of their starts. They share their claims as jobs do."""
+    with ExitStack() as stack:
+        claims, runs = stack.enter_context(bench.scratch()), {}
+        for dump in dumps:
+            folder = stack.enter_context(bench.scratch())
             (folder / "work/run").mkdir(parents=True)
-        (ahead / "work/run/claims").mkdir()
-        (behind / "work/run/claims").symlink_to(ahead / "work/run/claims")
-        with _splitting(ahead, _config(large, **shared)) as run:
-            _await_records(ahead, 2, run)
-            seconds = _split(behind, _config(_dump(bench, 5), **shared))
-    bench.say(f"5 MB behind {large.name} under {spark['scheduling']}: {seconds:.1f} s")
-    return seconds
+            (folder / "work/run/claims").symlink_to(claims)
+            config = wiki_config(bench, {"en": dump}) | {"spark": spark, "shard_mb": 1}
+            runs[folder] = stack.enter_context(_splitting(bench, folder, config))
+            if len(runs) == 1:
+                _await_records(folder, 2, runs[folder])
+        jobs = [_finished(folder, run) for folder, run in runs.items()]
+    bench.say(f"under {spark['scheduling']}: {', '.join(f'{job.usage.seconds:.1f} s' for job in jobs)}")
+    return jobs
 
 
-def _split(folder: Path, config: dict[str, Any]) -> float:
-    """The seconds that the job took."""
-    with _splitting(folder, config) as run:
-        if run.wait():
-            raise BenchmarkError((folder / "output.txt").read_text()[-1000:])
-    with (folder / "work/benchmarks/wikipedia/en/split.1of1.tsv").open() as file:
-        return float(next(csv.DictReader(file, delimiter="\t"))["s"])
+def _finished(folder: Path, run: subprocess.Popen[bytes]) -> Job:
+    if run.wait():
+        raise BenchmarkError((folder / "output.txt").read_text()[-1000:])
+    return next(job for job in read_journal(folder / "results") if job.step == "split")
 
 
 @contextmanager
-def _splitting(folder: Path, config: dict[str, Any]) -> Iterator[subprocess.Popen[bytes]]:
-    """Whatever still runs at the end is killed."""
-    (folder / "config.json").write_text(json.dumps(config))
-    workflow = ["--snakefile", str(workflow_folder() / "Snakefile"), "--configfile", "config.json"]
+def _splitting(bench: Bench, folder: Path, config: Config) -> Iterator[subprocess.Popen[bytes]]:
     with (folder / "output.txt").open("wb") as output:
-        command = [*SNAKEMAKE, f"{_SPLIT}/1of1.json", *workflow, "--cores", "2"]
+        command = bench.snakemake(folder, config, f"{_SPLIT}/1of1.json", "--cores", "2")
         environment = os.environ | {"SPARK_LOCAL_IP": "127.0.0.1"}
         run = subprocess.Popen(command, cwd=folder, env=environment, stdout=output, stderr=output, process_group=0)
-    try:
+    with killed_at_the_end(run):
         yield run
-    finally:
-        if run.poll() is None:
-            os.killpg(run.pid, signal.SIGKILL)
-        run.wait()
 
 
 def _await_records(folder: Path, count: int, run: subprocess.Popen[bytes]) -> None:
@@ -104,12 +119,3 @@ def _await_records(folder: Path, count: int, run: subprocess.Popen[bytes]) -> No
 
 def _records(folder: Path) -> list[Path]:
     return list(folder.glob(f"{_SPLIT}/parts/*/records/*.json"))
-
-
-def _config(dump: Path, **settings: Any) -> dict[str, Any]:
-    return {"wikipedia": {"languages": ["en"], "dumps": {"en": str(dump)}}, **settings}
-
-
-def _dump(bench: Bench, megabytes: int) -> Path:
-    kind = "" if bench.corpus else "demo-"
-    return bench.generated(f"{kind}en-{megabytes}MB.xml.bz2", write_dump, samples(bench.corpus)["en"], megabytes)

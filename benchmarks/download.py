@@ -7,7 +7,8 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from benchmarks.harness import Bench, Figure
-from benchmarks.inputs.wikipedia import samples, write_dump
+from benchmarks.harness.plots import draw_lines, plot
+from benchmarks.inputs.workloads import wiki_dump
 from dumpmill.config import validate
 from dumpmill.download.placing import place
 from dumpmill.download.published import Published
@@ -28,18 +29,32 @@ def figures(bench: Bench) -> Iterator[Figure]:
     size = dump.stat().st_size
     files = mirrors.classic_run("enwiki", "20260101", articlesdump={"pages-articles.xml.bz2": dump.read_bytes()})
 
-    def download(count: int, rate: float) -> float:
-        with _site(files, count, rate) as (site, file):
-            title = f"download from {count} × {rate / 1e6:.1f} MB/s"
+    def download(count: int, rate: float, connections: int = 2, **behaviour: float) -> float:
+        with _site(files, count, connections, rate=rate, **behaviour) as (site, file):
+            title = f"download from {count} × {rate / 1e6:.1f} MB/s, {connections} connections"
             return _seconds(bench, title, lambda step: place(site, file, f"{step.folder}/dump", step.manifest.parent))
 
     def stream(rate: float) -> float:
-        with _site(files, 1, rate) as (site, file):
+        with _site(files, 1, 2, rate=rate) as (site, file):
             title = f"stream at {rate / 1e6:.1f} MB/s"
             return _seconds(bench, title, lambda step: split_stream(step, "en", site, [file], None), repeats=3)
 
-    rate = size / bench.size(12, 4)
+    rate = size / bench.size(9, 3)
     yield Figure("Three mirrors' speed against one's", download(1, rate) / download(3, rate), at_least=2.7)
+
+    # Real mirrors slow each connection, and here three of them fill a mirror's line.
+    rate, counts = size / bench.size(3, 1), (1, 2, 3)
+    lines = {
+        f"{connections} to each mirror": [
+            (count, download(count, rate, connections, rate_each=rate / 3)) for count in counts
+        ]
+        for connections in bench.size((1, 2, 4), (1, 2))
+    }
+    title = f"Downloading {size / 1e6:.0f} MB, at {rate / 3e6:.0f} MB/s a connection and {rate / 1e6:.0f} a mirror"
+    with plot(bench.results / "download-mirrors.svg", title) as (axes,):
+        draw_lines(axes, "Mirrors", "Seconds", lines)
+        axes.set_xticks(counts)
+        axes.legend(title="Connections")
 
     split = _seconds(bench, "split", lambda step: split_dump(step, "en", [str(dump)], None), repeats=3)
     for name, factor in {"half as fast as": 0.5, "as fast as": 1, "twice as fast as": 2}.items():
@@ -55,16 +70,17 @@ def figures(bench: Bench) -> Iterator[Figure]:
 def _dump(bench: Bench) -> Path:
     if "dump" in bench.given:
         return Path(bench.given["dump"]).expanduser().resolve(strict=True)
-    megabytes, kind = bench.size(1000, 100), "" if bench.corpus else "demo-"
-    return bench.generated(f"{kind}en-{megabytes}MB.xml.bz2", write_dump, samples(bench.corpus)["en"], megabytes)
+    return wiki_dump(bench, bench.size(500, 100))
 
 
 @contextmanager
-def _site(files: dict[str, bytes], count: int, rate: float) -> Iterator[tuple[DumpSite, Published]]:
+def _site(
+    files: dict[str, bytes], count: int, connections: int, **behaviour: float
+) -> Iterator[tuple[DumpSite, Published]]:
     with ExitStack() as stack:
-        urls = [stack.enter_context(mirrors.Mirror(files, rate=rate)).url for _ in range(count)]
+        urls = [stack.enter_context(mirrors.Mirror(files, **behaviour)).url for _ in range(count)]
         settings = validate({"download": {"mirrors": urls}}).download
-        site = DumpSite(settings, settings.connections)
+        site = DumpSite(settings, connections)
         yield site, Shelf(site, "enwiki").listing("20260101").dumps[0]
 
 

@@ -16,6 +16,7 @@ class Mirror:
     def __init__(self, files, **behaviour):
         self.files = files
         self.rate = None  # bytes a second, for all connections together
+        self.rate_each = None  # and for each of them
         self.ignores_range = False
         self.tells_length = True
         self.cut_after = None  # bytes of each answer
@@ -111,7 +112,10 @@ class _Handler(BaseHTTPRequestHandler):
             mirror.active += 1
             mirror.most_active = max(mirror.most_active, mirror.active)
         try:
+            began = time.monotonic()
             for start in range(0, len(part), step):
+                if mirror.rate_each:
+                    time.sleep(max(began + (start + step) / mirror.rate_each - time.monotonic(), 0))
                 mirror.pace(len(part[start : start + step]))
                 if start + step < len(part):
                     self.wfile.write(part[start : start + step])

@@ -3,16 +3,18 @@
 import os
 import resource
 import shlex
+import signal
 import subprocess
 import sys
 import tempfile
 import time
 import uuid
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import psutil
 
@@ -79,6 +81,17 @@ def measure(command: Sequence[str | Path], cwd: Path | None = None) -> Usage:
     is_own_peak = account.ru_maxrss > resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     peak = max(tree.peak_bytes, account.ru_maxrss * _MAXRSS_BYTES if is_own_peak else 0)
     return Usage(end - start, max(account.ru_utime + account.ru_stime, sum(tree.cpu.values())), peak / 1e6)
+
+
+@contextmanager
+def killed_at_the_end(leader: subprocess.Popen[Any]) -> Iterator[None]:
+    """With its whole process group, if it is still running."""
+    try:
+        yield
+    finally:
+        if leader.poll() is None:
+            os.killpg(leader.pid, signal.SIGKILL)
+        leader.wait()
 
 
 class _Tree:

@@ -2,11 +2,11 @@
 
 import bz2
 import os
-import signal
 from contextlib import contextmanager
 
 import pytest
 
+from benchmarks.harness.usage import killed_at_the_end
 from dumpmill import storage
 from mirrors import Mirror, classic_run
 from projects import CHECKOUT, Project
@@ -47,11 +47,9 @@ def local(tmp_path_factory, mirror):
 def started(project, *arguments):
     run = project.start(*arguments)
     try:
-        yield run
+        with killed_at_the_end(run):
+            yield run
     finally:
-        if run.poll() is None:
-            os.killpg(run.pid, signal.SIGKILL)
-        run.wait()
         print(output_of(project))
 
 
