@@ -5,6 +5,7 @@ import numpy as np
 import pandas
 import pytest
 
+from caps import capped
 from dumpmill.cli import main
 from dumpmill.describe import describe
 from dumpmill.engine import Settings
@@ -58,13 +59,30 @@ def test_text_and_empty_columns_have_only_a_count(tmp_path):
         ("Sales\n\nm,n\n1,2\n", "line 3: .* title"),
         ('m,n\nx,7\ny,"1,234"\n', "column n holds '1,234'"),
         ("n\n1\n2\n?\n", "column n holds '[?]'"),
+        ("m;n\n1,5;4.500\n2;12\n", "column n holds '4.500'"),
     ],
-    ids=["empty", "unknown column", "late text", "short row", "row after breaks", "title", "thousands", "early text"],
+    ids=[
+        "empty",
+        "unknown column",
+        "late text",
+        "short row",
+        "row after breaks",
+        "title",
+        "thousands",
+        "early text",
+        "points",
+    ],
 )
 def test_bad_input_is_named(tmp_path, content, message):
     (tmp_path / "t.csv").write_text(content)
     with pytest.raises(DumpmillError, match=rf"t\.csv.*{message}"):
         describe(str(tmp_path / "t.csv"), ["n"], Settings(shard_bytes=500_000))
+
+
+def test_an_endless_row_is_refused(tmp_path):
+    (tmp_path / "t.csv.gz").write_bytes(gzip.compress(b"n\n1\n") + gzip.compress(b"1" * 10**7, 1) * 200)
+    with pytest.raises(DumpmillError, match="longer than 50 MB"):
+        capped(describe, str(tmp_path / "t.csv.gz"), (), Settings(), memory_mb=1500)
 
 
 def test_the_command_describes_a_folder(tmp_path, capsys):
@@ -77,7 +95,12 @@ def test_the_command_describes_a_folder(tmp_path, capsys):
 
 @pytest.mark.parametrize(
     "content",
-    ["a;n\nx;1\ny;2,5\nz;10", "\ufeffsep=;\r\na;n\r\nx;1\r\ny;2.5\r\nz;10\r\n", "sep=|\na|n\nx|1\ny|2.5\nz|10\n"],
+    [
+        "a;n\nx;1\ny;2,5\nz;10",
+        "\ufeffsep=;\r\na;n\r\nx;1\r\ny;2.5\r\nz;10\r\n",
+        "sep=|\na|n\nx|1\ny|2.5\nz|10\n",
+        "a, n ,\nx, 1,\n  \ny, 2.5,\nz, 10,\n",
+    ],
 )
 def test_a_spreadsheets_conventions_are_followed(tmp_path, content):
     (tmp_path / "t.csv").write_bytes(content.encode())

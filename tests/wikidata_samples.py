@@ -168,7 +168,7 @@ class Results:
             return list(csv.reader(file, delimiter="\t" if name.endswith(".tsv") else ","))
 
 
-def mill(folder, dump, shard_mb=64, on_error="fail", slices=1, engine=None, **section):
+def mill(folder, dump, shard_mb=64, on_error="fail", slices=1, engine=None, threads=1, **section):
     """Run every step on a dump, which is a location, a file's bytes or a list of entities.
 
     The steps share `engine`, if one is given.
@@ -181,7 +181,7 @@ def mill(folder, dump, shard_mb=64, on_error="fail", slices=1, engine=None, **se
     top = {"shard_mb": shard_mb, "on_error": on_error, "slices": slices}
     config = validate(places | top | {"wikidata": {"dump": str(dump), **section}})
     plan = Plan(config, config.wikidata)
-    settings = Settings(shard_bytes=config.shard_bytes, skip_errors=on_error == "skip")
+    settings = Settings(threads, shard_bytes=config.shard_bytes, skip_errors=on_error == "skip")
 
     def run(function, step_plan, given, index=0):
         step = Step(step_plan, settings, Path(step_plan.folder, f"{index}.json"), index)

@@ -6,7 +6,6 @@ values repeat; where they do not, the engine sorts them on disk.
 
 import logging
 import math
-import os
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
@@ -20,6 +19,7 @@ import pyarrow.parquet
 from numpy.typing import NDArray
 
 from dumpmill import storage
+from dumpmill.cores import available_cores
 from dumpmill.describe.reading import open_table
 from dumpmill.describe.table import Columns, Piece, Table, Unaligned
 from dumpmill.engine import Engine, Settings, open_engine
@@ -66,7 +66,7 @@ def describe(
 
     The location is a file, a URL or a folder of Parquet files. A cluster's workers have to reach it and `work`.
     """
-    settings = settings or Settings(threads=os.cpu_count() or 1)
+    settings = settings or Settings(threads=available_cores())
     table = open_table(location, columns)
     with tempfile.TemporaryDirectory(prefix="describe-", dir=work) as folder, closing(open_engine(settings)) as engine:
         tally = partial(_tally, table, folder)

@@ -5,27 +5,28 @@ import io
 import logging
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from itertools import islice
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.csv
-import pyarrow.parquet
 
 from dumpmill.compression import spans
 from dumpmill.compression.chunks import Damage
-from dumpmill.describe.table import Columns, Piece, Unaligned, choose, numbers_of, numeric_in
+from dumpmill.describe.table import Columns, Piece, Unaligned, choose, numbers_of
 from dumpmill.errors import BadInput, DumpmillError
 
 log = logging.getLogger(__name__)
 
 _SAMPLE_BYTES = 1 << 18
-_LONGEST_ROW = 1 << 26
+MAX_ROW_BYTES = 50_000_000
 _EXCEL_HINT = re.compile(rb'(?:\xef\xbb\xbf)?"?sep=([ -~\t])"?(?=[\r\n])')
 _ROW = re.compile(rb'(?:(?<![^,;\t\n])"(?:[^"]++|"")*+"|[^\r\n])++')
+_BLANK = re.compile(rb"(?m)^[ \t]++(?=\r?$)")  # Arrow passes over only lines that are quite empty
 _NUMBER = re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*")
 _LOCAL_NUMBER = re.compile(r"[-+]?(\d{1,3}([,.'\s]\d{3})+|\d+)([.,]\d+)?")
+_COMMA_NUMBER = re.compile(r"\s*[-+]?(\d{1,3}(\.\d{3})+|\d*)(,\d+)?([eE][-+]?\d+)?\s*")
 
 
 class CsvTable:
@@ -47,7 +48,9 @@ class CsvTable:
         self._names: list[str] = []
         self._point = "."
         rows = self._first_rows(sample + b"\n")
-        self._names = rows.schema.names
+        self._names = [name.strip() for name in rows.schema.names]
+        self._headers = dict(zip(self._names, rows.schema.names, strict=True))
+        rows = rows.rename_columns(self._names)
         self.columns, self.numeric = choose(source.name, rows.schema, wanted)
         self._check(rows, wanted)
 
@@ -59,7 +62,10 @@ class CsvTable:
             raise self._refusal(error, sample, 0) from None
         if self._delimiter == ";":
             other = self._parse(sample, None, pyarrow.csv.ConvertOptions(strings_can_be_null=True, decimal_point=","))
-            if set(numeric_in(other.schema)) > set(numeric_in(rows.schema)):
+            # A column such as 4.500 is no sign of a decimal point, since it may be four and a half thousand.
+            commas = any(_has_commas(column) for column in rows.columns)
+            with_points = (b for a, b in zip(rows.columns, other.columns, strict=True) if pa.types.is_floating(a.type))
+            if commas and all(_fits_commas(column) for column in with_points):
                 self._point, rows = ",", other
         return rows
 
@@ -69,17 +75,19 @@ class CsvTable:
             log.warning("%s: the first row is taken as the header, although it holds numbers.", self._source.name)
         for name, column in zip(self._names, rows.columns, strict=True):
             if pa.types.is_string(column.type) and (not wanted or name in wanted):
-                cells = list(filter(None, column.to_pylist()))
-                odd = [cell for cell in cells if not _NUMBER.fullmatch(cell)]
+                cells, marks = _cells(column), str.maketrans(".,", ",.") if self._point == "," else {}
+                odd = [cell for cell in cells if not _NUMBER.fullmatch(cell.translate(marks))]
                 if odd and 2 * sum(not _LOCAL_NUMBER.fullmatch(cell) for cell in odd) < len(cells):
                     problem = f"{self._source.name}: the column {name} holds {odd[0][:40]!r}, which is no plain number"
+                    if odd == cells[:1] and not _LOCAL_NUMBER.fullmatch(odd[0]):
+                        problem += " (the header has to be one row, with no title above it)"
                     if name in self.columns:
                         raise DumpmillError(f"{problem}.")
                     log.warning("%s, so it is left out.", problem)
 
     def _refusal(self, error: Exception, block: bytes, lines_before: int) -> DumpmillError:
         """Arrow counts rows from the block's start, and leaves out empty lines."""
-        cause, place = str(error), "the rows"
+        cause, place, block = str(error), "the rows", _BLANK.sub(b"", block)
         if found := re.search(r"Row #(\d+): (.*)", cause, re.DOTALL):
             row = next(islice(_ROW.finditer(block), int(found[1]) - 1, None), None)
             place = f"line {lines_before + len(block[: row.start()].splitlines()) + 1:,}" if row else place
@@ -97,10 +105,11 @@ class CsvTable:
         return [Piece(str(number), span) for number, span in enumerate(cut)]
 
     def read(self, piece: Piece) -> Iterator[Columns]:
-        types = {name: pa.float64() if name in self.numeric else pa.binary() for name in self.columns}
+        types = {self._headers[name]: pa.float64() if name in self.numeric else pa.binary() for name in self.columns}
         options = pyarrow.csv.ConvertOptions(
-            column_types=types, include_columns=self.columns, strings_can_be_null=True, decimal_point=self._point
+            column_types=types, include_columns=list(types), strings_can_be_null=True, decimal_point=self._point
         )
+        headers = [self._headers[name] for name in self._names]
         has_header, is_whole = piece.span.start == 0, piece.span == spans.whole(self._source)
         lines, skipped = 0, self._hint_bytes * has_header
         for block in filter(None, self._rows(piece.span, is_whole)):
@@ -109,19 +118,21 @@ class CsvTable:
             if block.isspace():
                 continue
             try:
-                table = self._parse(block, None if has_header else self._names, options)
+                table = self._parse(block, None if has_header else headers, options)
             except pa.ArrowInvalid as error:
                 if not is_whole:
                     raise Unaligned from None  # or broken, which reading it as one will tell
                 raise self._refusal(error, block, before) from None
             has_header = False
             for batch in table.to_batches():
-                yield [numbers_of(batch[name], name in self.numeric) for name in self.columns]
+                yield [numbers_of(batch[self._headers[name]], name in self.numeric) for name in self.columns]
 
     def _parse(self, block: bytes, names: list[str] | None, options: Any) -> Any:
         reading = pyarrow.csv.ReadOptions(use_threads=False, block_size=len(block) + 1, column_names=names)
         parsing = pyarrow.csv.ParseOptions(delimiter=self._delimiter, newlines_in_values=True)
-        return pyarrow.csv.read_csv(pa.BufferReader(block), reading, parsing, options)
+        with suppress(pa.ArrowInvalid):
+            return pyarrow.csv.read_csv(pa.BufferReader(block), reading, parsing, options)
+        return pyarrow.csv.read_csv(pa.BufferReader(_BLANK.sub(b"", block)), reading, parsing, options)
 
     def _rows(self, span: spans.Span, quoted: bool) -> Any:
         """Blocks of the rows that follow a line feed in the span. Only `quoted` ones span lines."""
@@ -138,13 +149,28 @@ class CsvTable:
                     started = bool(feed)
                 end = (data.rfind(b"\n") if chunk.inside else data.find(b"\n")) + 1
                 block, rest = (b"".join([rest, memoryview(data)[:end]]), data[end:]) if end else (b"", rest + data)
+                if len(rest) > MAX_ROW_BYTES:
+                    cause = f"it is longer than {MAX_ROW_BYTES // 10**6} MB, or the lines end in carriage returns alone"
+                    raise BadInput(span.source.name, chunk.offset, "a row", cause)
                 if b'"' in block and block.count(b'"') % 2:
                     if not quoted:
                         raise Unaligned
-                    if len(block) < _LONGEST_ROW:  # or the quote is a stray one
+                    if len(block) < MAX_ROW_BYTES:  # or the quote is a stray one
                         block, rest = b"", block + rest
                 if block:
                     yield block
                 if end and not chunk.inside:
                     return
         yield rest
+
+
+def _cells(column: Any) -> list[str]:
+    return list(filter(None, column.to_pylist())) if pa.types.is_string(column.type) else []
+
+
+def _fits_commas(column: Any) -> bool:
+    return all(map(_COMMA_NUMBER.fullmatch, _cells(column)))
+
+
+def _has_commas(column: Any) -> bool:
+    return _fits_commas(column) and any("," in cell for cell in _cells(column))

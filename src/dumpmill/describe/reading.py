@@ -4,7 +4,6 @@ import csv
 from collections.abc import Iterator, Sequence
 
 import pyarrow as pa
-import pyarrow.csv
 import pyarrow.parquet
 
 from dumpmill import storage

@@ -6,8 +6,6 @@ from typing import Any, Protocol
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.csv
-import pyarrow.parquet
 from numpy.typing import NDArray
 
 from dumpmill.compression import spans
@@ -42,8 +40,10 @@ def numeric_in(schema: Any) -> list[str]:
 
 
 def choose(name: str, schema: Any, wanted: Sequence[str]) -> tuple[list[str], set[str]]:
+    # A delimiter at the end of each row makes a column with no name and no content.
+    schema = pa.schema([field for field in schema if field.name or not pa.types.is_null(field.type)] or schema)
     numeric = numeric_in(schema)
-    for column in wanted or numeric:
+    for column in wanted or numeric or schema.names:
         if schema.names.count(column) != 1:
             problem = "more than one column" if column in schema.names else "no column"
             raise DumpmillError(f"{name} has {problem} named {column}; its columns are {', '.join(schema.names)}.")

@@ -15,3 +15,11 @@ def test_a_url_whose_file_is_replaced_never_gives_entities_of_both(serve, tmp_pa
     assert mill(tmp_path, url, 0.002, subsets={"s": {"where": "P31:Q5"}}).ids("s") == [f"Q{n}" for n in range(200, 240)]
     assert all("Authorization" in headers for _, headers, _ in server.requests)
     assert not [path for path in tmp_path.rglob("*") if path.is_file() and b"hush" in path.read_bytes()]
+
+
+def test_a_url_is_read_over_no_more_connections_than_allowed(serve, tmp_path):
+    entities = [entity(f"Q{n}", labels={"en": "x" * 10_000}) for n in range(1, 61)]
+    server = serve({"dump.json": array(entities)}, rate=5_000_000)
+    results = mill(tmp_path, f"{server.url}/dump.json", 0.1, threads=6, subsets={"s": {}})
+    assert results.entities("s") == entities
+    assert server.most_active == 2

@@ -274,5 +274,7 @@ def _why_not_json(line: bytes) -> str:
     try:
         orjson.loads(line)
     except orjson.JSONDecodeError as error:
+        if b"}\r{" in line or b"},\r{" in line:
+            return "its entities are parted by carriage returns, so save the file with line feeds"
         return f"it is not valid JSON ({error.msg}, at character {error.pos + 1:,} of the line)"
     return "it is not valid JSON"
