@@ -15,6 +15,7 @@ from dumpmill.engine.base import Settings, Tables, open_engine
 from dumpmill.engine.journal import timed_pass
 from dumpmill.engine.manifest import Record, write_manifest
 from dumpmill.engine.progress import Progress, megabytes
+from dumpmill.engine.records import Records
 from dumpmill.engine.tuning import tune_process
 from dumpmill.engine.usage import Meter, Usage
 
@@ -53,6 +54,7 @@ class Step:
         self.engine = open_engine(settings, plan.title)
         self._parts = f"{plan.folder}/parts/{plan.key}"
         self.folder = storage.absolute(self._parts)
+        self.records = Records(self.folder)
 
     def run(self, function: Callable[[S, str], dict[str, Any]], shards: Sequence[S], basis: str = "") -> list[Record]:
         """Call `function(shard, prefix)` for this slice's unfinished shards, and return the slice's records.
@@ -91,18 +93,14 @@ class Step:
         """Once the inputs have opened, and before the work, so that the disk never holds two generations."""
         for key in storage.names_in(f"{self.plan.folder}/parts"):
             if key != self.plan.key:
-                storage.remove(f"{self.plan.folder}/parts/{key}/records")
-                storage.remove(f"{self.plan.folder}/parts/{key}")
+                Records(f"{self.plan.folder}/parts/{key}").remove_with_parts()
 
     def _finished(self, shards: Sequence[Shard], basis: str) -> dict[str, Record]:
-        present = set(storage.names_in(f"{self.folder}/records"))
+        present = self.records.names()
         records = {}
-        for name in (shard.name for shard in shards if f"{shard.name}.json" in present):
-            try:
-                content = json.loads(storage.read_bytes(f"{self.folder}/records/{name}.json"))
-            except ValueError:
-                continue  # its worker was killed while writing it
-            if content["basis"] == basis:
+        for name in (shard.name for shard in shards if shard.name in present):
+            content = self.records.read(name)
+            if content and content["basis"] == basis:
                 records[name] = Record(name, f"{self.folder}/{name}", content["result"], content["usage"])
         return records
 
@@ -118,7 +116,6 @@ def _run_shard(function: Callable[[S, str], dict[str, Any]], folder: str, basis:
         raise
     usage = meter.read(shard.size)._asdict()
     content = json.dumps({"basis": basis, "result": result, "usage": usage})
-    with storage.open_write(f"{folder}/records/{shard.name}.json") as file:
-        file.write(content.encode())
+    Records(folder).write(shard.name, content)
     # Read back, so that a fresh record and a kept one hold the same types.
     return Record(shard.name, prefix, json.loads(content)["result"], usage)

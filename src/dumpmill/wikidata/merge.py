@@ -44,8 +44,7 @@ def merge(step: Step, order: Order, scanned: Sequence[Path]) -> None:
         results, totals, [(WHOLE_DUMP, "entities read", reading.lines), (WHOLE_DUMP, "errors", len(reading.errors))]
     )
     manifest.discard(step.settings.threads)
-    storage.remove(f"{step.folder}/records")
-    storage.remove(step.folder)
+    step.records.remove_with_parts()
     if reading.errors:
         log.warning("%d unreadable places were skipped, and are listed in %s", len(reading.errors), results / ERRORS)
 

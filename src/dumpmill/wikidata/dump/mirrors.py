@@ -16,7 +16,7 @@ from dumpmill.download.disk import check_room
 from dumpmill.download.pieces import Pieces
 from dumpmill.download.placing import place
 from dumpmill.download.published import Published
-from dumpmill.download.shards import finished, forget, forget_torn, needed_from
+from dumpmill.download.shards import needed_from
 from dumpmill.download.site import DumpSite
 from dumpmill.download.spool import Spool
 from dumpmill.download.stream import Feed, WrongBytes, feeding
@@ -84,17 +84,17 @@ def run_streaming(
         for shard in shards
     ]
     if not journal.exists():
-        forget(step.folder, starts)
-    forget_torn(step.folder)
-    complete = feed.passed.exists() and starts.keys() <= finished(step.folder)
+        step.records.forget(starts)
+    step.records.forget_torn()
+    complete = feed.passed.exists() and starts.keys() <= step.records.names()
     ahead = (step.settings.threads + 1) * max(shard.span.end - shard.span.start for shard in shards)
     site = DumpSite(download, download.connections)
     try:
-        with feeding(site, [] if complete else [feed], partial(needed_from, step.folder, starts, file.size), ahead):
+        with feeding(site, [] if complete else [feed], partial(needed_from, step, starts, file.size), ahead):
             return run(arriving)
     except WrongBytes:
         journal.unlink(missing_ok=True)
-        forget(step.folder, starts)
+        step.records.forget(starts)
         raise DumpmillError(
             f"{file.name} did not arrive intact, so what was made from it is discarded; "
             "run again, or set download.stream: false, which can mend a download."

@@ -47,7 +47,7 @@ def split_dump(step: Step, code: str, dumps: Sequence[str], siteinfo: str | None
     settings = step.settings
     _refuse_two_months([shown(dump) for dump in dumps])
     opened, unreadable = _open_dumps(dumps, settings.skip_errors)
-    forget_replaced(step.folder, [dump.source.location for dump in opened])
+    forget_replaced(step, [dump.source.location for dump in opened])
     site = _site_of(code, opened, siteinfo)
     tasks = [
         task

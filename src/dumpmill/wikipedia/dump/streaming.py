@@ -12,10 +12,10 @@ from pathlib import Path
 from dumpmill import storage
 from dumpmill.compression import spans
 from dumpmill.compression.bzip2.seeking import TILE_BYTES
-from dumpmill.download import shards
 from dumpmill.download.pieces import Pieces
 from dumpmill.download.placing import place
 from dumpmill.download.published import Published
+from dumpmill.download.shards import needed_from
 from dumpmill.download.site import DumpSite
 from dumpmill.download.spool import Spool
 from dumpmill.download.stream import Feed, WrongBytes, feeding
@@ -70,8 +70,8 @@ class _Stream:
 
     def split(self, code: str, siteinfo: str | None) -> tuple[Header, list[Record]]:
         step, tasks = self._step, self._tasks()
-        shards.forget_torn(step.folder)
-        finished = shards.finished(step.folder)
+        step.records.forget_torn()
+        finished = step.records.names()
         unfinished = {task.file for task in tasks if task.name not in finished}
         feeds = [
             feed
@@ -84,7 +84,7 @@ class _Stream:
         }
         end = sum(feed.file.size for feed in self._feeds)
         ahead = (step.settings.threads + 1) * max(task.span.end - task.span.start for task in tasks)
-        with feeding(self._site, feeds, partial(shards.needed_from, step.folder, starts, end), ahead):
+        with feeding(self._site, feeds, partial(needed_from, step, starts, end), ahead):
             header = self._header()
             records = run_tasks(step, describe_site(code, header, siteinfo), tasks)
         return header, records
@@ -128,8 +128,7 @@ class _Stream:
             feeds = self._feeds  # every shard depends on the header
             self._header_path.unlink(missing_ok=True)
         numbers = {number for number, feed in enumerate(self._feeds) if feed in feeds}
-        folder = self._step.folder
-        shards.forget(folder, (name for name in shards.finished(folder) if int(name.partition("-")[0]) in numbers))
+        self._step.records.forget(task.name for task in self._tasks() if task.file in numbers)
         for feed in feeds:
             feed.passed.unlink(missing_ok=True)
             feed.journal.unlink(missing_ok=True)
