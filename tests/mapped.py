@@ -48,14 +48,18 @@ def _read(pages, reader, *arguments):
         return reader(file.name, *arguments)
 
 
-@cache
-def ontology():
+def ontology_pages():
     properties = {name: f"{{{{DatatypeProperty | rdfs:range = {to}}}}}" for name, to in LITERALS.items()}
     properties |= dict.fromkeys(OBJECTS, "{{ObjectProperty}}")
     properties["birthPlace"] = "{{ObjectProperty | rdfs:domain = Person | rdfs:range = Place}}"
     pages = {f"OntologyClass:{name}": f"{{{{Class | {text}}}}}" for name, text in CLASSES.items()}
     pages |= {f"OntologyProperty:{name[0].upper()}{name[1:]}": text for name, text in properties.items()}
-    return _read(pages, read_ontology)
+    return pages
+
+
+@cache
+def ontology():
+    return _read(ontology_pages(), read_ontology)
 
 
 def mappings(pages, language="en"):

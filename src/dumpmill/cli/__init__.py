@@ -10,6 +10,7 @@ COMMANDS = {
     "status": "Say what is done, missing or failed, and why.",
     "init": "Write a commented configuration and editable profiles into a folder.",
     "dag": "Draw the jobs or the rules of the workflow.",
+    "page": "Print one page's triples, explain its mappings, or try an edit.",
     "bzip2": "Compress exactly as bzip2 does, or decompress, on all cores or on Spark.",
     "describe": "Show the count, mean and quartiles of the columns of a large CSV or Parquet file.",
     "query": "Ask the results a question, in SPARQL or SQL.",

@@ -134,6 +134,10 @@ class Article:
             for offset in offsets
         ]
 
+    def line_of(self, offset: int) -> int:
+        """The line of the page's source, counted from 1, that holds an offset in `text`."""
+        return bisect_right(self._line_starts, offset)
+
     @property
     def _revision_address(self) -> str:
         return f"{self.wiki.site.article_base}{self.escaped_title}?oldid={self.page.revision}"

@@ -71,6 +71,10 @@ class Titles:
         """The IRI of a title that is already in its normal form."""
         return f"<{self.site.resource_base}{escape_name(title)}>"
 
+    def full_name(self, title: Title) -> str:
+        """A title of this wiki with its namespace, as a dump has it."""
+        return f"{self.site.namespaces[title.namespace]}:{title.name}" if title.namespace else title.name
+
     def parse(self, written: str, namespace: int = MAIN) -> Title | None:
         """None for what no page can be called, and for a link to a section of the same page."""
         clean = _CLEAN.fullmatch(written)

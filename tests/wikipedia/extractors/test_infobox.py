@@ -15,6 +15,12 @@ def terms(value, name="a", language="en"):
     return [re.sub(r"http://(?:www\.w3\.org/.*#|(?:\w+\.)?dbpedia\.org/\w+/)", "", term) for _, _, term in found]
 
 
+def test_a_range_of_pages_is_no_period():
+    assert terms("433-460", "pages") == ['"433-460"@en', '"433"^^<integer>']
+    assert terms("1579–84", "Seiten", "de") == ['"1579–84"@de', '"1579"^^<integer>']
+    assert terms("433-460", "reign") == ['"433"^^<integer>', '"460"^^<integer>']
+
+
 @pytest.mark.parametrize(
     ("value", "expected"),
     [

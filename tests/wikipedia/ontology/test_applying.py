@@ -252,9 +252,9 @@ def test_readings_tell_where_each_value_stands_and_what_came_of_it():
     text = "Intro\n{{Box\n|b=9\n|a=9\n|born=long ago}}"
     box = template_mapping("Person", property_mapping("a", "crew"), property_mapping("born", "birthDate"))
     readings = facts({"Box": box}, text, explain=True).readings
-    assert [(reading.value, reading.offset, short(reading.triples)) for reading in readings] == [
-        ("9", text.index("a=9") + 2, ["Orvale crew 9"]),
-        ("long ago", text.index("long"), []),
+    assert [(reading.arguments, reading.offset, short(reading.triples)) for reading in readings] == [
+        ({"a": "9"}, text.index("a=9") + 2, ["Orvale crew 9"]),
+        ({"born": "long ago"}, text.index("long"), []),
     ]
 
 

@@ -69,12 +69,15 @@ def test_a_file_as_an_editor_saves_it(tmp_path, encoding, start):
         (property_mapping("a", "launch"), "values of xsd:dateTime"),
         ("{{ConstantMapping | ontologyProperty = crew | value = few}}", "'few' is no value of crew"),
         ("{{GeocoordinatesMapping | latitude = a}}", "neither coordinates nor both"),
+        (property_mapping("a", "height", "| factor = 1e308"), "its factor '1e308' is no number"),
+        ("{{ConstantMapping | ontologyProperty = height | value = 1e308 | unit = mile}}", "is no value of height"),
+        ("{{ConstantMapping | ontologyProperty = birthYear | value = 9999999999}}", "is no value of birthYear"),
         ("{{GuessMapping}}", "there is no such kind of mapping"),
     ],
 )
 def test_a_broken_mapping_is_named_and_the_others_stay(broken, cause):
     found = mappings({"Infobox ship": template_mapping("Ship", broken, property_mapping("crew", "crew"))})
-    (problem,) = found.problems
+    (problem,) = map(str, found.problems)
     assert "on the page Mapping en:Infobox ship, the " in problem
     assert cause in problem
     assert [mapping.parameter for mapping in found.templates["Infobox ship"][0].mapping.mappings] == ["crew"]
@@ -82,14 +85,14 @@ def test_a_broken_mapping_is_named_and_the_others_stay(broken, cause):
 
 def test_an_unknown_unit_is_named_and_its_mapping_stays():
     found = mappings({"Ship": template_mapping("Ship", property_mapping("mast", "height", "| unit = cubit"))})
-    assert found.problems[0].endswith("the unit of height is left out, because 'cubit' is no unit of Length.")
+    assert str(found.problems[0]).endswith("the unit of height is left out, because 'cubit' is no unit of Length.")
     assert found.templates["Ship"][0].mapping.mappings[0].unit is None
 
 
 def test_a_broken_page_does_not_stop_the_next():
     found = mappings({"A": template_mapping("Raft"), "B": "{{TemplateMapping | x", "C": template_mapping("Ship")})
     assert list(found.templates) == ["C"]
-    assert [problem.rpartition("because ")[2] for problem in found.problems] == [
+    assert [problem.sentence.rpartition("because ")[2] for problem in found.problems] == [
         "the ontology has no class 'Raft'.",
         "its braces do not close.",
     ]
@@ -103,4 +106,4 @@ def test_every_real_mapping_file_loads(corpus):
         found = read_mappings(str(file), real, wikipedia_site(file.stem.removeprefix("Mapping_")))
         written = file.read_text().count("mapToClass") and file.read_text().count("<page>")
         assert len(found.templates) >= 0.6 * written, file.name
-        assert all("\n" not in problem for problem in found.problems)
+        assert all("\n" not in str(problem) for problem in found.problems)

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 from dumpmill.rdf.vocabulary import RDF, RDFS
 from dumpmill.wikipedia.article import Article, Triple
 from dumpmill.wikipedia.values.arguments import argument_offsets
-from dumpmill.wikipedia.values.guessing import guesser_of
+from dumpmill.wikipedia.values.guessing import Hint, guesser_of
 from dumpmill.wikipedia.wiki import Wiki, per_wiki
 
 _MIN_NAMED = 2
@@ -26,9 +26,9 @@ def infobox_properties(article: Article) -> list[Triple]:
         if len(arguments) - unnamed < _MIN_NAMED or 1 - unnamed / len(arguments) <= _MIN_NAMED_SHARE:
             continue
         for name, offset in argument_offsets(template).items():
-            predicate, is_duration = predicate_of(name)
+            predicate, hint = predicate_of(name)
             if predicate:
-                for term in terms_of(arguments[name], is_duration):
+                for term in terms_of(arguments[name], hint):
                     triples.append((subject, predicate, term, offset))
     return triples
 
@@ -55,13 +55,15 @@ class _Names:
         name = called.target.lower() if called else ""
         return bool(name) and name not in self._words["ignored_templates"] and not name.startswith(self._beginnings)
 
-    def _predicate(self, parameter: str) -> tuple[str | None, bool]:
-        """The predicate, and whether it is one of a duration. `birth_date2` becomes `birthDate`."""
+    def _predicate(self, parameter: str) -> tuple[str | None, Hint]:
+        """The predicate, and what the name says of the value. `birth_date2` becomes `birthDate`."""
         lower = parameter.lower()
         if lower in self._words["ignored_parameters"]:
-            return None, False
-        is_duration = any(word in lower for word in self._words["durations"])
-        return self._wiki.predicate(lower.rstrip("0123456789_:- ")), is_duration
+            return None, None
+        stem = lower.rstrip("0123456789_:- ")
+        if any(word in lower for word in self._words["durations"]):
+            return self._wiki.predicate(stem), "duration"
+        return self._wiki.predicate(stem), "passage" if stem in self._words["passages"] else None
 
 
 _names = per_wiki(_Names)

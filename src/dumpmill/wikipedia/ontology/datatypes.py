@@ -1,15 +1,20 @@
 """The datatypes that a property may have as its range, and their literals."""
 
 import math
+import re
 from collections.abc import Callable
 
 from dumpmill.rdf.terms import literal, typed
 from dumpmill.rdf.vocabulary import XSD
 from dumpmill.wikipedia.languages import words
 from dumpmill.wikipedia.values.calendar import DATES, Date
+from dumpmill.wikipedia.values.refusals import refused
 from dumpmill.wikipedia.values.units import DATATYPE, dimension_of, double, unit_named
 
-__all__ = ["DATES", "NUMBERS", "constant", "enumeration", "is_readable", "number_term"]
+__all__ = ["DATES", "LARGEST", "NUMBERS", "constant", "enumeration", "is_readable", "number_term"]
+
+LARGEST = 1e100
+"""No factor or constant reaches it, so that no product of theirs overflows."""
 
 _WHOLE: dict[str, Callable[[int], bool]] = {
     "xsd:integer": lambda _: True,
@@ -20,6 +25,7 @@ _WHOLE: dict[str, Callable[[int], bool]] = {
 }
 NUMBERS = frozenset({*_WHOLE, "xsd:double", "xsd:float"})
 _OTHERS = frozenset({"rdf:langString", "xsd:string", "xsd:anyURI", "xsd:boolean"})
+_DATE = re.compile(r"\d{1,4}(?:-\d\d?){0,2}")
 
 
 def enumeration(datatype: str) -> dict[str, list[str]] | None:
@@ -40,7 +46,9 @@ def number_term(number: float, datatype: str) -> str | None:
     whole = round(number)
     # 7361.68 can be rounded. 123.456 may be a hundred thousand with another language's separator.
     fits = abs(whole - number) < 1e-6 or (abs(number) >= 100 and round(number, 2) == number)
-    return typed(whole, XSD[datatype[4:]]) if fits and _WHOLE[datatype](whole) else None
+    if fits and _WHOLE[datatype](whole):
+        return typed(whole, XSD[datatype[4:]])
+    return refused(None, number, f"it is no {datatype}")
 
 
 def constant(value: str, datatype: str, unit_name: str | None) -> str | None:
@@ -55,10 +63,10 @@ def constant(value: str, datatype: str, unit_name: str | None) -> str | None:
         return typed(value, DATATYPE[datatype]) if value in members else None
     try:
         if datatype in DATES:
-            return Date(*map(int, value.split("-")[:3])).term(datatype)
+            return Date(*map(int, value.split("-")[:3])).term(datatype) if _DATE.fullmatch(value) else None
         if datatype in NUMBERS:
             return number_term(float(value), datatype)
         unit = unit_named(unit_name or datatype)
-        return unit.standard_term(float(value)) if unit and math.isfinite(float(value)) else None
+        return unit.standard_term(float(value)) if unit and abs(float(value)) < LARGEST else None
     except ValueError:
         return None

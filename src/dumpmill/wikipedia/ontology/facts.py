@@ -7,8 +7,10 @@ from typing import NamedTuple
 from dumpmill.rdf.terms import escape_name
 from dumpmill.rdf.vocabulary import RDF
 from dumpmill.wikipedia.article import Triple
-from dumpmill.wikipedia.ontology.kinds import ValueMapping
+from dumpmill.wikipedia.ontology.kinds import TemplateMapping, ValueMapping
 from dumpmill.wikipedia.ontology.model import Class
+from dumpmill.wikipedia.values.refusals import Refusal
+from dumpmill.wikipedia.wikitext.templates import Template
 
 _NO_PART_OF_A_NAME = re.compile(r'["()]')
 _MAX_NAME = 50
@@ -19,9 +21,21 @@ class Reading(NamedTuple):
 
     template: str
     mapping: ValueMapping
-    value: str
+    arguments: dict[str, str]
+    """Those that it read, if they are not blank."""
     offset: int
     triples: list[Triple]
+    refusals: list[Refusal]
+
+
+class Use(NamedTuple):
+    """A template or a table's row, and what was made of it."""
+
+    template: Template | None
+    offset: int
+    mapping: TemplateMapping
+    subject: str
+    readings: list[Reading]
 
 
 class Facts:
@@ -33,6 +47,8 @@ class Facts:
         self.specific: list[Triple] = []
         self.points: list[Triple] = []
         self.readings: list[Reading] | None = [] if explain else None
+        self.uses: list[Use] = []
+        """Like the readings, only kept to explain."""
         self._nodes: Counter[str] = Counter()
 
     @property

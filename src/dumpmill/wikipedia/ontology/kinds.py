@@ -1,5 +1,6 @@
 """The kinds of mappings, as plain data. A `parameter` is the name of one of the mapped template's arguments."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -67,6 +68,23 @@ ValueMapping = (
 )
 
 
+def parameters_of(mapping: ValueMapping) -> list[str]:
+    """All that it reads."""
+    match mapping:
+        case PropertyMapping() | DateIntervalMapping():
+            return [mapping.parameter]
+        case CombineDateMapping():
+            return [parameter for parameter, _ in mapping.parts]
+        case CalculateMapping():
+            return [term.parameter for term in mapping.terms]
+        case CoordinatesMapping():
+            names = (name for axes in mapping.axes for axis in axes for name in axis)
+            return [name for name in (mapping.whole, *names) if name]
+        case IntermediateNodeMapping():
+            return [name for inner in mapping.mappings for name in parameters_of(inner)]
+    return []
+
+
 class TemplateMapping(NamedTuple):
     to_class: Class
     corresponding_class: Class | None
@@ -75,6 +93,8 @@ class TemplateMapping(NamedTuple):
 
 
 class Condition(NamedTuple):
+    page: str
+    """The name of the mapping that it is a case of."""
     operator: str
     parameter: str
     value: str
@@ -90,14 +110,23 @@ class TableMapping(NamedTuple):
     row: TemplateMapping
 
 
+class Problem(NamedTuple):
+    template: str
+    place: str
+    sentence: str
+
+    def __str__(self) -> str:
+        return f"{self.place}, {self.sentence}"
+
+
 @dataclass(frozen=True)
 class Mappings:
     """A language's mappings. `Mappings()` is that of a language without any."""
 
-    templates: dict[str, tuple[Condition, ...]] = field(default_factory=dict)
+    templates: Mapping[str, tuple[Condition, ...]] = field(default_factory=dict)
     """By template name. The first case that holds applies; a plain template mapping is one case that always does."""
     tables: list[TableMapping] = field(default_factory=list)
-    problems: list[str] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
 
     def __bool__(self) -> bool:
-        return bool(self.templates or self.tables)
+        return bool(self.tables) or next(iter(self.templates), None) is not None

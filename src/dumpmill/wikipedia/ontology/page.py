@@ -26,20 +26,31 @@ class _Index:
     """The cases of the mapping that a call's head leads to."""
 
     def __init__(self, wiki: Wiki) -> None:
-        self._wiki, mapped = wiki, (wiki.mappings or Mappings()).templates
+        self._wiki, self._mapped = wiki, (wiki.mappings or Mappings()).templates
         # A template that was renamed after its mapping was written keeps that mapping.
-        redirects = wiki.template_redirects
-        self._templates = {redirects[name]: cases for name, cases in mapped.items() if name in redirects} | mapped
+        self._former_names: dict[str, list[str]] = {}
+        for name in self._mapped:
+            if name in wiki.template_redirects:
+                self._former_names.setdefault(wiki.template_redirects[name], []).insert(0, name)
         self.look_up = lru_cache(maxsize=1 << 16)(self._look_up)
 
     def _look_up(self, head: str) -> tuple[str, tuple[Condition, ...]] | None:
         if name := self._wiki.template_name(head):
-            cases = name.find(self._templates.get)
+            cases = name.find(self._cases)
             return (name.target, cases) if cases else None
         return None
 
+    def _cases(self, name: str) -> tuple[Condition, ...] | None:
+        return next(filter(None, map(self._mapped.get, [name, *self._former_names.get(name, ())])), None)
+
 
 _index = per_wiki(_Index)
+
+
+def cases_of(template: Template, wiki: Wiki) -> tuple[Condition, ...]:
+    """Empty for a template without a mapping."""
+    found = _index(wiki).look_up(template.head)
+    return found[1] if found else ()
 
 
 class _Page:
@@ -78,7 +89,7 @@ class _Page:
                 self._visit(template.children, depth - 1)
 
     def _choose(self, cases: tuple[Condition, ...], template: Template) -> TemplateMapping | None:
-        for operator, parameter, wanted, mapping in cases:
+        for _, operator, parameter, wanted, mapping in cases:
             if operator == "otherwise":
                 return mapping
             if value := template.arguments.get(parameter):
@@ -105,7 +116,7 @@ class _Page:
                 self._facts.objects.append((subject, link.iri, page, offset))
         self._seen.add(name)
         self._instances.append((offset, kind, subject))
-        self._statements.add(subject, kind, mapping.mappings, Source(name, template.arguments, offset, template))
+        self._statements.add(subject, mapping, Source(name, template.arguments, offset, template))
 
     def _describes_page(self, name: str, kind: Class, template: Template) -> bool:
         """The first mapped template does. A later one does if its class fits and it is no infobox of something else."""
@@ -136,7 +147,7 @@ class _Page:
 
     def _apply_to_row(self, table: TableMapping, cells: dict[str, str], offset: int) -> None:
         """A row is a node of its own, and belongs to what the last mapped template above the table describes."""
-        kind, wanted, link, mappings = table.row
+        kind, wanted, link, _ = table.row
         above = [(of, subject) for at, of, subject in self._instances if at < offset and of.iri != THING]
         owner = above[-1][1] if link and above and (not wanted or wanted.iri in above[-1][0].related) else None
         if wanted and not owner:
@@ -145,4 +156,4 @@ class _Page:
         self._facts.add_type(subject, kind, offset)
         if owner and link:
             self._facts.objects.append((owner, link.iri, subject, offset))
-        self._statements.add(subject, kind, mappings, Source("a table", cells, offset))
+        self._statements.add(subject, table.row, Source("a table", cells, offset))

@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Sequence
+from typing import TypeVar
 
 from dumpmill.rdf.terms import address, literal, typed
 from dumpmill.rdf.vocabulary import DBO, FOAF, OWL, RDFS, XSD
 from dumpmill.wikipedia.article import Article
 from dumpmill.wikipedia.ontology import kinds
 from dumpmill.wikipedia.ontology.datatypes import DATES, NUMBERS, enumeration, number_term
-from dumpmill.wikipedia.ontology.facts import Facts, Reading
-from dumpmill.wikipedia.ontology.kinds import PropertyMapping, ValueMapping
+from dumpmill.wikipedia.ontology.facts import Facts, Reading, Use
+from dumpmill.wikipedia.ontology.kinds import PropertyMapping, TemplateMapping, ValueMapping
 from dumpmill.wikipedia.ontology.model import Class, Property
 from dumpmill.wikipedia.render import expand
 from dumpmill.wikipedia.values.arguments import argument_offsets
@@ -18,8 +19,11 @@ from dumpmill.wikipedia.values.lists import items
 from dumpmill.wikipedia.values.points import point_in, point_of, point_triples
 from dumpmill.wikipedia.values.quantities import Quantity
 from dumpmill.wikipedia.values.reader import values_of
+from dumpmill.wikipedia.values.refusals import hearing_refusals, refused
 from dumpmill.wikipedia.values.units import DATATYPE, dimension_of, unit_named, units
 from dumpmill.wikipedia.wikitext.templates import Template
+
+T = TypeVar("T")
 
 _WEB_PROPERTIES = (FOAF.homepage, FOAF.page)
 _AN_END = re.compile(r"^end|End(?:Date|Year)|^(?:closing|dissolution|extinction|completion)")
@@ -32,7 +36,7 @@ class Source:
     """A template's arguments, or a row's cells."""
 
     def __init__(self, name: str, arguments: dict[str, str], start: int, template: Template | None = None) -> None:
-        self.name, self.arguments, self.start = name, arguments, start
+        self.name, self.arguments, self.start, self.template = name, arguments, start, template
         self.offsets = argument_offsets(template) if template else {}
 
 
@@ -41,22 +45,33 @@ class Statements:
         self._article, self._wiki, self._facts = article, article.wiki, facts
         self._values = values_of(article.wiki)
 
-    def add(self, subject: str, kind: Class, mappings: Sequence[ValueMapping], source: Source) -> None:
+    def add(self, subject: str, mapping: TemplateMapping, source: Source) -> None:
+        readings = self._facts.readings
+        first = len(readings) if readings else 0
+        self._add_all(subject, mapping.to_class, mapping.mappings, source)
+        if readings is not None:
+            self._facts.uses.append(Use(source.template, source.start, mapping, subject, readings[first:]))
+
+    def _add_all(self, subject: str, kind: Class, mappings: Sequence[ValueMapping], source: Source) -> None:
         arguments, readings = source.arguments, self._facts.readings
         for mapping in mappings:
             if type(mapping) is PropertyMapping and not arguments.get(mapping.parameter):
                 continue
             if readings is None or isinstance(mapping, kinds.IntermediateNodeMapping):
                 self._add(subject, kind, mapping, source)
-                continue
-            sizes = [len(dataset) for dataset in self._facts.statements]
+            elif reading := self._watch(subject, kind, mapping, source):
+                readings.append(reading)
+
+    def _watch(self, subject: str, kind: Class, mapping: ValueMapping, source: Source) -> Reading | None:
+        """Add, and tell what came of it. None for a mapping that had nothing to read."""
+        datasets = self._facts.statements
+        sizes = list(map(len, datasets))
+        with hearing_refusals() as refusals:
             self._add(subject, kind, mapping, source)
-            made = [
-                triple for dataset, size in zip(self._facts.statements, sizes, strict=True) for triple in dataset[size:]
-            ]
-            parameter = getattr(mapping, "parameter", "")
-            offset = source.offsets.get(parameter, source.start)
-            readings.append(Reading(source.name, mapping, arguments.get(parameter, ""), offset, made))
+        made = [triple for dataset, size in zip(datasets, sizes, strict=True) for triple in dataset[size:]]
+        read = {name: value for name in kinds.parameters_of(mapping) if (value := source.arguments.get(name))}
+        offset = source.offsets.get(next(iter(read), ""), source.start)
+        return Reading(source.name, mapping, read, offset, made, refusals) if read or made else None
 
     def _add(self, subject: str, kind: Class, mapping: ValueMapping, source: Source) -> None:
         match mapping:
@@ -83,17 +98,15 @@ class Statements:
     def _property(self, subject: str, kind: Class, mapping: PropertyMapping, source: Source) -> None:
         target, value = mapping.property, source.arguments[mapping.parameter]
         offset = source.offsets.get(mapping.parameter, source.start)
-        chosen = (
-            slice(-1, None) if mapping.select == "last" else slice(1 if mapping.select or target.functional else None)
-        )
         if target.datatype and dimension_of(target.datatype):
             if _HOURS_OR_MINUTES.fullmatch(value) and DBO.Film in kind.related:
-                return  # a feature or a short
-            for quantity in self._quantities(mapping, value)[chosen]:
+                refused(None, value, "for a film it may be hours or minutes")
+                return
+            for quantity in _selected(self._quantities(mapping, value), mapping):
                 self._measure(subject, kind, target, quantity, offset)
             return
         terms = self._literals(mapping, target.datatype, value) if target.datatype else self._objects(mapping, value)
-        for term in [term for term in terms if term][chosen]:
+        for term in _selected([term for term in terms if term], mapping):
             self._state(subject, target, term, offset)
 
     def _objects(self, mapping: PropertyMapping, value: str) -> Sequence[str | None]:
@@ -208,11 +221,21 @@ class Statements:
         for part in parts:
             node = node or facts.new_node(subject, mapping.node_class.name)
             before = sum(map(len, facts.statements))
-            self.add(node, mapping.node_class, mapping.mappings, part)
+            self._add_all(node, mapping.node_class, mapping.mappings, part)
             if sum(map(len, facts.statements)) > before:
                 facts.objects.append((subject, mapping.property.iri, node, offset))
                 facts.add_type(node, mapping.node_class, offset)
+                if facts.readings is not None:
+                    made = [facts.objects[-1], facts.types[-1]]
+                    facts.readings.append(Reading(source.name, mapping, {}, offset, made, []))
                 node = None
+
+
+def _selected(found: list[T], mapping: PropertyMapping) -> list[T]:
+    if len(found) < 2 or not (mapping.select or mapping.property.functional):
+        return found
+    cause = f"the mapping selects the {mapping.select} value" if mapping.select else "the property takes only one value"
+    return refused(found[-1:] if mapping.select == "last" else found[:1], "", cause)
 
 
 def _date_term(dates: list[Date], target: Property, datatype: str) -> str | None:
@@ -220,4 +243,6 @@ def _date_term(dates: list[Date], target: Property, datatype: str) -> str | None
     if len(dates) > 1 and _AN_END.search(target.name):
         return dates[-1].term(datatype)
     terms = [term for date in dates if (term := date.term(datatype))]
-    return terms[0] if terms and (len(set(terms)) == 1 or not _A_MOMENT.match(target.name)) else None
+    if len(set(terms)) > 1 and _A_MOMENT.match(target.name):
+        return refused(None, "", "a birth or a death between two dates is not known")
+    return terms[0] if terms else None

@@ -8,9 +8,8 @@ from pathlib import Path
 from dumpmill import storage
 from dumpmill.engine import Step, read_manifests
 from dumpmill.engine.base import details
-from dumpmill.errors import DumpmillError
 from dumpmill.wikipedia.ontology.kinds import Mappings
-from dumpmill.wikipedia.ontology.mapping_files import read_mappings
+from dumpmill.wikipedia.ontology.mapping_files import has_file, read_mappings
 from dumpmill.wikipedia.ontology.model import Ontology
 from dumpmill.wikipedia.ontology.reading import read_ontology
 from dumpmill.wikipedia.order import Order
@@ -32,16 +31,14 @@ def load_ontology(manifests: Sequence[Path]) -> Ontology:
 
 def load_mappings(order: Order, ontology: Sequence[Path], site: Site) -> Mappings:
     assert order.mappings is not None
-    folder, _, name = order.mappings.rpartition("/")
-    present = storage.names_in(folder)
-    if not any(other.startswith("Mapping_") for other in present):
-        raise DumpmillError(f"{folder}: wikipedia.mappings should be a folder of files such as {name}, but has none.")
-    mappings = read_mappings(order.mappings, load_ontology(ontology), site) if name in present else Mappings()
+    is_there = has_file(order.mappings)
+    mappings = read_mappings(order.mappings, load_ontology(ontology), site) if is_there else Mappings()
     for problem in mappings.problems:
         details.warning("%s", problem)
     if mappings.problems:
         log.warning("%d broken mappings are left out; the log names each", len(mappings.problems))
     if not mappings:
-        reason = f"{order.mappings} holds no mappings" if name in present else f"{folder} has no {name}"
+        folder, _, name = order.mappings.rpartition("/")
+        reason = f"{order.mappings} holds no mappings" if is_there else f"{folder} has no {name}"
         log.warning("the mapped datasets are empty, because %s", reason)
     return mappings

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from dumpmill.rdf.terms import typed
 from dumpmill.rdf.vocabulary import XSD
+from dumpmill.wikipedia.values.refusals import refused
 
 DATES = ("xsd:date", "xsd:gYear", "xsd:gYearMonth", "xsd:gMonthDay", "xsd:gMonth", "xsd:gDay")
 
@@ -54,5 +55,9 @@ class Date(NamedTuple):
             case "xsd:gDay" if day:
                 text = f"---{day:02}"
             case _:
-                return None
-        return typed(text, _TERMS[datatype]) if self.exists else None
+                return self._lacking(datatype) if any(self) else None
+        return typed(text, _TERMS[datatype]) if self.exists else refused(None, text, "the calendar has no such day")
+
+    def _lacking(self, datatype: str) -> str | None:
+        parts = " or ".join(name for name, part in zip(self._fields, self, strict=True) if not part)
+        return refused(None, "", f"it has no {parts}, and so is no {datatype}")

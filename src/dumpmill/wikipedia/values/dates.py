@@ -10,6 +10,7 @@ from dumpmill.wikipedia.values.date_forms import date_forms, pattern_words
 from dumpmill.wikipedia.values.lists import without_remarks
 from dumpmill.wikipedia.values.locale import Locale
 from dumpmill.wikipedia.values.patterns import DASH, SPACED, any_of
+from dumpmill.wikipedia.values.refusals import refused
 
 _FIELD = re.compile(r"\(\?P<(\w+)>")
 _WORD_AFTER = re.compile(r" ?[^\W\d]|[.,]\d| \d{3}| ?%")
@@ -84,8 +85,10 @@ class DateReader:
         """Every date in order; none if one is vague, or if the text offers a choice or says "before" or "after"."""
         text = text.lower()
         found = self._find(text)
-        if not all(any(one.date) for one in found) or (len(found) == 1 and self._bound.match(text)):
-            return []
+        if not all(any(one.date) for one in found):
+            return refused([], text, "a word or mark beside the date is not known, and may change its meaning")
+        if len(found) == 1 and self._bound.match(text):
+            return refused([], text, "it gives a bound, and no date")
         return [one.date for one in found]
 
     def is_era(self, text: str) -> bool:
@@ -133,18 +136,18 @@ class DateReader:
         if _NEGATIVE_YEAR.fullmatch(text):
             return [_Found(Date(-int(text[1:])), 0, len(text), True)]
         if (match := self._date.fullmatch(text)) is not None:
-            return [found for found in self._read(match) if found.date.exists]
-        if self._unsure.search(text):
-            return []
+            return [found for found in self._read(match) if _exists(found, text)]
+        if doubt := self._unsure.search(text):
+            return refused([], doubt[0], "with that, the date is not certain")
         found = [one for match in self._date.finditer(text) for one in self._read(match)]
         for index in range(len(found) - 1, 0, -1):
             earlier, later = found[index - 1 : index + 1]
             between = self._about_end.sub("", text[earlier.end : later.start])
             if self._or.fullmatch(between):
-                return []
+                return refused([], text, "it offers a choice of dates")
             if self._to.fullmatch(between):
                 found[index - 1 : index + 1] = _complete_range(earlier, later, text)
-        dates = (one for one in found if one.date.exists and self._is_date(one, text))
+        dates = (one for one in found if _exists(one, text) and self._is_date(one, text))
         return [one._replace(date=Date()) if self._is_qualified(one, text) else one for one in dates]
 
     def _is_qualified(self, found: _Found, text: str) -> bool:
@@ -180,13 +183,13 @@ class DateReader:
         month = self._months.get(parts["name"], 0) if "name" in parts else int(parts.get("month", 0))
         if "either" in parts:
             if not (order := _day_and_month(int(parts["either"]), int(parts["other"]), self._order)):
-                return []
+                return refused([], match.string, "either number could be the day or the month")
             day, month = order
         era = parts.get("era") or parts.get("era_first")
         if "reign" in parts:
             year += self._reigns[parts["reign"]]
             if month and year < _FIRST_SOLAR_YEAR:
-                return []
+                return refused([], match.string, "it is a date of the lunar calendar")
         elif "minus" in parts or (era and _era_key(era) in self._before):
             year = -year
         if not (year or month) or ("year" in parts and not year):
@@ -195,8 +198,12 @@ class DateReader:
         if "first_day" not in parts:
             return [last]
         if "choice" in parts or int(parts["first_day"]) >= day:
-            return []
+            return refused([], match.string, "it offers a choice of days")
         return [last._replace(date=Date(year, month, int(parts["first_day"]))), last]
+
+
+def _exists(found: _Found, text: str) -> bool:
+    return found.date.exists or refused(False, text, "the calendar has no such day")
 
 
 def _complete_range(start: _Found, end: _Found, text: str) -> list[_Found]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import Literal
 
 from dumpmill.rdf.terms import address, literal, typed
 from dumpmill.rdf.vocabulary import XSD
@@ -14,6 +15,9 @@ from dumpmill.wikipedia.values.points import angle_in
 from dumpmill.wikipedia.values.reader import values_of, without_far_unknowns
 from dumpmill.wikipedia.values.units import DATATYPE, double
 from dumpmill.wikipedia.wiki import Wiki, per_wiki
+
+Hint = Literal["duration", "passage"] | None
+"""What a parameter's name says of its value."""
 
 _INTEGER, _SECOND = XSD.integer, DATATYPE.second
 _WORDS = r"[^\W\d_]++(?:[-,.'/:]?+ ?+[^\W\d_]++)*+\.?"
@@ -28,6 +32,7 @@ _SMALL = re.compile(r"<small>([^<>{}]++)</small>|\{\{[Ss]mall\|((?:[^{}|\[]++|\[
 _BESIDE_LINKS = re.compile(r"[*(]|\{\{|<(?![bB][rR])|''|\] <|> \[")
 _CLOCK = re.compile(r"\d++(?::\d\d){1,2}(?: min\.?)?")
 _ANGLE = re.compile(r"[\d.,]++[/°](?![CFR]$)[\d.,/′″'\" ]*+[^\W\d]")
+_PASSAGE = re.compile(rf"([1-9][0-9]{{0,5}}) ?{DASH} ?[0-9]{{1,6}}")
 _LONGEST_FIGURE = 60
 _LONGEST_REMEMBERED = 100
 _FIRST_YEAR = 1000
@@ -52,7 +57,7 @@ class Guesser:
             rf",? ~?\d\d?:\d\d(?::\d\d)?(?: ?[A-Z]{{2,4}})?$|(?<=\d{{4}}) {any_of(words['in'])} \D+$"
         )
 
-    def terms(self, wikitext: str, is_duration: bool = False) -> Sequence[str]:
+    def terms(self, wikitext: str, hint: Hint = None) -> Sequence[str]:
         """A term for each item of the value, or for each link of an item that holds only links.
 
         Where DBpedia says the same in another way, such as a link's label for the link, that is given too.
@@ -62,10 +67,10 @@ class Guesser:
                 return [f'"{wikitext}"^^{_INTEGER}' if simple.lastindex == 1 else f'"{wikitext}"@{self._tag}']
             if title := self._wiki.titles.parse(simple["link"]):
                 return [title.resource]
-        return (self._remembered if len(wikitext) <= _LONGEST_REMEMBERED else self._terms)(wikitext, is_duration)
+        return (self._remembered if len(wikitext) <= _LONGEST_REMEMBERED else self._terms)(wikitext, hint)
 
-    def _terms(self, wikitext: str, is_duration: bool) -> Sequence[str]:
-        if _BARE_FIGURE.fullmatch(wikitext) and (figures := self._figures(wikitext, is_duration)):
+    def _terms(self, wikitext: str, hint: Hint) -> Sequence[str]:
+        if _BARE_FIGURE.fullmatch(wikitext) and (figures := self._figures(wikitext, hint)):
             return figures
         terms = self._small_print(wikitext) if "mall" in wikitext else []
         with_labels = "[[" in wikitext and _BESIDE_LINKS.search(wikitext) is not None
@@ -74,7 +79,7 @@ class Guesser:
         if "(" in wikitext and not FILE_ENDING.search(wikitext):
             wikitext = without_remarks(wikitext, wide=False)
         for item in items(wikitext, by_line=False):
-            terms += self._item(item.strip(" \x7f"), is_duration, with_labels)
+            terms += self._item(item.strip(" \x7f"), hint, with_labels)
         return terms
 
     def _small_print(self, wikitext: str) -> list[str]:
@@ -83,7 +88,7 @@ class Guesser:
         texts = (self._values.text(without_remarks(line[1] or line[2])) for line in lines if line)
         return [literal(f"({text})", self._tag) for text in texts if text]
 
-    def _item(self, item: str, is_duration: bool, with_labels: bool) -> list[str]:
+    def _item(self, item: str, hint: Hint, with_labels: bool) -> list[str]:
         values, links = self._values, []
         is_whole = UNKNOWN not in item or UNKNOWN not in (item := without_far_unknowns(item))
         if "[[" in item:
@@ -97,7 +102,7 @@ class Guesser:
         if len(text) <= _LONGEST_FIGURE and _DIGIT.search(text):
             if not is_whole:
                 return links
-            if figures := self._figures(without_remarks(text), is_duration):
+            if figures := self._figures(without_remarks(text), hint):
                 return figures
         if links or not text:
             return links
@@ -105,22 +110,24 @@ class Guesser:
             text = item  # DBpedia keeps the spacing
         return [literal(text, self._tag), *(values.link_reader.listed_links(item) if "[[" in item else ())]
 
-    def _figures(self, text: str, is_duration: bool) -> list[str]:
+    def _figures(self, text: str, hint: Hint) -> list[str]:
+        if hint == "passage" and (passage := _PASSAGE.fullmatch(text)):
+            return [literal(text, self._tag), _integer(int(passage[1]))]  # DBpedia gives the first page
         special = self._special.fullmatch(text)
         match special and special.lastgroup:
             case "code":  # an offset or a dialling code
                 return [literal(text, self._tag)]
             case "signed":
-                return [literal(text, self._tag), *self._typed(text[0] + text[1:].lstrip(), False)]
+                return [literal(text, self._tag), *self._typed(text[0] + text[1:].lstrip(), None)]
             case "month":
                 return [literal(text, self._tag), _integer(int(text[:4]))]
             case "year" if special:  # the word may also be a unit, as `г` is for grams
                 return [_integer(year)] if (year := int(special["year"])) >= _FIRST_YEAR else []
             case "text":  # a leading zero counts, `1990s` is a decade, and `4K` is no temperature
                 return []
-        return self._typed(text, is_duration)
+        return self._typed(text, hint)
 
-    def _typed(self, text: str, is_duration: bool) -> list[str]:
+    def _typed(self, text: str, hint: Hint) -> list[str]:
         values = self._values
         if (number := values.number_reader.exact(text)) is not None:
             return [_integer(number) if number % 1 == 0 and abs(number) < 1e18 else double(number)]
@@ -138,7 +145,7 @@ class Guesser:
                 terms += [date.term("xsd:gMonthDay") for date in dates if date.year]
             return [term for term in terms if term] if all(terms) else []
         reader = values.quantity_reader
-        quantity = reader.clock(text) if is_duration and _CLOCK.fullmatch(text) else reader.exact(text)
+        quantity = reader.clock(text) if hint == "duration" and _CLOCK.fullmatch(text) else reader.exact(text)
         if quantity and quantity.unit.dimension == "Time":
             if quantity.unit.name == "year" and YEAR.fullmatch(text[:4]):
                 return []

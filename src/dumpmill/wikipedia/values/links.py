@@ -11,6 +11,7 @@ from dumpmill.wikipedia.titles import FILE, MAIN, Title
 from dumpmill.wikipedia.values.dates import DateReader
 from dumpmill.wikipedia.values.lists import without_remarks
 from dumpmill.wikipedia.values.patterns import any_of
+from dumpmill.wikipedia.values.refusals import refused
 from dumpmill.wikipedia.wiki import Wiki
 from dumpmill.wikipedia.wikitext.links import LINK, external_links
 
@@ -23,6 +24,7 @@ _NOISE = re.compile(r"</?[a-z]++[^<>]*+>|''++|[\x7f\ufffc]")
 _YEAR = re.compile(r"\d{1,4}[年년]?")
 _MAX_NAME = 100
 _PERSON = "Person"
+_CHOICE = "it offers a choice"
 
 
 class LinkReader:
@@ -78,7 +80,7 @@ class LinkReader:
         if "(" in wikitext or "（" in wikitext:
             wikitext = without_remarks(self._counting_remark.sub(",", wikitext))
         if ":" in wikitext and self._doubt.match(wikitext):
-            return []
+            return refused([], wikitext, "it says that it is not certain")
         if "[" not in wikitext:
             whole = self._linked_elsewhere(wikitext, page, kind) if page else []  # Trinidad and Tobago
             if whole or not self._token.search(wikitext):
@@ -101,10 +103,10 @@ class LinkReader:
                 line += self._linked_elsewhere(words, page, kind)
             if not takes_choices:
                 if self._choices.intersection((words.partition(" ")[0], words.rstrip().rpartition(" ")[2])):
-                    return []
+                    return refused([], words, _CHOICE)
                 is_choice = is_choice or token[0].strip() in self._choices
             if group == "line":
-                found += [] if is_choice else line
+                found += refused([], wikitext, _CHOICE) if is_choice else line
                 line, is_choice = [], False
             start, taken = token.end(), -1
         return found
@@ -120,22 +122,22 @@ class LinkReader:
         """Not `[[Guitar]]:`, `[[Ana]]'s sister`, `daughter of [[Ana]]` or `[[Wives of Bo|See list]]`."""
         text, at, label = link.string, link.start(), link["label"]
         if _NOT_THE_ENTRY.match(text, link.end()) or (label and self._pointer.fullmatch(label)):
-            return False
-        return kind != _PERSON or at == start or not self._relative.search(text, max(start, at - _MAX_NAME), at)
+            return refused(False, link[0], "the link is a label, an owner or a pointer to a list")
+        if kind == _PERSON and at != start and self._relative.search(text, max(start, at - _MAX_NAME), at):
+            return refused(False, link[0], "the link is to a relative of the person meant")
+        return True
 
     def _article(self, title: Title | None, kind: str) -> str | None:
         """None for a date, which editors once linked everywhere, and for a stand-in such as "Incumbent"."""
-        if (
-            title is None
-            or title.namespace != MAIN
-            or title.name in (self._no_people if kind == _PERSON else self._stand_ins)
-        ):
+        if title is None:
             return None
         name = title.name
-        if self._wiki.is_elsewhere(title):
-            return None
+        if title.namespace != MAIN or self._wiki.is_elsewhere(title):
+            return refused(None, name, "the link leads to no article")
+        if name in (self._no_people if kind == _PERSON else self._stand_ins):
+            return refused(None, name, "the link is a job title or a stand-in, and names nothing")
         if (name[0].isdigit() or name[-1].isdigit()) and (_YEAR.fullmatch(name) or self._dates.exact(name)):
-            return None
+            return refused(None, name, "the link is to a date")
         return title.resource
 
     def _linked_elsewhere(self, words: str, page: Article, kind: str) -> list[str]:

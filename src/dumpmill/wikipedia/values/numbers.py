@@ -9,6 +9,7 @@ from babel.numbers import format_compact_decimal
 from dumpmill.wikipedia.render import UNKNOWN
 from dumpmill.wikipedia.values.locale import Locale
 from dumpmill.wikipedia.values.patterns import DASH, SPACED, YEAR, any_of
+from dumpmill.wikipedia.values.refusals import BESIDE_UNKNOWN, RANGE, refused
 
 DIGITS = r"(?:\d{1,3}(?:[ '’]\d{3}(?!\d))++|\d++)(?:[.,٫٬]\d++)*+|\.\d++"
 
@@ -57,14 +58,20 @@ class NumberReader:
         if len(matches) > 1:
             matches = [match for match in matches if not YEAR.fullmatch(match[0].lstrip("-–"))]
             if len(matches) == 1 and re.match(rf".*\d ?{DASH} ?$", text[: matches[0].start("digits")]):
-                return None
-        if len(matches) != 1 or not matches[0]["digits"] or self.range_end.match(text, matches[0].end()):
-            return None
+                return refused(None, text, RANGE)
+        if not matches:
+            return refused(None, text, "it holds no number, years aside")
         match = matches[0]
+        if self.range_end.match(text, match.end()):
+            return refused(None, text, RANGE)
+        if len(matches) > 1 or not match["digits"]:
+            return refused(None, text, "it holds several numbers, or one that is part of a word")
         if not match["scale"] and self._abbreviation.match(text, match.end()):
-            return None
-        if text.count(" ", 0, match.start()) > _MAX_WORDS_BEFORE or follows_unknown(match):
-            return None
+            return refused(None, text, "what follows the number is not known, and may multiply it")
+        if text.count(" ", 0, match.start()) > _MAX_WORDS_BEFORE:
+            return refused(None, text, "the number is part of a sentence")
+        if follows_unknown(match):
+            return refused(None, text, BESIDE_UNKNOWN)
         return self.value(match)
 
     def value(self, match: re.Match[str]) -> float | None:
@@ -73,7 +80,7 @@ class NumberReader:
         )
         number = self.digits(digits)
         if number is None:
-            return None
+            return refused(None, match.string, "the number is too long, or its separators do not fit the language")
         if fraction:
             number += _FRACTIONS[fraction]
         elif above:
@@ -81,7 +88,7 @@ class NumberReader:
         elif power:
             number *= 10.0 ** int(power.translate(_SUPERSCRIPTS))
         if scale and (number := self._scaled(number, scale, match["rest"])) is None:
-            return None
+            return refused(None, match.string, "its words for thousands and millions do not add up")
         return -number if sign and sign != "+" else number
 
     def _scaled(self, number: float, scale: str, rest: str) -> float | None:

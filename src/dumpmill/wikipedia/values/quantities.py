@@ -11,6 +11,7 @@ from dumpmill.wikipedia.render import UNKNOWN
 from dumpmill.wikipedia.values.locale import Locale
 from dumpmill.wikipedia.values.numbers import DIGITS, NumberReader, follows_unknown
 from dumpmill.wikipedia.values.patterns import DASH, SPACED, YEAR, any_of
+from dumpmill.wikipedia.values.refusals import BESIDE_UNKNOWN, RANGE, refused
 from dumpmill.wikipedia.values.units import CURRENCY, Unit, units
 
 _CLOCK = re.compile(r"(?<![\d:+−-])(?:(\d{1,3}):)?(\d{1,3}):([0-5]\d(?:\.\d+)?)(?![\d:])")
@@ -19,6 +20,9 @@ _COUNTS = (1, 2, 5, 1.5)  # enough to meet each plural form
 _SMALLER = {"metre": "centimetre", "foot": "inch", "hour": "minute", "minute": "second", "stone": "pound"}
 _LOOK_ALIKES = {"metre": "minute", "inch": "second"}
 _SIGN_AS_LABEL = re.compile(r"\[\[([^\[\]|]++)\|\$\]\] ?")
+_OTHER_DIMENSION = "its unit measures something else than the property does"
+_UNKNOWN_UNIT = "what follows the number is no known unit"
+_NO_UNIT = "it names no known unit, and the mapping gives none"
 
 
 class Quantity(NamedTuple):
@@ -79,17 +83,17 @@ class QuantityReader:
             if clock := self.clock(text, default):
                 return clock
             text = _SHORT_MINUTES.sub(" min ", text).replace("  ", " ").rstrip()
-        position = 0
+        position, cause = 0, "it holds no number"
         while match := self._amount.search(text, position):
             quantity, position = self._read(match)
             if follows_unknown(match):
-                return None
+                return refused(None, text, BESIDE_UNKNOWN)
             if self._numbers.range_end.match(text, position) and not YEAR.fullmatch(match[0]):
                 # `1.76 m / 5 ft 9 in` says one thing twice, and `5 m – 7 m` does not.
                 following = self._amount.search(text, position)
                 other = self._read(following)[0] if following else None
                 if not quantity or not other or other.unit == quantity.unit:
-                    return None
+                    return refused(None, text, RANGE)
             if quantity and quantity.unit.dimension == dimension:
                 return quantity if self._stands_alone(match, position, quantity.unit) else None
             if (
@@ -100,16 +104,20 @@ class QuantityReader:
             ):
                 amount = self._numbers.value(match)
                 return None if amount is None else Quantity(amount, default)
-        return None
+            cause = _OTHER_DIMENSION if quantity else _UNKNOWN_UNIT if default else _NO_UNIT
+        return refused(None, text, cause)
 
     def _stands_alone(self, match: re.Match[str], end: int, unit: Unit) -> bool:
         """Not the end of a range, one of `2 parts of 45 min`, or `$5` before a word that may be its scale or kind."""
         text = match.string
         if self._range_start.search(text, 0, match.start("digits")):
-            return False
+            return refused(False, text, RANGE)
         if unit.dimension == "Time":
-            return not any(map(str.isdecimal, YEAR.sub("", text[: match.start()])))
-        return not ((match["currency"] or unit.name == "usDollar") and self._unread.match(text, end))
+            is_first = not any(map(str.isdecimal, YEAR.sub("", text[: match.start()])))
+            return is_first or refused(False, text, "another number stands before the duration")
+        if (match["currency"] or unit.name == "usDollar") and self._unread.match(text, end):
+            return refused(False, text, "the word after the amount is not known, and may be its scale or currency")
+        return True
 
     def clock(self, text: str, default: Unit | None = None) -> Quantity | None:
         """`3:45` is minutes and seconds, unless hours are expected."""

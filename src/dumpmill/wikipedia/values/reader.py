@@ -17,6 +17,7 @@ from dumpmill.wikipedia.values.locale import locale_of
 from dumpmill.wikipedia.values.numbers import NumberReader
 from dumpmill.wikipedia.values.patterns import SPACED, any_of
 from dumpmill.wikipedia.values.quantities import Quantity, QuantityReader
+from dumpmill.wikipedia.values.refusals import refused
 from dumpmill.wikipedia.values.units import CURRENCY, Unit
 from dumpmill.wikipedia.wiki import Wiki, per_wiki
 
@@ -28,6 +29,9 @@ _BRACKET = re.compile(r"[(（]|\[\d\d?\]")
 _BESIDE_FIGURE = re.compile(rf"\d ?{UNKNOWN}|{UNKNOWN} ?\d")
 _NOTE_LETTER = re.compile("<sup>[a-z]</sup>")
 _EDGES = f" {UNKNOWN}"
+_HOLE = "a template in its middle cannot be rendered"
+_NOT_THE_AMOUNT = "it gives a bound or a loss, and not the amount"
+_PROSE = f"it is longer than {MAX_TYPED_LENGTH} characters, and taken for prose"
 
 
 class Values:
@@ -62,7 +66,8 @@ class Values:
                 elif text.partition(" ")[0] in self._joiners or text[0] == "(":  # Member / for Lincoln
                     text = f"{texts[-1]} {text}"
             texts.append(text)
-        return [text for text in texts if UNKNOWN not in text and (any(map(str.isalnum, text)) or text == title)]
+        whole = [text for text in texts if UNKNOWN not in text or refused(False, text, _HOLE)]
+        return [text for text in whole if any(map(str.isalnum, text)) or text == title]
 
     def numbers(self, wikitext: str) -> list[float]:
         texts = self._amounts(wikitext)
@@ -130,7 +135,8 @@ class Values:
             return [wikitext[:MAX_TYPED_LENGTH]]
         if "(" in wikitext:
             wikitext = self._doubt_as_remark.sub(r"\1", wikitext)
-        return [text for text in _without_details(self._figures(wikitext)) if not self._doubt.search(text)]
+        texts = _without_details(self._figures(wikitext))
+        return [text for text in texts if not self._doubt.search(text) or refused(False, text, _NOT_THE_AMOUNT)]
 
     def _figures(self, wikitext: str) -> list[str]:
         """The items that may hold a figure, as plain text without remarks."""
@@ -140,7 +146,8 @@ class Values:
         if "<sup>" in bare:
             bare = _NOTE_LETTER.sub("", bare)
         texts = (plain_text(item, self._wiki) for item in items(bare))
-        return [without_far_unknowns(text) for text in texts if len(text) <= MAX_TYPED_LENGTH]
+        short = (text for text in texts if len(text) <= MAX_TYPED_LENGTH or refused(False, text, _PROSE))
+        return list(map(without_far_unknowns, short))
 
 
 def without_far_unknowns(text: str) -> str:

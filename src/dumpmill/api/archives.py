@@ -1,0 +1,105 @@
+"""The records of web archives, and the types of payloads."""
+
+import os
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from dumpmill import storage
+from dumpmill.api import Location, OnError, fail
+from dumpmill.compression.chunks import Damage
+from dumpmill.errors import BadInput, DumpmillError
+from dumpmill.webarchives.detection import Detector
+from dumpmill.webarchives.detection.sources import pinned_release, read_source
+from dumpmill.webarchives.parts import as_text, declared_type
+from dumpmill.webarchives.reading.payloads import BOMB, examine
+from dumpmill.webarchives.reading.records import RecordReader, identify
+from dumpmill.webarchives.reading.runs import NOWHERE
+from dumpmill.webarchives.reading.volumes import NoArchive, Volume, public_name, volumes
+from dumpmill.webarchives.shards import NO_FILE, WHOLE_FILE
+
+
+class Record(NamedTuple):
+    """As in a run's table of records, with the payload in place of its detected type."""
+
+    offset: int
+    url: str
+    date: str
+    status: int | None
+    declared: str
+    length: int
+    """Of the whole payload."""
+    payload: bytes
+    """With chunking and content encoding undone."""
+    entry: str | None
+    """The archive within a WACZ."""
+
+    def __repr__(self) -> str:
+        return f"<Record {self.url} of {self.date}, {self.length:,} bytes>"
+
+
+def load_detector(*registries: Location, containers: bool = True) -> Detector:
+    """A function from a payload to its MIME type, as Apache Tika names it.
+
+    Each registry is an XML file or a Tika jar, and later ones add to the first. Without any, the pinned release is
+    downloaded once into the user's cache folder.
+    """
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "dumpmill")
+    return Detector([read_source(os.fspath(each)) for each in registries] or [pinned_release(cache)], containers)
+
+
+def read_records(archive: Location, *, max_bytes: int = 100_000_000, on_error: OnError = fail) -> Iterator[Record]:
+    """The responses and resources of an ARC, WARC or WACZ file, in order. A payload is cut after `max_bytes`.
+
+    Damage raises `BadInput`. With `on_error`, it goes to that function instead, and reading goes on.
+    """
+    location, name = os.fspath(archive), public_name(os.fspath(archive))
+    try:
+        size = storage.size(location)
+    except FileNotFoundError:
+        raise DumpmillError(f"{name}: {NO_FILE}.") from None
+    try:
+        for volume in volumes(location, size, 0, size):
+            for item in _read_volume(volume, max_bytes):
+                if isinstance(item, Record):
+                    yield item
+                else:
+                    what = f"{item.what} in {volume.entry}" if volume.entry else item.what
+                    on_error(BadInput(name, item.offset, what, item.cause))
+    except NoArchive as error:
+        on_error(BadInput(name, 0, WHOLE_FILE, str(error)))
+
+
+def _read_volume(volume: Volume, max_bytes: int) -> Iterator[Record | Damage]:
+    try:
+        form, gzipped = identify(volume.file)
+    except NoArchive as error:
+        if volume.entry is None:
+            raise
+        yield Damage(0, "the archive", volume.fault() or str(error))
+        return
+    for item in RecordReader(volume.file, form, gzipped, 0, NOWHERE, partial(_examine, max_bytes, volume.entry)):
+        yield from (item,) if isinstance(item, Damage) else item
+    if fault := volume.fault():
+        yield Damage(0, "the archive", fault)
+
+
+def _examine(max_bytes: int, entry: str | None, *block: Any) -> list[Record | Damage]:
+    pieces: list[bytes] = []
+
+    def keep(head: bytes, rest: Iterator[bytes] | None = None, /) -> str:
+        pieces.append(head)
+        held = len(head)
+        while rest and held < max_bytes and (piece := next(rest, None)) is not None:
+            pieces.append(piece)
+            held += len(piece)
+        return ""
+
+    if isinstance(row := examine(keep, *block), bytes):
+        return []
+    offset, url, date, status, declared, _, length, is_bomb = row
+    texts = as_text(url).decode(), as_text(date).decode()
+    payload = b"".join(pieces)[:max_bytes]
+    record = Record(offset, *texts, status or None, declared_type(declared).decode(), length, payload, entry)
+    return [record, Damage(offset, "the payload", BOMB)] if is_bomb else [record]

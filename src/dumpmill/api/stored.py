@@ -1,0 +1,125 @@
+"""A wiki whose dump a run has split into its page store."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from dumpmill import storage
+from dumpmill.api import Location
+from dumpmill.api.extraction import Extractor, datasets_named, mapped_wiki, template_redirects_in
+from dumpmill.config import Config, validate
+from dumpmill.config.reading import read_file
+from dumpmill.errors import DumpmillError
+from dumpmill.wikipedia import sites
+from dumpmill.wikipedia.catalogue import with_sources
+from dumpmill.wikipedia.dump.page import Page
+from dumpmill.wikipedia.dump.store import open_store, read_pages
+from dumpmill.wikipedia.lookup.derived import Derived
+from dumpmill.wikipedia.lookup.finding import Finder
+from dumpmill.wikipedia.lookup.index import open_index
+from dumpmill.wikipedia.ontology.reading import read_ontology
+from dumpmill.wikipedia.plan import LanguagePlan
+from dumpmill.wikipedia.redirects import template_redirects
+from dumpmill.wikipedia.site import describe_site
+from dumpmill.wikipedia.sources.inputs import Input
+from dumpmill.wikipedia.sources.sets import expand_sets
+from dumpmill.wikipedia.titles import TEMPLATE
+from dumpmill.wikipedia.wiki import Wiki
+
+
+class StoredWiki:
+    def __init__(self, language: str, config: Config) -> None:
+        self._plan = plan = _plan_of(language, config)
+        self._folder = Path(config.local_work, "wikipedia", plan.code)
+        slices = plan.split_slices
+        manifests = [self._folder / f"split/{number}of{slices}.json" for number in range(1, slices + 1)]
+        if not all(path.is_file() for path in manifests):
+            raise DumpmillError(f"{self._folder} has no page store yet; dumpmill run makes it.")
+        self._split_at = max(path.stat().st_mtime_ns for path in manifests)
+        self._store = open_store(manifests)
+        siteinfo = plan.inputs.siteinfo
+        self.site = describe_site(plan.code, self._store.header, siteinfo.location if siteinfo else None)
+        places = f"{config.work}/wikipedia/{plan.code}/titles", self._folder / "titles/1of1.json"
+        self._finder = Finder(self.site, open_index(self._store, *places))
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether the configuration names other dump files than the store was made from, or newer ones."""
+        local = [Path(dump.location) for dump in self._plan.inputs.dumps if os.path.isfile(dump.location)]  # noqa: PTH113
+        known = {(Path(str(source["name"])).name, source["size"]) for source in self._store.sources}
+        return any(
+            (path.name, path.stat().st_size) not in known or path.stat().st_mtime_ns > self._split_at for path in local
+        )
+
+    def title(self, typed: str) -> str:
+        """The title that some words, a link or an address stand for, whether or not there is such a page."""
+        return self._finder.title(typed)
+
+    def find(self, title: str, follow: bool = True) -> Page | None:
+        """The page of a title as people type it. With `follow`, the page that its redirects lead to, if any."""
+        page = self._finder.page(title)
+        return self._finder.follow(page) if page and follow else page
+
+    def page(self, title: str, follow: bool = True) -> Page:
+        """The same, but a title that is missing raises an error that suggests others."""
+        if page := self.find(title, follow):
+            return page
+        name = self.title(title)
+        similar = ", ".join(map(repr, self._finder.similar(name)))
+        advice = f"; did you mean {similar}?" if similar else "."
+        raise DumpmillError(f"The dump of {self._plan.code} has no page {name!r}{advice}")
+
+    def pages(self, namespaces: Iterable[int] = (0,), text: bool = True) -> Iterator[Page]:
+        """In the dump's order, and several times as fast as from the dump."""
+        wanted = frozenset(namespaces)
+        return (page for shard in self._store.shards for batch in read_pages(shard, wanted, text) for page in batch)
+
+    def extractor(
+        self,
+        datasets: str | Iterable[str] | None = None,
+        *,
+        ontology: Location | None = None,
+        mappings: Location | None = None,
+    ) -> Extractor:
+        """The defaults are the configuration's. The ontology and the mappings are read as they are now."""
+        inputs = self._plan.inputs
+        names = [datasets] if isinstance(datasets, str) else list(datasets or ())
+        own = {each.name: each for each in self._plan.datasets}
+        chosen = [*datasets_named(name for name in names if name not in own), *filter(None, map(own.get, names))]
+        chosen = list(dict.fromkeys(chosen or own.values()))
+        needed = [each for dataset in chosen for each in with_sources(dataset)]
+        redirects = self._template_redirects() if any(each.extractor.knows_templates for each in needed) else None
+        if not any(each.mapped for each in needed):
+            return Extractor(Wiki(self.site, redirects), chosen, Derived(self._finder.index, None))
+        classes = read_ontology(os.fspath(ontology or _at_hand(inputs.ontology, "ontology")))
+        mappings = os.fspath(mappings or _at_hand(inputs.mappings, "mappings").rpartition("/")[0])
+        return Extractor(
+            mapped_wiki(self.site, redirects, classes, mappings), chosen, Derived(self._finder.index, classes)
+        )
+
+    def _template_redirects(self) -> dict[str, str]:
+        manifest = self._folder / "redirects/1of1.json"
+        if manifest.is_file() and manifest.stat().st_mtime_ns >= self._split_at:
+            return template_redirects([manifest])
+        return template_redirects_in(self.pages([TEMPLATE], text=False), self.site)
+
+
+def open_wiki(language: str, config: Location | Config = "config.yaml") -> StoredWiki:
+    """One language of a run. As in the run, the configuration's paths start from the current folder."""
+    return StoredWiki(language, config if isinstance(config, Config) else validate(read_file(Path(config))))
+
+
+def _plan_of(language: str, config: Config) -> LanguagePlan:
+    if not (section := config.wikipedia):
+        raise DumpmillError("The configuration has no wikipedia section.")
+    codes = expand_sets(section.languages, section.dumps)
+    wanted = sites.resolve(language.lower()) or language.lower()
+    if not (code := next((code for code in codes if wanted in (code, sites.resolve(code))), None)):
+        raise DumpmillError(f"The configuration has no language {language!r}, only {', '.join(codes)}.")
+    return LanguagePlan(config, section, code, arrived=True)
+
+
+def _at_hand(given: Input, key: str) -> str:
+    if given.copy and not Path(given.copy.manifest).is_file():
+        raise DumpmillError(f"No run has downloaded the {key} yet; run one with a mapped dataset, or name a copy.")
+    return storage.absolute(given.location)

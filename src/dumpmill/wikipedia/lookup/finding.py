@@ -1,0 +1,84 @@
+"""From a title as people type it to its page."""
+
+import re
+import unicodedata
+from urllib.parse import parse_qs, unquote, urlsplit
+
+from dumpmill.errors import DumpmillError
+from dumpmill.wikipedia import sites
+from dumpmill.wikipedia.dump.page import Page
+from dumpmill.wikipedia.lookup.index import Index
+from dumpmill.wikipedia.site import Site
+from dumpmill.wikipedia.titles import Titles
+
+_ADDRESS = re.compile(r"<?(https?://\S+?)>?")
+_LANGUAGE_OF_HOST = re.compile(r"(?:(?!www\.)([\w-]+)\.)?(?:m\.)?(?:www\.)?(wikipedia|dbpedia)\.org")
+_PAGES_FOLDER = re.compile(r".*?/(?:wiki|resource|page|index\.php)/|/")
+_LINK = re.compile(r"\[\[([^|]*?)(?:\|.*)?\]\]|dbr:(.*)")
+_SUGGESTIONS = 5
+_LEAST_LIKENESS = 75
+_BEGINNING = 4  # a slip in these letters puts a title far away in the index
+
+
+class Finder:
+    def __init__(self, site: Site, index: Index) -> None:
+        self._site, self._titles, self.index = site, Titles(site), index
+
+    def title(self, typed: str) -> str:
+        written = unicodedata.normalize("NFC", typed.strip().encode(errors="surrogateescape").decode(errors="replace"))
+        if address := _ADDRESS.fullmatch(written):
+            written = self._title_at(address[1])
+        elif link := _LINK.fullmatch(written):
+            written = link[1] or link[2] or ""
+        if self.index.entries([written]):
+            return written  # the dump knows best, also of a title that looks like something else
+        title = self._titles.parse(written)
+        if title is None:
+            raise DumpmillError(f"No page can be called {typed!r}.")
+        if title.language:
+            raise DumpmillError(f"{typed!r} is a page of the '{title.language}' Wikipedia, not of '{self._site.code}'.")
+        return self._titles.full_name(title)
+
+    def page(self, typed: str) -> Page | None:
+        pages = map(self.index.page, self.index.entries([self.title(typed)]))
+        return max(pages, key=lambda page: (page.timestamp, page.revision), default=None)
+
+    def follow(self, page: Page) -> Page:
+        """Where its redirects lead. The page itself if that is a loop or out of the dump."""
+        seen, end = set(), page
+        while end.redirect:
+            seen.add(end.title)
+            target = self._titles.parse(end.redirect)
+            following = self.page(end.redirect) if target and not target.language else None
+            if not following or following.title in seen:
+                return page
+            end = following
+        return end
+
+    def similar(self, title: str) -> list[str]:
+        """The most alike first, then those that begin with it."""
+        from rapidfuzz import fuzz, process  # only a miss pays for the import
+
+        forms = {title, title.title(), title.capitalize(), title.upper()}
+        for at in range(min(_BEGINNING, len(title) - 1)):
+            dropped = title[:at] + title[at + 1 :]
+            swapped = dropped[: at + 1] + title[at] + dropped[at + 1 :]
+            forms |= {form for slip in (dropped, swapped) for form in (slip.capitalize(), slip.title())}
+        titles, lower = self.index.neighbours(forms), title.lower()
+        alike = process.extract(
+            title, titles, scorer=fuzz.ratio, processor=str.lower, limit=_SUGGESTIONS, score_cutoff=_LEAST_LIKENESS
+        )
+        longer = sorted((other for other in titles if other.lower().startswith(lower)), key=len)
+        return list(dict.fromkeys([*(other for other, *_ in alike), *longer]))[:_SUGGESTIONS]
+
+    def _title_at(self, address: str) -> str:
+        try:
+            parts = urlsplit(address)
+        except ValueError:
+            return address
+        if host := _LANGUAGE_OF_HOST.fullmatch(parts.hostname or ""):
+            language = sites.resolve(host[1] or "en")
+            if language and language != self._site.code:
+                raise DumpmillError(f"{address!r} is a page of the '{language}' Wikipedia, not of '{self._site.code}'.")
+        named = parse_qs(parts.query).get("title")
+        return named[0] if named else unquote(_PAGES_FOLDER.sub("", parts.path, 1)).replace("_", " ")

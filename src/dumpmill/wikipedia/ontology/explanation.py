@@ -1,0 +1,195 @@
+"""What the mappings made of a page, and what they did not, in terms that a mapping's author knows."""
+
+from bisect import bisect_right
+from difflib import get_close_matches
+from typing import NamedTuple
+
+from dumpmill.wikipedia.article import Article
+from dumpmill.wikipedia.extractors.infobox import infobox_properties
+from dumpmill.wikipedia.ontology import kinds
+from dumpmill.wikipedia.ontology.datatypes import DATES, enumeration
+from dumpmill.wikipedia.ontology.facts import Facts, Reading, Use
+from dumpmill.wikipedia.ontology.kinds import Condition, Mappings, ValueMapping
+from dumpmill.wikipedia.ontology.model import Property
+from dumpmill.wikipedia.ontology.page import cases_of, map_page
+from dumpmill.wikipedia.render import UNKNOWN, expand
+from dumpmill.wikipedia.values.arguments import argument_offsets
+from dumpmill.wikipedia.values.reader import values_of
+from dumpmill.wikipedia.wiki import TemplateName, Wiki
+from dumpmill.wikipedia.wikitext.hidden import MARK
+from dumpmill.wikipedia.wikitext.templates import Template, parse_templates, walk
+
+_ALIKE = 0.9
+
+
+class MappedValue(NamedTuple):
+    line: int
+    kind: str
+    """Such as `PropertyMapping`."""
+    properties: list[str]
+    arguments: dict[str, str]
+    triples: list[tuple[str, str, str]]
+    refusals: list[str]
+    """Why it gave no triple, or left an item out."""
+
+
+class UnusedArgument(NamedTuple):
+    line: int
+    name: str
+    value: str
+    resembles: str | None
+    """A parameter that the mapping reads and the page lacks."""
+
+
+class MappedTemplate(NamedTuple):
+    line: int
+    name: str | None
+    """None for a row of a table."""
+    mapping: str | None
+    """The name of its page in the mapping file."""
+    case: str | None
+    """The condition that held, if the mapping has any."""
+    subject: str
+    to_class: str
+    values: list[MappedValue]
+    unused: list[UnusedArgument]
+    problems: list[str]
+    """What is broken in its mapping."""
+
+
+class UnmappedTemplate(NamedTuple):
+    line: int
+    name: str
+    cause: str
+
+
+def explain_mappings(article: Article) -> tuple[list[MappedTemplate], list[UnmappedTemplate]]:
+    facts = map_page(article, explain=True)
+    return [_mapped(article, use) for use in facts.uses], _unmapped(article, facts)
+
+
+def template_at(article: Article, offset: int) -> Template | None:
+    """The outermost one."""
+    before = bisect_right(article.templates, offset, key=lambda template: template.start)
+    return article.templates[before - 1] if before and offset < article.templates[before - 1].end else None
+
+
+def _mapped(article: Article, use: Use) -> MappedTemplate:
+    wiki, template, line = article.wiki, use.template, article.line_of(use.offset)
+    values = sorted((_value(article, reading) for reading in use.readings), key=lambda value: value.line)
+    row = MappedTemplate(line, None, None, None, use.subject, use.mapping.to_class.iri, values, [], [])
+    if not (template and (name := wiki.template_name(template.head))):
+        return row
+    cases, mappings = cases_of(template, wiki), wiki.mappings or Mappings()
+    case = next(case for case in cases if case.mapping is use.mapping)
+    return row._replace(
+        name=name.written,
+        mapping=case.page,
+        case=_condition(case) if len(cases) > 1 or case.parameter else None,
+        unused=_unused(article, template, cases, case),
+        problems=[problem.sentence for problem in mappings.problems if problem.template == case.page],
+    )
+
+
+def _condition(case: Condition) -> str:
+    if case.operator == "otherwise":
+        return "no other case holds"
+    return f"{case.parameter} is set" if case.operator == "isSet" else f"{case.parameter} {case.operator} {case.value}"
+
+
+def _unused(
+    article: Article, template: Template, cases: tuple[Condition, ...], case: Condition
+) -> list[UnusedArgument]:
+    read = {name for mapping in case.mapping.mappings for name in kinds.parameters_of(mapping)}
+    read.update(each.parameter for each in cases)
+    lacking = {name.lower(): name for name in sorted(read - template.arguments.keys())}
+    unused = []
+    for name, offset in argument_offsets(template).items():
+        if name not in read:
+            alike = get_close_matches(name.lower(), lacking, 1, _ALIKE) if not name[-1:].isdigit() else []
+            value = _readable(template.arguments[name])
+            unused.append(UnusedArgument(article.line_of(offset), name, value, lacking[alike[0]] if alike else None))
+    return unused
+
+
+def _value(article: Article, reading: Reading) -> MappedValue:
+    mapping = reading.mapping
+    return MappedValue(
+        article.line_of(reading.offset),
+        "GeocoordinatesMapping" if isinstance(mapping, kinds.CoordinatesMapping) else type(mapping).__name__,
+        [target.iri for target in _properties(mapping)],
+        {name: _readable(value) for name, value in reading.arguments.items()},
+        list(dict.fromkeys(triple[:3] for triple in reading.triples)),
+        _refusals(reading, article.wiki),
+    )
+
+
+def _properties(mapping: ValueMapping) -> list[Property]:
+    match mapping:
+        case kinds.DateIntervalMapping():
+            return [mapping.start, mapping.end]
+        case kinds.CalculateMapping():
+            return [mapping.terms[0].property]
+    return [mapping.property] if mapping.property else []
+
+
+def _refusals(reading: Reading, wiki: Wiki) -> list[str]:
+    """The readers' own words, and otherwise what was sought in vain."""
+    written = [_readable(value).lower() for value in reading.arguments.values()]
+    causes = []
+    for text, cause in reading.refusals:
+        item = _readable(text)
+        causes.append(f"“{item}”: {cause}" if item and item.lower() not in written else cause)
+    if not reading.triples:
+        value = " ".join(reading.arguments.values())
+        calls = (call for call in parse_templates(value) if UNKNOWN in expand(call.source, wiki))
+        causes += [f"{{{{{_readable(call.head)}}}}} cannot be rendered" for call in calls]
+        is_blank = not values_of(wiki).text(value) and "{{" not in value
+        causes = causes or ["it shows no text" if is_blank else _not_found(reading.mapping)]
+    return list(dict.fromkeys(causes))
+
+
+def _not_found(mapping: ValueMapping) -> str:
+    if isinstance(mapping, kinds.CoordinatesMapping):
+        return "no valid latitude and longitude were found in it"
+    if isinstance(mapping, kinds.CalculateMapping):
+        return "a sum needs a number in both parameters"
+    datatype = _properties(mapping)[0].datatype
+    if datatype is None:
+        return "it has no link or address outside brackets, and the page links no article of that name"
+    if datatype in DATES:
+        return "no date was found in it"
+    if members := enumeration(datatype):
+        return f"it names none of {', '.join(members)}"
+    return "it says neither yes nor no" if datatype == "xsd:boolean" else f"no {datatype} was found in it"
+
+
+def _unmapped(article: Article, facts: Facts) -> list[UnmappedTemplate]:
+    """The templates that have a mapping that did not apply, or look like an infobox and have none."""
+    wiki, applied = article.wiki, {use.template for use in facts.uses}
+    with_raw = {template_at(article, offset or 0) for *_, offset in infobox_properties(article)}
+    nested = {inner for use in facts.uses if use.template for inner in walk(use.template.children)}
+    words = wiki.words("infobox")["infobox_words"]
+    found: dict[tuple[str, str], UnmappedTemplate] = {}
+    for template in walk(article.templates):
+        if template in applied or not (name := wiki.template_name(template.head)):
+            continue
+        if cases_of(template, wiki):
+            cause = "it stands inside a mapped template" if template in nested else "no case of its mapping holds"
+        elif template in with_raw or any(word in name.target.lower() for word in words):
+            cause = _lack_of_mapping(name, wiki.mappings or Mappings())
+        else:
+            continue
+        found.setdefault((name.written, cause), UnmappedTemplate(article.line_of(template.start), name.written, cause))
+    return list(found.values())
+
+
+def _lack_of_mapping(name: TemplateName, mappings: Mappings) -> str:
+    if broken := [problem.sentence for problem in mappings.problems if problem.template in name[:2]]:
+        return " ".join(broken).removesuffix(".")
+    return "it has no mapping" + (f", nor has {name.target}, to which it redirects" * (name.target != name.written))
+
+
+def _readable(wikitext: str) -> str:
+    """On one line, without the marks that stand for notes and for templates that cannot be rendered."""
+    return " ".join(wikitext.replace(MARK, "").replace(UNKNOWN, "{{…}}").split())

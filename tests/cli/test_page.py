@@ -1,0 +1,129 @@
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from dumpmill.cli import main
+from projects import CHECKOUT
+from sailors import ADA, PAGES, SAILOR, lay_out, write_mappings
+
+RESOURCE = "http://dbpedia.org/resource/"
+ODD = "[bold]x[/bold] :smile: \x9b31m \u202e"
+
+
+@pytest.fixture
+def page(tmp_path, monkeypatch, capsys):
+    (folder := tmp_path / "a {b} ü").mkdir()
+    monkeypatch.chdir(folder)
+    lay_out(PAGES | {"AC/DC? 100%": f"{{{{Sailor|name={ODD}|{ODD}=1}}}}", "Loop": "#REDIRECT [[Loop]]"})
+
+    def run(*arguments, status=0):
+        assert main(["page", "en", *arguments]) == status, capsys.readouterr().err
+        return capsys.readouterr()
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("typed", "name"),
+    [
+        ("ada_Quill", "Ada_Quill"),
+        (" [[Ada  Quill#Life|she]] ", "Ada_Quill"),
+        ("https://en.m.wikipedia.org/wiki/Ada%20Quill#Life", "Ada_Quill"),
+        ("https://en.wikipedia.org/w/index.php?title=Ada_Quill&action=edit", "Ada_Quill"),
+        ("dbr:Ada_Quill", "Ada_Quill"),
+        ("category: sailors", "Category:Sailors"),
+        ("AC/DC? 100%", "AC/DC%3F_100%25"),
+        (f"<{RESOURCE}AC/DC%3F_100%25>", "AC/DC%3F_100%25"),
+        ("old Orvale", "Orvale"),
+        ("Loop", "Loop"),
+    ],
+)
+def test_titles_as_people_type_them(page, typed, name):
+    assert page(typed, "-d", "page-ids").out.startswith(f"<{RESOURCE}{name}> ")
+
+
+def test_a_redirect_is_named_and_can_be_shown_itself(page):
+    assert "Old Orvale redirects to Orvale" in page("Old Orvale", "-d", "labels").err
+    assert page("Old", "Orvale", "--no-follow", "-d", "redirects-transitive").out.endswith(f" <{RESOURCE}Orvale> .\n")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["ada quil"], "no page 'Ada quil'; did you mean 'Ada Quill'"),
+        (["Zzz"], "The dump of en has no page 'Zzz'.\n"),
+        (["a|b"], "No page can be called"),
+        (["a\udcffb"], "No page can be called"),
+        (["https://de.wikipedia.org/wiki/Orvale"], "of the 'de' Wikipedia"),
+        (["Orvale", "-d", "lables"], "lables is no dataset; did you mean labels?"),
+        (["Orvale", "--wikitext", "enwiki.xml.bz2"], "the text is not UTF-8"),
+        (["Orvale", "--mappings", "work"], "should be a folder of files such as Mapping_en.xml"),
+    ],
+)
+def test_a_mistake_gets_one_sentence(page, arguments, message):
+    shown = page(*arguments, status=1)
+    assert message in shown.err
+    assert (shown.out, shown.err.count("\n")) == ("", 1)
+
+
+def test_a_store_that_is_missing_or_older_than_its_dump_is_named(page):
+    os.utime("work/wikipedia/en/split/1of1.json", (0, 0))
+    assert "The dump has changed" in page("Orvale", "-d", "labels").err
+    Path("work/wikipedia/en/split/1of1.json").unlink()
+    assert "has no page store yet" in page("Orvale", status=1).err
+
+
+def test_the_docs_show_what_the_commands_do(page):
+    text = (CHECKOUT / "docs/mappings.md").read_text("utf-8")
+    commands, shown = re.search(r"```sh\n(dumpmill page.*?)```.*?```text\n(.*?)```", text, re.S).groups()
+    outputs = []
+    for command in commands.splitlines():
+        words, _, file = command.partition("#")[0].partition(">")
+        outputs.append(page(*words.split()[3:]))
+        if file:
+            Path(file.strip()).write_text(outputs[-1].out)
+    assert "infobox-property-definitions, wikidata-links" in outputs[0].err
+    assert outputs[1].out.endswith(shown)
+    assert outputs[2].out == ADA + "\n"
+    assert outputs[3].out == "The text changes no triple.\n"
+
+
+def test_each_triple_has_its_line_and_template(page):
+    lines = [" ".join(line.split()) for line in page("Ada Quill", "--explain").out.splitlines()]
+    assert 'dbp:logs "7"^^xsd:integer line 7, {{Infobox raft}}' in lines
+    assert "dct:subject dbr:Category:Sailors line 10" in lines
+
+
+def test_an_edit_as_windows_saves_it(page):
+    edit = ADA.replace(" or 1951", "-03-04").replace("\n", "\r\n")
+    Path("edit.txt").write_text(f"\ufeff{edit}\r\n", newline="")
+    changes = page("Ada Quill", "--wikitext", "edit.txt", "--diff", "-d", "MappingExtractor", "-d", "long-abstracts")
+    assert changes.out.splitlines() == [
+        "mappingbased-literals  0 lost, 1 gained",
+        '+ dbr:Ada_Quill dbo:birthDate "1950-03-04"^^xsd:date',
+    ]
+    new = page("di Quill", "--wikitext", "edit.txt", "-d", "instance-types")
+    assert new.out.startswith(f"<{RESOURCE}Di_Quill> ")
+    assert "this is a new one" in new.err
+
+
+def test_an_edited_mapping_needs_no_run(page):
+    assert '"1.7"' not in page("Ada Quill", "-d", "mappingbased-literals").out
+    write_mappings(Path("mappings/Mapping_en.xml"), SAILOR | {"heights": "height"})
+    assert '"1.7"' in page("Ada Quill", "-d", "mappingbased-literals").out
+
+
+def test_data_reaches_a_terminal_only_as_text(page):
+    for option in ("--explain", "--source", "--format=nt", "--format=text"):
+        terminal, other_end = os.openpty()
+        command = [sys.executable, "-m", "dumpmill.cli", "page", "en", "AC/DC? 100%", "-d", "mappingbased-literals"]
+        subprocess.run([*command, option], stdout=other_end, check=True, timeout=120)
+        shown = os.read(terminal, 1 << 16).decode()
+        os.close(other_end)
+        os.close(terminal)
+        assert r"[bold]x[/bold] :smile: \u009B31m" in shown
+        assert not {"\x9b", "\u202e"} & set(shown)
