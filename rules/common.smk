@@ -54,6 +54,7 @@ with plain_errors():
 
 keep_literal(settings.results, settings.work, WORKFLOW_FOLDER)
 keep_sources_literal(WORKFLOW_FOLDER)
+quote_for_the_shell()
 
 
 pathvars:

@@ -1,8 +1,10 @@
+from contextlib import suppress
+
 from snakemake.persistence import ParamsChange, PersistenceBase
 
 from dumpmill.cli.jobs import jobs_of, run_lock, write_agenda
 from dumpmill.engine import provenance
-from dumpmill.engine.outcomes import Failure, Note
+from dumpmill.engine.outcomes import UNHEARD, Failure, Note
 from dumpmill.storage import lock
 
 RUN_LOCK = run_lock(settings)
@@ -69,16 +71,19 @@ def hold_folders():
 
 
 def note_silent_ends():
-    """A job that was killed cannot say so, and would seem to be at work for the rest of the run."""
+    """A job that was killed or refused cannot say so, and would seem to be at work or waiting for the rest of the run."""
     handle_error = workflow.scheduler._handle_error
 
     def note_end(submitted, **options):
         handle_error(submitted, **options)
-        for job in submitted if submitted.is_group() else [submitted]:
-            for log in job.log[:1]:
-                note = Note(settings.shared_folder, str(log))
-                if failure := note.read():
-                    note.fail(failure)
+        if submitted in workflow.scheduler.failed:
+            notes = [note for note, _ in notes_of(submitted)]
+            for note in filter(Note.read, notes):
+                note.fail(note.read())
+            if not any(map(Note.read, notes)) and (silent := [note for note in notes if not note.outcome()]):
+                with suppress(OSError):
+                    silent[0].begin("")
+                silent[0].fail(Failure("", UNHEARD))
 
     workflow.scheduler._handle_error = note_end
 
@@ -99,10 +104,17 @@ def list_failures(run_logs):
     return "\n".join(["", heading, *lines, f"{advice} the same command again; it repeats only what has not finished."])
 
 
+def members_of(submitted):
+    return list(submitted) if submitted.is_group() else [submitted]
+
+
+def notes_of(submitted):
+    logs = [str(log) for job in members_of(submitted) for log in job.log[:1]]
+    return [(Note(settings.shared_folder, log), log) for log in logs]
+
+
 def failures_of(submitted, run_log):
-    jobs = list(submitted) if submitted.is_group() else [submitted]
-    notes = [(Note(settings.shared_folder, str(log)).read(), str(log)) for job in jobs for log in job.log[:1]]
-    title = " ".join([jobs[0].name, *jobs[0].wildcards[:1]])
-    cause = "It was refused or stopped before it could say why; a full disk does that too."
-    unheard = Failure(title, cause if "settings" in jobs[0].rule.params.keys() else "Snakemake says why above.")
-    return [(failure, log) for failure, log in notes if failure] or [(unheard, run_log)]
+    first = members_of(submitted)[0]
+    heard = [(failure, log) for note, log in notes_of(submitted) if (failure := note.read()) and failure.title]
+    cause = UNHEARD if "settings" in first.rule.params.keys() else "Snakemake says why above."
+    return heard or [(Failure(" ".join([first.name, *first.wildcards[:1]]), cause), run_log)]

@@ -1,6 +1,7 @@
 from snakemake import io as snakemake_io
 from snakemake import pathvars as snakemake_pathvars
 from snakemake.sourcecache import LocalSourceFile
+from snakemake_interface_executor_plugins import utils as command_lines
 
 
 def keep_literal(*folders):
@@ -17,3 +18,15 @@ def keep_sources_literal(folder):
     if "{" in folder or "}" in folder:
         fill = LocalSourceFile.format
         LocalSourceFile.format = lambda file, **values: file if str(file).startswith(folder) else fill(file, **values)
+
+
+def quote_for_the_shell():
+    """The command of a submitted job has its paths quoted by `repr`, whose quotes are not the shell's."""
+    format_value = command_lines.format_cli_value
+
+    def quoted(value, quote=False, base64_encode=False):
+        if isinstance(value, str) and quote and not (base64_encode or command_lines.is_quoted(value)):
+            return shlex.quote(str(value))
+        return format_value(value, quote, base64_encode)
+
+    command_lines.format_cli_value = quoted

@@ -13,6 +13,7 @@ from typing import IO, Any
 import yaml
 from snakemake import api, cli
 from snakemake.exceptions import print_exception
+from snakemake.logging import logger
 from snakemake.settings import types
 
 from dumpmill.cli.jobs import Job, jobs_of
@@ -38,9 +39,12 @@ class Call:
         if given.cores is None and given.jobs is None and given.executor in (None, "local"):
             given.cores = available_cores()
         self.is_dry: bool = given.dryrun
+        self.warnings: list[str] = []
+        """Those of our own rules, from among all that Snakemake logs."""
 
     def execute(self) -> tuple[bool, str]:
         """Whether it succeeded, and the workflow's last words if it has any."""
+        logger.addFilter(self._note_warning)
         try:
             return bool(cli.args_to_api(self._given, self._parser)), ""
         except SystemExit as end:
@@ -48,6 +52,11 @@ class Call:
         except Exception as error:
             print_exception(error)
             return False, ""
+
+    def _note_warning(self, record: logging.LogRecord) -> bool:
+        if record.levelno >= logging.WARNING and record.pathname.endswith(".smk"):
+            self.warnings.append(record.getMessage())
+        return True
 
 
 @contextmanager

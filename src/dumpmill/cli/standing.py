@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from dumpmill.cli.jobs import Job
 from dumpmill.config import Config
-from dumpmill.engine.outcomes import Note, Outcome
+from dumpmill.engine.outcomes import UNHEARD, Note, Outcome
 
 State = Literal["done", "running", "waiting", "failed", "stopped", "missing", "outdated"]
 
@@ -56,7 +56,8 @@ class Board:
         steps = ", ".join(standing.steps)
         if failed:
             job, outcome = failed[0]
-            return standing._replace(state="failed", why=f"{job.step}: {outcome.detail}", log=job.log)
+            log = ".snakemake/log/" if outcome.detail == UNHEARD else job.log
+            return standing._replace(state="failed", why=f"{job.step}: {outcome.detail}", log=log)
         if running and live:
             return standing._replace(state="running", why=f"{steps} {running[0][1].detail}".rstrip())
         if running:

@@ -13,6 +13,7 @@ from dumpmill import fingerprint
 from dumpmill.errors import DumpmillError
 from dumpmill.web.addresses import without_secrets
 
+UNHEARD = "It was refused or stopped before it could say why; a full disk does that too."
 _STOPPED = "It was stopped from outside: cancelled, out of time or memory, or its node failed."
 # Room is taken when the job starts, so that there is some to say that the disk is full.
 _NOTE_BYTES = 4096

@@ -54,7 +54,7 @@ def run_workflow(given: Mapping[str, Any], arguments: Sequence[str], adds: bool)
     print_overview(config, standings, causes=not last_words)
     if not (succeeded or last_words):
         print(*said.splitlines()[-_LAST_LINES:], sep="\n", file=sys.stderr)
-    status = _ended(succeeded, last_words)
+    status = _ended(succeeded, "\n".join([*call.warnings, last_words]).rstrip())
     return 128 + signal.SIGINT if interrupted.is_set() else status
 
 

@@ -44,7 +44,10 @@ def print_overview(config: Config, standings: Sequence[Standing], causes: bool) 
         Column("detail", overflow="fold"),
     )
     table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False)
+    unfinished = any(each.is_unit and each.state != "done" for each in standings)
     for each in standings:
+        if unfinished and not (each.is_unit or each.steps):
+            continue  # that it has yet to run goes without saying
         state = Text(each.state, STYLES[each.state])
         if each.state != "done":
             table.add_row(each.name, state, "", f"in {each.steps[0]}" if each.state == "failed" else each.why)
@@ -58,6 +61,8 @@ def print_overview(config: Config, standings: Sequence[Standing], causes: bool) 
     results = Path(config.results).absolute()
     if any(each.is_unit and each.state == "done" for each in standings):
         lines.append(f"The results are in {results}")
+    if any(each.name == "release" and each.state == "done" for each in standings):
+        lines.append(f"The release is in {results / 'release'}")
     if (report := results / "report.html").exists():
         lines.append(f"The report is {report}")
     console = _console()
