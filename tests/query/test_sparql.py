@@ -36,6 +36,14 @@ def test_service_may_be_a_name_or_text():
     assert [term.value for term in row] == ["SERVICE <a:b> {} A", "a:services"]
 
 
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [("# SELECT *\nPREFIX a: <a:#> select distinct*{ ?s $p ?o FILTER(?x) }", "spo"), ("SELECT * { [] a [] }", "")],
+)
+def test_all_columns_come_in_the_order_of_the_text(text, names):
+    assert [variable.value for variable in Sparql(QueryText(text)).run(Store()).variables] == list(names)
+
+
 def test_a_declared_prefix_wins():
     checked = Sparql(QueryText("PREFIX dbr: <a:> SELECT (dbr:b AS ?x) {}"))
     assert next(checked.run(Store()))[0].value == "a:b" and checked.prefixes["dbr"] == "a:"

@@ -18,6 +18,9 @@ _MAY_CALL_OUT = re.compile(r"(?<=servi)c(?=e)|(?:(?<=\\u00)|(?<=\\U000000))[4-7]
 _SERVICE = re.compile(r"(?<![\w?$:/#-])SERVICE(?![\w:-])", re.IGNORECASE)
 _UPDATE = re.compile(r"(?:LOAD|INSERT|DELETE|CLEAR|DROP|CREATE|ADD|MOVE|COPY|WITH)\b", re.IGNORECASE)
 _PREFIX = re.compile(r"""<[^<>]*+>|".*"|'.*'|(?<![\w?$:.-])((?:[^\W\d_][\w-]*+)?):""")
+_SELECT_ALL = re.compile(
+    r"(?:\s|#[^\r\n]*+|(?:PREFIX\s*+[\w.-]*+:|BASE)\s*+<[^>]*+>)*+SELECT\s*+(?:DISTINCT|REDUCED)?\s*+\*", re.IGNORECASE
+)
 _LOOKAHEAD = " " * 24
 
 
@@ -40,7 +43,18 @@ class Sparql:
         self.result: Literal["table", "graph"] = "graph" if isinstance(answer, QueryTriples) else "table"
 
     def run(self, store: Store) -> Answer:
-        return store.query(self.query.text, prefixes=self._built_in)
+        return store.query(self._with_named_columns(), prefixes=self._built_in)
+
+    def _with_named_columns(self) -> str:
+        """Oxigraph sorts the columns of `SELECT *` by name, and people expect `?s ?p ?o` to stay in that order."""
+        text = self.query.text
+        if star := _SELECT_ALL.match(text):
+            answer = Store().query(text, prefixes=self._built_in)
+            assert isinstance(answer, QuerySolutions)
+            places = {name: place for place, name in reversed(list(enumerate(re.findall(r"[?$](\w+)", text))))}
+            if variables := sorted(answer.variables, key=lambda variable: places.get(variable.value, 0)):
+                return " ".join([text[: star.end() - 1], *map(str, variables), text[star.end() :]])
+        return text
 
     def _syntax_error(self) -> DumpmillError:
         """The parser reports how far it looked ahead. With room after each word, that still names the right one."""

@@ -23,7 +23,7 @@ from dumpmill.rdf.files import read_statements, sha256_of
 
 log = logging.getLogger(__name__)
 
-BYTES_PER_TRIPLE = 100
+_PEAK_BYTES_PER_TRIPLE = 200  # while the loader's files are compacted
 _PROGRESS_SECONDS = 30
 
 Stamps = dict[str, list[int]]
@@ -113,7 +113,7 @@ def _has_size(entry: tuple[str, list[int]]) -> bool:
 def _load(paths: Sequence[Path], triples: int, home: Path, stamps: Stamps) -> None:
     draft = home.with_suffix(".draft")
     shutil.rmtree(draft, ignore_errors=True)
-    needed, free = 2 * BYTES_PER_TRIPLE * triples, shutil.disk_usage(home.parent).free  # compaction makes a copy
+    needed, free = _PEAK_BYTES_PER_TRIPLE * triples, shutil.disk_usage(home.parent).free
     if needed > free:
         raise DumpmillError(
             f"Loading {triples:,} triples needs about {needed / 1e9:,.1f} GB in {home.parent}, "

@@ -10,7 +10,7 @@ from dumpmill.query.cells import visible_line
 
 Rows = Sequence[Sequence[str]]
 
-_WIDEST = 70  # a longer cell is shown whole, and pushes the rest of its row aside
+_WIDEST = 80  # a longer cell is shown whole, and pushes the rest of its row aside
 _NUMBER = re.compile(r"(?:[-+]?[\d.]+(?:[eE][-+]?\d+)?)?")
 
 
