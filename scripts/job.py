@@ -14,6 +14,7 @@ from dumpmill.config import Config
 from dumpmill.engine import Settings, Step, journal, progress, provenance
 from dumpmill.engine.base import details
 from dumpmill.engine.outcomes import Failure, Note, NoteHandler, SecretlessFormatter, cause_of
+from dumpmill.engine.tuning import tune_process
 from dumpmill.errors import DumpmillError
 
 log = logging.getLogger("dumpmill")
@@ -36,6 +37,7 @@ def running(job: Any) -> Iterator[Step]:
         # The same job of a killed run may still be at work.
         storage.lock(log_path.with_suffix(".lock"))
         gc.freeze()
+        tune_process()
         piece = job.wildcards.get("slice", "1of1")
         step = Step(plan, _settings(job, config), Path(job.output[0]), int(piece.partition("of")[0]) - 1)
         name = os.path.relpath(log_path, config.local_work)
@@ -50,6 +52,7 @@ def running(job: Any) -> Iterator[Step]:
         log.error("%s", cause)
         sys.exit(1)
     note.succeed()
+    gc.freeze()  # or leaving would search all that the job imported for cycles
 
 
 def paths(files: Any) -> list[Path]:
