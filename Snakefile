@@ -21,6 +21,7 @@ include: "rules/wikidata.smk"
 include: "rules/recompress.smk"
 include: "rules/download.smk"
 include: "rules/release.smk"
+include: "rules/report.smk"
 
 
 rule all:
@@ -30,6 +31,7 @@ rule all:
         rules.webarchives.input,
         rules.wikidata.input,
         rules.recompress.input,
+        rules.report.output,
 
 
 compare_fingerprints()
@@ -44,9 +46,11 @@ onstart:
 
 onsuccess:
     end_run()
+    report_recovery()
 
 
 onerror:
     end_run()
     explain_missing_release()
+    report_failures()
     sys.exit(list_failures(log))

@@ -86,10 +86,11 @@ class Project:
 
 
 def jobs(output):
-    """How many jobs of each rule a run planned."""
+    """How many jobs of each rule a run planned. The report, which follows any other job, is listed only if alone."""
     table = re.search(r"^Job stats:\n.*\n.*\n((?:\S+ +\d+\n)+)", output, re.MULTILINE)
     counts = dict(line.split() for line in table[1].splitlines()) if table else {}
-    return {rule: int(count) for rule, count in counts.items() if rule not in ("all", "total")}
+    planned = {rule: int(count) for rule, count in counts.items() if rule not in ("all", "total")}
+    return {rule: count for rule, count in planned.items() if rule != "report"} or planned
 
 
 def unpacked(name, content):

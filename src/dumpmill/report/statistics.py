@@ -1,13 +1,17 @@
 """Reads the small tables that each subject leaves beside its results."""
 
 import csv
+import json
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from dumpmill.errors import DumpmillError
 
 STATISTICS = "statistics.tsv"
 """Written last, so a folder without one is not finished."""
+
+csv.field_size_limit(1 << 30)  # a damaged input can put a cell of any length into errors.tsv
 
 
 def finished(subject: Path) -> list[Path]:
@@ -26,3 +30,18 @@ def read_counts(path: Path, name: str, count: str) -> dict[str, int]:
         return {row[name]: int(row[count]) for row in read_rows(path)}
     except (KeyError, TypeError, ValueError):
         raise DumpmillError(f"{path} should have the columns {name} and {count}, with a number in each row.") from None
+
+
+def read_subsets(folder: Path) -> dict[str, dict[str, int]]:
+    """Wikidata's counts, by subset and measure."""
+    subsets: dict[str, dict[str, int]] = {}
+    try:
+        for row in read_rows(path := folder / STATISTICS):
+            subsets.setdefault(row["subset"], {})[row["measure"]] = int(row["count"])
+    except (KeyError, TypeError, ValueError):
+        raise DumpmillError(f"{path} should have the columns subset, measure and count.") from None
+    return subsets
+
+
+def read_source(folder: Path) -> dict[str, Any]:
+    return dict(json.loads((folder / "source.json").read_bytes()))

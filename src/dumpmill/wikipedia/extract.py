@@ -14,7 +14,7 @@ from dumpmill.wikipedia.article import Article, DatasetFunction
 from dumpmill.wikipedia.catalogue import DATASETS
 from dumpmill.wikipedia.catalogue.model import CUSTOM, Dataset, Extractor
 from dumpmill.wikipedia.dump.store import StoreShard, open_store, read_pages
-from dumpmill.wikipedia.order import Order
+from dumpmill.wikipedia.order import TYPES, Order
 from dumpmill.wikipedia.redirects import template_redirects
 from dumpmill.wikipedia.site import describe_site
 from dumpmill.wikipedia.staging import TableWriter, table_location
@@ -85,6 +85,10 @@ def extract_shard(
         in_scope = {scope: [each for each in articles if each.page.namespace in scope] for scope in set(scopes)}
         for output, scope in zip(outputs, scopes, strict=True):
             writers[output.name].add(output.function, in_scope[scope])
+            if output.name == TYPES and (tally := writers[TYPES].tally):
+                from dumpmill.wikipedia.coverage import count_infoboxes  # which imports all of the mappings' code
+
+                count_infoboxes(in_scope[scope], tally.counts)
     counts = {name: writer.close() for name, writer in writers.items()}
     return {
         "datasets": {output.name: counts[output.name] for output in outputs if output.published},

@@ -18,6 +18,7 @@ from dumpmill.wikipedia.catalogue.model import Dataset
 from dumpmill.wikipedia.dump.store import open_store
 from dumpmill.wikipedia.order import ERRORS, REVISIONS, SOURCE, STATISTICS, Order
 from dumpmill.wikipedia.sources.places import superseded_folder
+from dumpmill.wikipedia.statistics import sum_tallies, write_breakdowns
 from dumpmill.wikipedia.writer import part_location
 
 log = logging.getLogger(__name__)
@@ -30,9 +31,9 @@ def merge(order: Order, store: Sequence[Path], extracted: Mapping[str, Sequence[
     dump = fingerprint.key([(file["xml_bytes"], file["xml_crc32"]) for file in files], order.as_of)
     manifests = {name: read_manifests(paths) for name, paths in extracted.items()}
     entries = _withdraw_outdated(order, dump)
-    published = _publish(order, manifests, len(pages.shards), threads)
+    totals = _publish(order, manifests, len(pages.shards), threads)
     for dataset, key in order.datasets.items():
-        counts = published[dataset]
+        counts = totals[dataset]
         sizes = {name: (order.results / name).stat().st_size for name in order.files(dataset)}
         others = entries[dataset.name]["sizes"] if dataset.name in entries else {}
         entries[dataset.name] = ledger.Entry(key=key, dump=dump, counts=counts, sizes=others | sizes)
@@ -51,8 +52,9 @@ def merge(order: Order, store: Sequence[Path], extracted: Mapping[str, Sequence[
         source |= {"ontology": _describe(order.ontology), "mappings": _describe(order.mappings)}
     storage.publish_json(order.results / SOURCE, source, indent=2)
     write_errors(order.results / ERRORS, pages.errors)
-    totals = {dataset.name: entries[dataset.name]["counts"] for dataset in order.datasets}
-    rows = [(name, counts["triples"], counts["pages"]) for name, counts in totals.items()]
+    by_name = {dataset.name: totals[dataset] for dataset in order.datasets}
+    write_breakdowns(order.results, by_name)
+    rows = [(name, counts["triples"], counts["pages"]) for name, counts in by_name.items()]
     write_tsv(order.results / STATISTICS, ("dataset", "triples", "pages"), rows)
 
     discard(list(manifests.values()), threads)
@@ -123,4 +125,4 @@ def _gather(dataset: Dataset, manifest: Manifest, shards: int) -> tuple[dict[str
         total.update(shard_counts)
         if shard_counts["triples"]:
             prefixes.append(record.prefix)
-    return dict(total), prefixes
+    return dict(total) | sum_tallies(dataset.name, (record.prefix for record in manifest.records)), prefixes

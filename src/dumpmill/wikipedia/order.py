@@ -1,5 +1,6 @@
 """What a language's jobs are told."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +11,18 @@ from dumpmill.wikipedia.sources.listing import Listing
 
 STATISTICS, SOURCE, ERRORS = "statistics.tsv", "source.json", "errors.tsv"
 REVISIONS = "revisions.parquet"
+CLASSES, PROPERTIES, INFOBOXES, COVERAGE = "classes.tsv", "properties.tsv", "infoboxes.tsv", "coverage.tsv"
+
+TYPES = "instance-types"
+TALLIED = {TYPES: (CLASSES, COVERAGE, INFOBOXES)} | dict.fromkeys(
+    ("mappingbased-literals", "mappingbased-objects", "mappingbased-objects-uncleaned", "infobox-properties"),
+    (PROPERTIES,),
+)
+"""The datasets whose content is counted, and the tables that each feeds."""
+
+
+def breakdowns(datasets: Collection[str]) -> list[str]:
+    return sorted({file for name, files in TALLIED.items() if name in datasets for file in files})
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from dumpmill.errors import DumpmillError
 from dumpmill.wikipedia import languages, sites
 from dumpmill.wikipedia.catalogue import DATASETS, SETS, select, with_sources
 from dumpmill.wikipedia.catalogue.model import CUSTOM, EXTRACTORS, POSTPROCESS, Dataset, Extractor
-from dumpmill.wikipedia.order import ERRORS, SOURCE, STATISTICS, Order
+from dumpmill.wikipedia.order import ERRORS, SOURCE, STATISTICS, Order, breakdowns
 from dumpmill.wikipedia.sources.inputs import Input, Inputs
 from dumpmill.wikipedia.sources.places import listing_manifest
 from dumpmill.wikipedia.sources.sets import expand_sets, sets
@@ -72,7 +72,8 @@ class LanguagePlan:
     @property
     def files(self) -> tuple[str, ...]:
         """The names of the results."""
-        return (*(name for dataset in self.datasets for name in self.order.files(dataset)), ERRORS, SOURCE, STATISTICS)
+        datasets = (name for dataset in self.datasets for name in self.order.files(dataset))
+        return (*datasets, *breakdowns({dataset.name for dataset in self.datasets}), ERRORS, SOURCE, STATISTICS)
 
     @cached_property
     def order(self) -> Order:

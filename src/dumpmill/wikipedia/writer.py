@@ -5,7 +5,9 @@ from collections.abc import Iterable, Sequence
 from dumpmill.compression.parts import PartWriter
 from dumpmill.rdf.formats import encoding, has_quads
 from dumpmill.wikipedia.article import Article, DatasetFunction, Fan
+from dumpmill.wikipedia.order import TALLIED
 from dumpmill.wikipedia.staging import TableWriter
+from dumpmill.wikipedia.statistics import Tally
 
 _LINES_PER_WRITE = 8192
 
@@ -26,6 +28,7 @@ class DatasetWriter:
         self._graphs: list[bytes] = []
         self._page_sizes: list[int] = []
         self._counts = {"triples": 0, "pages": 0}
+        self.tally = Tally(prefix, dataset) if self._wants_quads and dataset in TALLIED else None
 
     def add(self, function: DatasetFunction, articles: Iterable[Article]) -> None:
         """Add what each page says."""
@@ -71,6 +74,8 @@ class DatasetWriter:
             part.close()
         if self._table:
             self._table.close()
+        if self.tally:
+            self.tally.close()
         return self._counts
 
     def _flush_if_full(self) -> None:
@@ -85,6 +90,8 @@ class DatasetWriter:
             self._parts[location].write(b" .\n".join([*lines, b""]))
         if self._table:
             self._table.write(self._triples, self._graphs, self._page_sizes)
+        if self.tally:
+            self.tally.add_lines(self._triples)
         self._counts["triples"] += len(self._triples)
         self._counts["pages"] += len(self._page_sizes)
         self._triples, self._graphs, self._page_sizes = [], [], []

@@ -44,12 +44,12 @@ class _Index:
         return next(filter(None, map(self._mapped.get, [name, *self._former_names.get(name, ())])), None)
 
 
-_index = per_wiki(_Index)
+mapping_index = per_wiki(_Index)
 
 
 def cases_of(template: Template, wiki: Wiki) -> tuple[Condition, ...]:
     """Empty for a template without a mapping."""
-    found = _index(wiki).look_up(template.head)
+    found = mapping_index(wiki).look_up(template.head)
     return found[1] if found else ()
 
 
@@ -57,7 +57,7 @@ class _Page:
     def __init__(self, article: Article, mappings: Mappings, facts: Facts) -> None:
         self._article, self._tables, self._facts = article, mappings.tables, facts
         self._values = values_of(article.wiki)
-        self._look_up = _index(article.wiki).look_up
+        self._look_up = mapping_index(article.wiki).look_up
         self._statements = Statements(article, facts)
         self._classes: list[tuple[Class, int]] = []  # of the page's own subject, with their offsets
         self._class: Class | None = None  # the most specific of them

@@ -1,0 +1,108 @@
+"""The report's section on web archives."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from dumpmill.report.damage import errors_table
+from dumpmill.report.parts import (
+    Chart,
+    Panel,
+    Section,
+    Table,
+    figure,
+    label,
+    number,
+    percent,
+    share,
+    size,
+    table,
+    text,
+    top_of,
+)
+from dumpmill.report.statistics import STATISTICS, read_counts
+
+_TOP = 12
+_COLOURED_TYPES = 7
+_DISTRIBUTION, _DECLARED = "mime-distribution.tsv", "declared-vs-detected.tsv"
+
+
+def webarchives_section(folders: Sequence[Path]) -> Section:
+    counts = {folder: read_counts(folder / STATISTICS, "name", "value") for folder in folders}
+    headline = [figure("Archived records", sum(each["records"] for each in counts.values()))]
+    return Section("Web archives", panels=[_panel(*each) for each in counts.items()], headline=headline)
+
+
+def _panel(folder: Path, counts: dict[str, int]) -> Panel:
+    figures = [
+        figure("Files", counts["files"]),
+        figure("Stored", counts["file_bytes"], size),
+        figure("Records", counts["records"]),
+        figure("Declared otherwise", share(counts["declared_otherwise"], counts["records"]), percent),
+        figure("Damage", counts["failures"], alarming=True),
+    ]
+    cards: list[Table | Chart] = []
+    if counts["records"]:
+        types = _read_frame(folder / _DISTRIBUTION, "records", "bytes")
+        cards += _distribution(types), _years(folder, list(types["mime"][:_COLOURED_TYPES])), *_declarations(folder)
+    return Panel(folder.name, figures, [*cards, errors_table(folder, "Damage")])
+
+
+def _distribution(types: pd.DataFrame) -> Table:
+    rows = types.assign(share=types["records"] / types["records"].sum())[["mime", "records", "share", "bytes"]]
+    columns = {"Detected type": text, "Records": number, "Share": percent, "Payloads": size}
+    return table("Types", columns, rows[:_TOP].to_numpy(), 1, top_of(_TOP, len(types), _DISTRIBUTION))
+
+
+def _years(folder: Path, coloured: list[str]) -> Chart:
+    rows = _read_frame(folder / "by-year.tsv", "records")
+    rows["mime"] = rows["mime"].where(rows["mime"].isin(coloured), "")
+    records = rows.groupby(["year", "mime"])["records"].sum().unstack(fill_value=0)
+    shares = records.div(records.sum(axis=1), axis=0).round(4)
+    traces = [
+        {
+            "type": "bar",
+            "name": label(mime or "others"),
+            "x": [label(year or "undated") for year in records.index],
+            "y": shares[mime].tolist(),
+            "customdata": records[mime].tolist(),
+            "hovertemplate": "%{x}: %{y:.1%}, %{customdata:,} records",
+            "marker": {} if mime else {"color": "#9aa4b2"},
+        }
+        for mime in [*coloured, ""]
+        if mime in records
+    ]
+    layout = {"barmode": "stack", "xaxis": {"type": "category"}, "yaxis": {"tickformat": ".0%", "range": [0, 1]}}
+    return Chart("Types over the years", traces, layout, 370)
+
+
+def _declarations(folder: Path) -> list[Table]:
+    rows = _read_frame(folder / _DECLARED, "records")
+    rows = rows[rows["declared"] != ""]
+    agrees = rows["declared"] == rows["detected"].str.replace(";.*", "", regex=True)
+    totals = rows.assign(right=rows["records"] * agrees).groupby("declared")[["records", "right"]].sum()
+    common = totals.nlargest(_TOP, "records").itertuples()
+    differing = rows[~agrees].nlargest(_TOP, "records")[["declared", "detected", "records"]]
+    return [
+        table(
+            "Declared types",
+            {"Declared": text, "Records": number, "Detected as such": percent},
+            ((name, records, right / records) for name, records, right in common),
+            1,
+            top_of(_TOP, len(totals), _DECLARED),
+        ),
+        table(
+            "Declared against detected, where they differ",
+            {"Declared": text, "Detected": text, "Records": number},
+            differing.to_numpy(),
+            2,
+            top_of(_TOP, int((~agrees).sum()), _DECLARED),
+        ),
+    ]
+
+
+def _read_frame(path: Path, *counts: str) -> pd.DataFrame:
+    """All columns but `counts` stay text, even a year or a type called `null`."""
+    frame = pd.read_csv(path, sep="\t", dtype=object, na_filter=False, encoding_errors="replace")
+    return frame.astype(dict.fromkeys(counts, "int64"))

@@ -1,0 +1,80 @@
+"""The classes, properties and infoboxes that a language uses most.
+
+Each worker leaves a tally beside its part of a dataset. The sum joins that dataset's counts, so the ledger keeps it for
+as long as the dataset is up to date.
+"""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+from dumpmill import storage
+from dumpmill.tsv import write_tsv
+from dumpmill.wikipedia.order import CLASSES, COVERAGE, INFOBOXES, PROPERTIES, TALLIED, TYPES, breakdowns
+
+ARTICLES, WITH_INFOBOX, WITH_MAPPED_INFOBOX = "articles", "with_infobox", "with_mapped_infobox"
+TERM, MAPPED, UNMAPPED = "term", "mapped", "unmapped"
+"""Each begins the keys of one list, before a space and a name."""
+
+# Raw infobox properties have no end, and the ontology has fewer classes and mapped properties than this.
+_LONGEST_LIST = 3000
+
+
+class Tally:
+    """Of one dataset in one shard."""
+
+    def __init__(self, prefix: str, dataset: str) -> None:
+        self.counts = Counter[str]()
+        self._terms = Counter[bytes]()
+        self._position = 2 if dataset == TYPES else 1
+        self._location = _location(prefix, dataset)
+
+    def add_lines(self, lines: Sequence[bytes]) -> None:
+        position = self._position
+        self._terms.update([line.split(b" ", 2)[position] for line in lines])
+
+    def close(self) -> None:
+        terms = {f"{TERM} {term[1:-1].decode()}": count for term, count in self._terms.items()}
+        with storage.open_write(self._location) as file:
+            file.write(json.dumps(terms | self.counts).encode())
+
+
+def sum_tallies(dataset: str, prefixes: Iterable[str]) -> dict[str, int]:
+    """Lists are cut only once they are summed, so that the shards' size has no bearing on them."""
+    total = Counter[str]()
+    for prefix in prefixes if dataset in TALLIED else ():
+        total.update(json.loads(storage.read_bytes(_location(prefix, dataset))))
+    lists = {f"{kind} {name}": count for kind in (TERM, MAPPED, UNMAPPED) for name, count in _ranked(total, kind)}
+    return {key: count for key, count in total.items() if " " not in key} | lists
+
+
+def write_breakdowns(folder: Path, counts: Mapping[str, Mapping[str, int]]) -> None:
+    """`counts` has those of each dataset that is asked for. A table that none of them feeds is removed."""
+    types = counts.get(TYPES, {})
+    properties = [(name, *row) for name in counts if name != TYPES for row in _ranked(counts[name], TERM)]
+    infoboxes = [(name, "no", count) for name, count in _ranked(types, UNMAPPED)]
+    infoboxes += [(name, "yes", count) for name, count in _ranked(types, MAPPED)]
+    tables: dict[str, tuple[Sequence[str], Sequence[Sequence[object]]]] = {
+        CLASSES: (("class", "instances"), _ranked(types, TERM)),
+        PROPERTIES: (("dataset", "property", "triples"), properties),
+        INFOBOXES: (("infobox", "mapped", "articles"), sorted(infoboxes, key=lambda row: (-row[2], row[0]))),
+        COVERAGE: (
+            ("name", "value"),
+            [(key, types.get(key, 0)) for key in (ARTICLES, WITH_INFOBOX, WITH_MAPPED_INFOBOX)],
+        ),
+    }
+    for name, (header, rows) in tables.items():
+        if name in breakdowns(counts):
+            write_tsv(folder / name, header, rows)
+        else:
+            (folder / name).unlink(missing_ok=True)
+
+
+def _ranked(counts: Mapping[str, int], kind: str) -> list[tuple[str, int]]:
+    rows = [(key[len(kind) + 1 :], count) for key, count in counts.items() if key.startswith(f"{kind} ")]
+    return sorted(rows, key=lambda row: (-row[1], row[0]))[:_LONGEST_LIST]
+
+
+def _location(prefix: str, dataset: str) -> str:
+    return f"{prefix}.{dataset}.tally"

@@ -1,0 +1,112 @@
+import shutil
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+import mapped
+from dumpmill.config import validate
+from dumpmill.engine import Settings, Step
+from dumpmill.report.statistics import read_counts, read_rows
+from dumpmill.wikipedia.coverage import count_infoboxes
+from dumpmill.wikipedia.dump.split import split_dump
+from dumpmill.wikipedia.extract import extract
+from dumpmill.wikipedia.merge import merge
+from dumpmill.wikipedia.ontology.step import parse_ontology
+from dumpmill.wikipedia.plan import plan_languages, plan_ontology
+from dumpmill.wikipedia.redirects import collect_redirects
+from wikis import article, dump_xml
+
+DBO = "http://dbpedia.org/ontology/"
+TABLES = ("classes.tsv", "coverage.tsv", "infoboxes.tsv", "properties.tsv")
+PARAMETERS = "".join(f"\n| key{number} = value\n* more" for number in range(5))
+PAGES = {
+    **{
+        f"Ship {number}": f"{{{{Infobox ship | motto = On {number} | crew = {number or ''} }}}}" for number in range(30)
+    },
+    **{f"Isle {number}": "{{Infobox island | a = 1}} {{Isle box}}" for number in range(20)},
+    "Odd": "{{=Infobox}}",
+    "Sea": "No infobox. {{Stub}}",
+    "Boat": "#REDIRECT [[Ship 1]]",
+    "Template:Isle box": "#REDIRECT [[Template:Infobox island]]",
+}
+
+
+def build(folder, datasets, shard_mb=64):
+    """Runs a language's steps, and returns its folder of results."""
+    if not (folder / "en.xml").exists():
+        (folder / "mappings").mkdir(parents=True)
+        (folder / "en.xml").write_bytes(dump_xml(PAGES))
+        ontology = {"OntologyClass:Ship": "{{Class}}"}
+        ontology |= {
+            f"OntologyProperty:{name}": "{{DatatypeProperty | rdfs:range = xsd:string}}" for name in ("Motto", "Crew")
+        }
+        (folder / "ontology.xml").write_text(mapped.export(ontology))
+        ship = mapped.template_mapping("Ship", *(mapped.property_mapping(name, name) for name in ("motto", "crew")))
+        (folder / "mappings/Mapping_en.xml").write_text(mapped.export({"Mapping en:Infobox ship": ship}))
+    section = {"languages": "en", "dumps": {"en": f"{folder}/en.xml"}, "datasets": datasets}
+    section |= {"ontology": f"{folder}/ontology.xml", "mappings": f"{folder}/mappings"}
+    config = validate(
+        {"results": f"{folder}/results", "work": f"{folder}/work", "shard_mb": shard_mb, "wikipedia": section}
+    )
+    plan = plan_languages(config)["en"]
+
+    def step(of):
+        return Step(of, Settings(shard_bytes=config.shard_bytes), Path(of.folder, "1of1.json"))
+
+    store, redirects, ontology = map(step, (plan.split, plan.redirects, plan_ontology(config, plan.inputs.ontology)))
+    split_dump(store, "en", plan.order.dumps, None)
+    collect_redirects(redirects, "en", None, [store.manifest])
+    parse_ontology(ontology, section["ontology"])
+    steps = {extractor: step(plan.extract(extractor)) for extractor in plan.extractors}
+    for extractor, each in steps.items():
+        extract(each, plan.order, extractor, [store.manifest], [redirects.manifest], [ontology.manifest])
+    merge(plan.order, [store.manifest], {extractor.name: [each.manifest] for extractor, each in steps.items()})
+    return plan.order.results
+
+
+def tables(folder):
+    return {name: (folder / name).read_text() for name in TABLES if (folder / name).exists()}
+
+
+def test_counts_are_exact_whatever_the_shards(tmp_path):
+    whole, cut = (build(tmp_path / str(size), "instance-types mappingbased-literals", size) for size in (64, 0.001))
+    assert tables(whole) == tables(cut)
+    assert read_counts(cut / "classes.tsv", "class", "instances") == {f"{DBO}Ship": 30}
+    assert read_counts(cut / "properties.tsv", "property", "triples") == {f"{DBO}motto": 30, f"{DBO}crew": 29}
+    assert read_counts(cut / "coverage.tsv", "name", "value") == {
+        "articles": 52,
+        "with_infobox": 51,
+        "with_mapped_infobox": 30,
+    }
+    assert [list(row.values()) for row in read_rows(cut / "infoboxes.tsv")] == [
+        ["Infobox ship", "yes", "30"],
+        ["Infobox island", "no", "20"],
+        ["'=Infobox", "no", "1"],
+    ]
+
+
+def test_tables_follow_the_datasets_when_only_some_are_redone(tmp_path, caplog):
+    both = "instance-types mappingbased-literals"
+    expected = tables(build(tmp_path / "at once", both))
+    assert tables(build(tmp_path, "instance-types")).keys() == set(TABLES[:3])
+    shutil.rmtree(tmp_path / "work")
+    with caplog.at_level("INFO"):
+        assert tables(build(tmp_path, both)) == expected
+    assert "instance-types is up to date" in caplog.text
+    assert tables(build(tmp_path, "mappingbased-literals")) == {"properties.tsv": expected["properties.tsv"]}
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "found"),
+    [
+        ("en", f"{{{{Taxobox{PARAMETERS}}}}}", ["Taxobox"]),
+        ("en", f"Lead.\n== Results ==\n{{{{Football box{PARAMETERS}}}}}\n{{{{infobox song}}}}", ["Infobox song"]),
+        ("en", "{{Quote\n| text = a\nb\nc\nd\ne\nf\n}}{{About|a=1|b=2|c=3|d=4|e=5}}\nf=1\ng=2\nh=3\ni=4\nj=5", []),
+        ("en", "<!-- {{Infobox a}} -->{{Infobox b|module={{Infobox c}}}}", ["Infobox b"]),
+        ("es", "{{Ficha de país}}", ["Ficha de país"]),
+    ],
+)
+def test_what_counts_as_an_infobox(language, text, found):
+    count_infoboxes([article(text, language=language)], counts := Counter())
+    assert [key.removeprefix("unmapped ") for key in counts if " " in key] == found
