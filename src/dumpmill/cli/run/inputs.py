@@ -13,10 +13,10 @@ from dumpmill.compression.chunks import Damage
 from dumpmill.compression.spans import Source, SpanReader, identify, whole
 from dumpmill.errors import BadInput, DumpmillError
 from dumpmill.web.addresses import shown
+from dumpmill.webarchives.reading.volumes import ARCHIVE_NAME
 from dumpmill.wikipedia import sites
 from dumpmill.wikipedia.sources.sets import sets
 
-_ARCHIVE = re.compile(r"\.(?:w?arc(?:\.gz)?|wacz)$", re.IGNORECASE)
 _LIST = re.compile(r"\.paths\b[^/]*$")
 _ENTITIES = re.compile(rb'\[|\{.*"(?:id|entities)"\s*:', re.DOTALL)
 _HEAD_BYTES = 4096
@@ -51,10 +51,10 @@ class Inputs:
         if is_local and not _path(location).exists():
             raise DumpmillError(f"{location}: there is no such file{_hint(location)}.")
         if _path(location).is_dir() if is_local else location.endswith("/"):
-            if is_local and not any(_ARCHIVE.search(path.name) for path in _path(location).rglob("*")):
+            if is_local and not any(ARCHIVE_NAME.search(path.name) for path in _path(location).rglob("*")):
                 raise DumpmillError(f"{location}: this folder holds no web archives; of other dumps, name the files.")
             self._folders.append(location)
-        elif _ARCHIVE.search(shown(location)) or _LIST.search(shown(location)):  # a crawl has too many to open each
+        elif ARCHIVE_NAME.search(shown(location)) or _LIST.search(shown(location)):  # a crawl has too many to open each
             self._archives.append(location)
         else:
             self._add_by_content(location, identify(location))
@@ -75,10 +75,10 @@ class Inputs:
 
     def _language_of(self, source: Source) -> str:
         from dumpmill.wikipedia.dump.opening import open_dump  # lxml is of no use to the other kinds
-        from dumpmill.wikipedia.site import _wikipedia_named
+        from dumpmill.wikipedia.site import wikipedia_of
 
         header = open_dump(source).header
-        if code := _wikipedia_named(header.dbname, header.base, expected=""):
+        if code := wikipedia_of(header):
             return next((name for name in self._languages if sites.resolve(name) == code), code)
         if not header.base and len(self._languages) != 1:
             raise DumpmillError(f"{source.name}: its header does not say which wiki it is; name one with --language.")
@@ -100,10 +100,10 @@ def _name_of_archives(locations: list[str]) -> str:
     """Their common folder's, except for one file that was picked from among others or lies in the current folder."""
     paths = [_path(shown(location).rpartition("://")[2]) for location in locations]
     folder = Path(os.path.commonpath([path.parent for path in paths]))
-    if len(paths) == 1 and _ARCHIVE.search(paths[0].name):
-        alone = folder.is_dir() and sum(bool(_ARCHIVE.search(path.name)) for path in folder.iterdir()) == 1
+    if len(paths) == 1 and ARCHIVE_NAME.search(paths[0].name):
+        alone = folder.is_dir() and sum(bool(ARCHIVE_NAME.search(path.name)) for path in folder.iterdir()) == 1
         if folder == Path.cwd() or not alone:
-            return _ARCHIVE.sub("", paths[0].name)
+            return Path(paths[0].name.removesuffix(".gz")).stem
     return folder.name
 
 
