@@ -13,7 +13,7 @@ from dumpmill.webarchives.detection.sources import RELEASE, download_jar
 _READERS = {
     "FastWARC": """
 from fastwarc.warc import ArchiveIterator, WarcRecordType as Type
-for record in ArchiveIterator(file, Type.response | Type.resource):
+for record in ArchiveIterator(file, Type.response | Type.resource, auto_decode="none"):
     record.reader.read()
 """,
     "warcio": """
