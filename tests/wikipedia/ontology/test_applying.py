@@ -3,6 +3,7 @@ import random
 import pytest
 from pyoxigraph import RdfFormat, parse
 
+from caps import capped
 from dumpmill.wikipedia.article import Article
 from dumpmill.wikipedia.ontology.page import map_page
 from dumpmill.wikipedia.site import wikipedia_site
@@ -256,6 +257,28 @@ def test_readings_tell_where_each_value_stands_and_what_came_of_it():
         ({"a": "9"}, text.index("a=9") + 2, ["Orvale crew 9"]),
         ({"born": "long ago"}, text.index("long"), []),
     ]
+
+
+def test_a_repeated_argument_misplaces_no_other():
+    text = "{{Box\n|a=1\n|b= 2\n|x\n|a=3}}"
+    box = template_mapping("Ship", property_mapping("a", "crew"), property_mapping("b", "crew"))
+    assert [offset for *_, offset in facts({"Box": box}, text).literals] == [text.index("3"), text.index("2")]
+
+
+@pytest.mark.parametrize(
+    "make_text",
+    [
+        lambda: "{{Box}}" * 20_000 + "\n{|\n!port!!crew" + "\n|-\n|a||1" * 20_000,
+        lambda: "{|\n!port!!crew!!" + "crew " * 100_000 + "\n|-\n|a||b||c",
+        lambda: "{|\n!port!!crew\n|-\n" + "|rowspan=999|a\n" * 50_000 + "|-\n|x\n" * 999,
+        lambda: "{{Box|" + "".join(f"a{number}=v{number}|" for number in range(100_000)) + "a0=z}}",
+    ],
+    ids=["rows below templates", "long heading", "wide rows", "repeated argument"],
+)
+def test_a_huge_page_takes_no_quadratic_time(make_text):
+    table = "{{TableMapping|mapToClass=Voyage|keywords=port;crew|header=port;crew&size}}"
+    pages = {"Box": template_mapping("Ship"), "Table": table}
+    capped(lambda: bool(facts(pages, make_text())), seconds=10)
 
 
 @pytest.mark.parametrize("language", ["en", "de", "ja", "tr"])

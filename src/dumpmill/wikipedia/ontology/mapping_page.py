@@ -87,7 +87,7 @@ class MappingPage:
         if not calls:
             raise _Broken("it holds no TemplateMapping")
         mapping = self._template(calls[0].arguments)
-        value = re.sub(r"\[\[(?:[^\]|]*\|)?|\]\]", "", value).lower()
+        value = re.sub(r"\[\[(?:[^\[\]|]*+\|)?|\]\]", "", value).lower()
         return Condition(self._name, operator, parameter, value, mapping._replace(mappings=mapping.mappings + defaults))
 
     def _template(self, arguments: Arguments) -> TemplateMapping:

@@ -1,6 +1,8 @@
 """Finds a page's mapped templates and tables, and decides what each of them describes."""
 
+from bisect import bisect_left
 from functools import lru_cache
+from operator import itemgetter
 
 from dumpmill.rdf.vocabulary import DBO, RDF
 from dumpmill.wikipedia.article import Article
@@ -115,7 +117,8 @@ class _Page:
             if corresponds and link:
                 self._facts.objects.append((subject, link.iri, page, offset))
         self._seen.add(name)
-        self._instances.append((offset, kind, subject))
+        if kind.iri != THING:
+            self._instances.append((offset, kind, subject))
         self._statements.add(subject, mapping, Source(name, template.arguments, offset, template))
 
     def _describes_page(self, name: str, kind: Class, template: Template) -> bool:
@@ -148,8 +151,9 @@ class _Page:
     def _apply_to_row(self, table: TableMapping, cells: dict[str, str], offset: int) -> None:
         """A row is a node of its own, and belongs to what the last mapped template above the table describes."""
         kind, wanted, link, _ = table.row
-        above = [(of, subject) for at, of, subject in self._instances if at < offset and of.iri != THING]
-        owner = above[-1][1] if link and above and (not wanted or wanted.iri in above[-1][0].related) else None
+        count = bisect_left(self._instances, offset, key=itemgetter(0))
+        _, its_class, above = self._instances[count - 1] if count else (0, kind, None)
+        owner = above if link and (not wanted or wanted.iri in its_class.related) else None
         if wanted and not owner:
             return  # the same headings on a page about something else
         subject = self._facts.new_node(owner or self._article.resource, self._values.text(cells[""]))

@@ -63,13 +63,14 @@ def _property(name: str, iri: str, is_object: bool, arguments: Arguments) -> Pro
 
 
 def _class(iri: str, declared: _Declarations, disjoint: frozenset[str]) -> Class:
-    related = [iri]
+    related, seen = [iri], {iri}
     specific: dict[str, list[tuple[str, str]]] = {}
     for current in related:  # grows as it is walked
         name, arguments = declared.get(current, ("", {}))
         for other in _terms(arguments, "owl:equivalentClass") + _terms(arguments, "rdfs:subClassOf"):
-            if other not in related and (other in declared or not other.startswith(f"<{DBO.base}")):
+            if other not in seen and (other in declared or not other.startswith(f"<{DBO.base}")):
                 related.append(other)
+                seen.add(other)
         for predicate, general, unit in _specific_properties(name, arguments):
             specific.setdefault(general, []).append((predicate, unit))
     return Class(declared[iri][0], iri, tuple(dict.fromkeys([*related, THING])), disjoint, specific)

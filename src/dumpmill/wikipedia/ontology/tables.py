@@ -18,6 +18,8 @@ _CELL = re.compile(
 )
 _SPAN = re.compile(r"(row|col)span\s*=\s*[\"']?([0-9]{1,3})")
 _HEAD_LENGTH = 2000
+_HEADING_LENGTH = 200
+_MAX_COLUMNS = 100
 
 
 def mapped_rows(
@@ -29,7 +31,7 @@ def mapped_rows(
         if not (candidates := [mapping for mapping in mappings if _has_keywords(mapping, head)]):
             continue
         rows = _rows(table[1], table.start(1))
-        headings = [values.text(cell).lower() for cell in next(rows, ([], 0))[0]]
+        headings = [values.text(cell)[:_HEADING_LENGTH].lower() for cell in next(rows, ([], 0))[0]]
         fitting = [mapping for mapping in candidates if _has_keywords(mapping, "\n".join(headings))]
         columns = [(mapping, _columns(mapping, headings)) for mapping in fitting]
         for cells, offset in rows if columns else ():
@@ -65,7 +67,7 @@ def _rows(body: str, offset: int) -> Iterator[tuple[list[str], int]]:
     for (_, start), (end, _) in zip([(0, 0), *ends], [*ends, (len(body), 0)], strict=True):
         written = _CELL.findall(_CAPTION.sub("", body[start:end]))[::-1]
         cells: list[str] = []
-        while written or (cells and len(cells) in spanning):
+        while (written or (cells and len(cells) in spanning)) and len(cells) < _MAX_COLUMNS:
             if len(cells) in spanning:
                 cell, left = spanning.pop(len(cells))
             else:

@@ -48,6 +48,15 @@ class Template:
                 arguments[name.strip()] = value.strip()
         return self._arguments
 
+    def value_offsets(self) -> dict[str, int]:
+        """Where in the text each argument's value starts."""
+        offsets, position = {}, 0
+        for match in _ARGUMENT.finditer(self._masked_body()):
+            position += not match[1]
+            name = match[1].strip() if match[1] else str(position)
+            offsets[name] = self.start + 2 + match.end() - len(match[2].lstrip())
+        return offsets
+
     def _masked_body(self) -> str:
         """The text between the braces, with control characters for what must not count inside what it holds."""
         text, position = self.text, self.start + 2
