@@ -1,0 +1,33 @@
+"""`dumpmill page` on a large page store, and the Python interface against the steps that it shares its logic with."""
+
+import sys
+from collections.abc import Iterator
+from itertools import islice
+
+import dumpmill
+from benchmarks.harness import DEMO, Bench, Figure
+from benchmarks.inputs.wikipedia import samples, write_dump
+
+_PAGE = [sys.executable, "-m", "dumpmill.cli", "page", "--configfile", "config.json", "en"]
+_READ = "import dumpmill, sys\nfor page in dumpmill.read_pages(sys.argv[1]): pass"
+_EXTRACT = """import dumpmill, sys
+extractor = dumpmill.load_extractor("en")
+for page in dumpmill.read_pages(sys.argv[1]): extractor.extract(page)"""
+
+
+def figures(bench: Bench) -> Iterator[Figure]:
+    size, kind = bench.size(1000, 100), "" if bench.corpus else "demo-"
+    dump = bench.generated(f"{kind}en-{size}MB.xml.bz2", write_dump, samples(bench.corpus)["en"], size)
+    files = bench.corpus / "dbpedia" if bench.corpus else DEMO
+    wanted = {"languages": ["en"], "dumps": {"en": str(dump)}}
+    section = wanted | {"ontology": str(files / "ontology.xml"), "mappings": str(files / "mappings")}
+    title = max(islice(dumpmill.read_pages(dump, [0]), 1000), key=lambda page: len(page.text)).title
+    with bench.scratch() as folder:
+        run = bench.run("core", bench.snakemake(folder, {"wikipedia": section}, "--cores", "2"), folder)
+        for name, options in {"core": [], "all": ["-d", "all"], "all, explained": ["-d", "all", "--explain"]}.items():
+            usage = bench.run(f"page, {name}", [*_PAGE, title, *options], folder, 3)
+            yield Figure(f"Wall time of a long page from {size} MB, {name}", usage.wall, "s", at_most=1.2)
+    reading = bench.run("read_pages", [sys.executable, "-c", _READ, dump])
+    yield Figure("read_pages: CPU against bzip2 -dc", reading.cpu / bench.yardstick("bzip2", dump).cpu, at_most=1)
+    extracting = bench.run("extract", [sys.executable, "-c", _EXTRACT, dump])
+    yield Figure("read_pages and extract: CPU against a run of the core datasets", extracting.cpu / run.cpu)
