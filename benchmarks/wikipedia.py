@@ -1,89 +1,103 @@
-"""Wikipedia dumps to the `core` datasets and to `all`, as nt.gz, in whole `snakemake` runs."""
+"""Wikipedia dumps to the `core` datasets and to `all`, in whole `snakemake` runs."""
 
 import math
 import os
 import shutil
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from benchmarks.harness import DEMO, Bench, BenchmarkError, Figure, Usage, ratio
+from benchmarks.harness import Bench, Figure, Run, Table, Usage, ratio
 from benchmarks.inputs import link_graph
-from benchmarks.inputs.wikipedia import samples, write_dump
+from benchmarks.inputs.wikipedia import KIND_LANGUAGES, KINDS, write_dump
+from benchmarks.inputs.workloads import Config, wiki_config, wiki_dump, wiki_samples
+from benchmarks.peers.wikipedia import peer_figures
 
 OPTIONS = {
     "dump": "a large .xml.bz2 dump, in place of the generated one",
     "language": "that dump's language, if it is not en",
 }
+_SETS = ("core", "all")
+# Turtle is written with the bytes of nt, and tql with those of nq.
+_FORMATS = (["nt"], ["nq.gz"], ["ttl.gz", "tql.gz"], ["nt.bz2"])
 
 
 @dataclass(frozen=True)
 class Dump:
     path: Path
-    language: str
+    language: str = "en"
     shard_mb: float | None = None
-    section: dict[str, str] = field(default_factory=lambda: {"datasets": "core"})
 
-    def config(self, engine: str = "local") -> dict[str, Any]:
-        wanted = {"languages": [self.language], "dumps": {self.language: str(self.path)}}
+    def config(self, bench: Bench, datasets: str = "core") -> Config:
         shards = {"shard_mb": self.shard_mb} if self.shard_mb else {}
-        return {"engine": engine, "wikipedia": wanted | self.section | {"formats": ["nt.gz"]}} | shards
+        return wiki_config(bench, {self.language: self.path}, datasets) | shards
 
 
-def figures(bench: Bench) -> Iterator[Figure]:
-    small = bench.size(100, 20)
-    large = _large_dump(bench)
-    # Several shards of next to nothing: every job, pool and Spark session starts, and has no work.
-    idle = Dump(bench.generated("en-idle.xml", write_dump, _samples(bench)["en"], 0.5, False), "en", shard_mb=0.1)
-    start_up = _run(bench, idle, repeats=bench.size(3, 1))
+def figures(bench: Bench) -> Iterator[Figure | Table]:
+    megabytes = bench.size(1000, 50)
+    if given := bench.given.get("dump"):
+        large = Dump(Path(given).expanduser().resolve(strict=True), bench.given.get("language", "en"))
+    else:
+        large = Dump(wiki_dump(bench, megabytes), shard_mb=bench.size(None, 10))
 
     yardstick = bench.yardstick("bzip2", large.path)
-    whole = _run(bench, large)
-    work = whole.beyond(start_up)
-    yield Figure(f"CPU against bzip2 -dc, {large.path.name}", whole.cpu / yardstick.cpu, at_most=1.5)
-
-    one_core = _run(bench, large, cores=1).beyond(_run(bench, idle, cores=1, repeats=bench.size(3, 1)))
-    yield Figure("Two cores' speed against one's, start-up aside", ratio(one_core.wall, work.wall), at_least=1.8)
-
-    english = _run(bench, _generate(bench, "en", small))
-    yield Figure("Peak memory of the largest process", whole.peak_mb, "MB", at_most=1000)
-    # A tenth is allowed for what differs between two runs on the same input.
-    yield Figure(f"Peak memory against that on {small} MB", whole.peak_mb / english.peak_mb, at_most=1.1)
-
-    for language in sorted(_samples(bench).keys() - {"en"}):
-        other = _run(bench, _generate(bench, language, small))
-        cost = ratio(other.beyond(start_up).cpu, english.beyond(start_up).cpu)
-        yield Figure(f"CPU per MB of {language} against en, start-up aside", cost, at_most=1.6)
-
-    yield Figure(
-        "Spark's CPU against local, start-up aside", ratio(_on_spark(bench, large, idle), work.cpu), at_most=1.3
-    )
+    core, everything = (bench.journalled(f"{large.path.name}, {name}", large.config(bench, name)) for name in _SETS)
+    yield Figure(f"`core`: CPU against bzip2 -dc, {large.path.name}", core.usage.cpu / yardstick.cpu, at_most=1.5)
+    yield Figure("`core`: the same, start-up aside", _work(core) / yardstick.cpu)
+    yield Figure("`all`: CPU against bzip2 -dc", everything.usage.cpu / yardstick.cpu, at_most=6)
+    yield from peer_figures(bench)
+    yield Figure("`core`: peak memory of the largest process", core.usage.peak_mb, "MB", at_most=1000)
+    yield Figure("`all`: peak memory of the largest process", everything.usage.peak_mb, "MB", at_most=1500)
+    if not given:
+        yield from _ten_times(bench, core, Dump(wiki_dump(bench, megabytes // 10), shard_mb=large.shard_mb))
+    yield from _other_engines(bench, large, core.usage)
     yield from _waiting_times(bench)
-    yield from _all_datasets(bench, idle)
     yield from _large_graph(bench)
+    yield from _other_kinds(bench)
+    yield from _other_formats(bench)
 
 
-def _all_datasets(bench: Bench, idle: Dump) -> Iterator[Figure]:
-    folder = bench.corpus / "dbpedia" if bench.corpus else DEMO
-    section = {"datasets": "all", "ontology": str(folder / "ontology.xml"), "mappings": str(folder / "mappings")}
-    large = _large_dump(bench) if "dump" in bench.given else _generate(bench, "en", bench.size(500, 20))
-    yardstick, whole = bench.yardstick("bzip2", large.path), _run(bench, replace(large, section=section))
-    yield Figure(f"All datasets: CPU against bzip2 -dc, {large.path.name}", whole.cpu / yardstick.cpu, at_most=6)
-    yield Figure("All datasets: peak memory of the largest process", whole.peak_mb, "MB", at_most=1500)
+def _work(run: Run, language: str | None = None) -> float:
+    """The CPU seconds of a run's shards and queries, which leaves start-up aside."""
+    passes = (each for job in run.jobs if language in (None, job.subject) for each in job.passes)
+    return sum(usage.cpu_seconds for each in passes for usage in each.shards or [each.usage])
 
-    start_up = _run(bench, replace(idle, section=section))
-    costs = {
-        language: _run(bench, replace(_generate(bench, language, bench.size(100, 20)), section=section)).beyond(
-            start_up
-        )
-        for language in ("en", "de", "ja")
-        if language in _samples(bench)
-    }
-    for language in sorted(costs.keys() - {"en"}):
-        cost = ratio(costs[language].cpu, costs["en"].cpu)
-        yield Figure(f"All datasets: CPU per MB of {language} against en, start-up aside", cost, at_most=1.5)
+
+def _ten_times(bench: Bench, large: Run, tenth: Dump) -> Iterator[Figure]:
+    small = bench.journalled(tenth.path.name, tenth.config(bench))
+    yield Figure("Ten times the input: CPU, start-up aside", ratio(_work(large), _work(small)), at_most=11)
+    # A tenth is allowed for what differs between two runs on the same input.
+    yield Figure("Ten times the input: peak memory", large.usage.peak_mb / small.usage.peak_mb, at_most=1.1)
+
+
+def _other_engines(bench: Bench, large: Dump, whole: Usage) -> Iterator[Figure]:
+    # Several shards of next to nothing: every job, pool and Spark session starts, and has no work.
+    idle = Dump(bench.generated("en-idle.xml", write_dump, wiki_samples(bench)["en"], 0.5, False), shard_mb=0.1)
+
+    def run(dump: Dump, engine: str, cores: int, repeats: int = 1) -> Usage:
+        title = f"{dump.path.name}, {engine}, --cores {cores}"
+        return bench.workflow(title, dump.config(bench) | {"engine": engine}, cores=cores, repeats=repeats)
+
+    two_cores = whole.beyond(run(idle, "local", 2, bench.size(2, 1)))
+    one_core = run(large, "local", 1).beyond(run(idle, "local", 1, bench.size(2, 1)))
+    yield Figure("Two cores' speed against one's, start-up aside", ratio(one_core.wall, two_cores.wall), at_least=1.8)
+
+    on_spark = math.nan
+    if bench.quick:
+        bench.say("Spark is left out, because its start-up would hide the work on a small input")
+    elif os.environ.get("JAVA_HOME") or shutil.which("java"):
+        on_spark = run(large, "spark", 2).beyond(run(idle, "spark", 2)).cpu
+    else:
+        bench.say("Spark is left out, because there is no Java")
+    yield Figure("Spark's CPU against local, start-up aside", ratio(on_spark, two_cores.cpu), at_most=1.3)
+
+
+def _waiting_times(bench: Bench) -> Iterator[Figure]:
+    config, repeats = Dump(wiki_dump(bench, 5)).config(bench), bench.size(3, 1)
+    yield Figure("Wall time for a 5 MB dump", bench.workflow("5 MB", config).wall, "s", at_most=8)
+    extra = bench.workflow("dry run", config, "--dry-run", repeats=repeats).beyond(bench.empty_dry_run(repeats))
+    yield Figure("A dry run beyond an empty Snakefile's", extra.wall, "s", at_most=1)
 
 
 def _large_graph(bench: Bench) -> Iterator[Figure]:
@@ -97,41 +111,49 @@ def _large_graph(bench: Bench) -> Iterator[Figure]:
     yield Figure(title, usage.peak_mb, "MB", at_most=4000)
 
 
-def _on_spark(bench: Bench, large: Dump, idle: Dump) -> float:
-    if not (os.environ.get("JAVA_HOME") or shutil.which("java")):
-        bench.say("Spark is left out, because there is no Java")
-        return math.nan
-    return _run(bench, large, "spark").beyond(_run(bench, idle, "spark")).cpu
+def _other_kinds(bench: Bench) -> Iterator[Figure | Table]:
+    """Real pages of other languages, and English ones that are made into other kinds."""
+    megabytes, samples = _small_size(bench), wiki_samples(bench)
+    languages = [code for code in samples if code in ("en", "ja") or not bench.quick]
+    dumps = {code: Dump(wiki_dump(bench, megabytes, code), code) for code in languages}
+    for kind in bench.size([kind for kind in KINDS if kind != "mixed"], ["tiny", "cyrillic"]):
+        path = bench.generated(f"{kind}-{megabytes}MB.xml.bz2", write_dump, samples["en"], megabytes, True, kind)
+        dumps[kind] = Dump(path, KIND_LANGUAGES.get(kind, "en"))
+
+    costs = {datasets: _costs(bench, dumps, datasets) for datasets in _SETS}
+    rows = []
+    for name, dump in dumps.items():
+        yardstick = bench.yardstick("bzip2", dump.path).cpu
+        bases = ((costs[datasets], base) for datasets in _SETS for base in (yardstick, costs[datasets]["en"]))
+        rows.append((name, *(f"{ratio(cost[name], base):.2f} ×" for cost, base in bases)))
+    columns = (f"`{datasets}` against {base}" for datasets in _SETS for base in ("bzip2 -dc", "en"))
+    yield Table((f"CPU on {megabytes} MB, start-up aside", *columns), rows)
+    for datasets, goal in zip(_SETS, (1.6, 1.5), strict=True):
+        if others := [(costs[datasets][code] / costs[datasets]["en"], code) for code in languages if code != "en"]:
+            cost, code = max(others)
+            yield Figure(f"`{datasets}`: CPU per MB against en of the slowest language, {code}", cost, at_most=goal)
 
 
-def _waiting_times(bench: Bench) -> Iterator[Figure]:
-    dump = Dump(_generate(bench, "en", 5).path, "en")
-    yield Figure("Wall time for a 5 MB dump", _run(bench, dump).wall, "s", at_most=8)
-    dry_run = bench.workflow("dry run", dump.config(), "--dry-run", repeats=3)
-    extra = dry_run.beyond(bench.empty_dry_run(repeats=3))
-    yield Figure("A dry run beyond an empty Snakefile's", extra.wall, "s", at_most=1)
+def _costs(bench: Bench, dumps: dict[str, Dump], datasets: str) -> dict[str, float]:
+    """Dumps of different languages share a run."""
+    costs: dict[str, float] = {}
+    while names := {dump.language: name for name, dump in dumps.items() if name not in costs}:
+        config = wiki_config(bench, {code: dumps[name].path for code, name in names.items()}, datasets)
+        run = bench.journalled(f"{datasets} of {', '.join(names.values())}", config)
+        costs |= {name: _work(run, code) for code, name in names.items()}
+    return costs
 
 
-def _run(bench: Bench, dump: Dump, engine: str = "local", cores: int = 2, repeats: int = 1) -> Usage:
-    title = f"{dump.path.name}, {dump.section['datasets']}, {engine}, --cores {cores}"
-    return bench.workflow(title, dump.config(engine), cores=cores, repeats=repeats)
+def _other_formats(bench: Bench) -> Iterator[Figure]:
+    config = Dump(wiki_dump(bench, _small_size(bench))).config(bench)
+
+    def cost(formats: list[str]) -> float:
+        return _work(bench.journalled(" and ".join(formats), {"wikipedia": config["wikipedia"] | {"formats": formats}}))
+
+    usual = cost(["nt.gz"])
+    for formats in bench.size(_FORMATS, _FORMATS[1:2]):
+        yield Figure(f"`core` as {' and '.join(formats)}: CPU against nt.gz, start-up aside", cost(formats) / usual)
 
 
-def _large_dump(bench: Bench) -> Dump:
-    if "dump" in bench.given:
-        return Dump(Path(bench.given["dump"]).expanduser().resolve(strict=True), bench.given.get("language", "en"))
-    return _generate(bench, "en", bench.size(1000, 100))
-
-
-def _generate(bench: Bench, language: str, megabytes: int) -> Dump:
-    sources = _samples(bench)[language]
-    kind = "" if bench.corpus else "demo-"
-    path = bench.generated(f"{kind}{language}-{megabytes}MB.xml.bz2", write_dump, sources, megabytes)
-    return Dump(path, language, shard_mb=bench.size(None, 10))
-
-
-def _samples(bench: Bench) -> dict[str, list[Path]]:
-    found = samples(bench.corpus)
-    if "en" not in found:
-        raise BenchmarkError(f"DUMPMILL_CORPUS names {bench.corpus}, which has no wikipedia/dumps/en-*.xml.bz2.")
-    return found
+def _small_size(bench: Bench) -> int:
+    return bench.size(30, 5)

@@ -13,6 +13,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.harness import DEMO
+from dumpmill.compression.bzip2 import files as bzip2
 
 # Samples are mostly long articles and whole dumps mostly stubs and redirects, so short pages are drawn more often.
 _SHORT_BYTES = 1500
@@ -53,10 +54,10 @@ def write_dump(
     if language := KIND_LANGUAGES.get(kind):
         header = b"<mediawiki><siteinfo><dbname>%bwiki</dbname></siteinfo>\n  " % language.encode()
     pages = _copies(KINDS[kind]([page for text in texts for page in _PAGE.findall(text)]))
-    with bz2.open(path, "wb") if compressed else path.open("wb") as file:
-        file.write(header)
-        while file.tell() < megabytes * 1e6:
-            file.write(next(pages) + b"\n  ")
+    with bzip2.open(path, "wb") if compressed else path.open("wb") as file:
+        written = file.write(header)
+        while written < megabytes * 1e6:
+            written += file.write(next(pages) + b"\n  ")
         file.write(b"</mediawiki>\n")
 
 
