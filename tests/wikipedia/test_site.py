@@ -152,6 +152,12 @@ def test_a_dump_of_another_wikipedia_is_refused(dump, place):
         describe_site("de", dump, None)
 
 
+def test_numbers_as_text_and_odd_spaces_in_a_siteinfo_file(save):
+    namespaces = {"3": {"id": "3", "name": " Rede\xa0und_Antwort "}, "14": {"id": 14.0, "name": "Rubrik"}}
+    site = describe_site("de", header("dewiki"), save(answer(namespaces=namespaces)))
+    assert (site.namespaces[3], site.namespace_of("Rubrik:A")) == ("Rede und Antwort", 14)
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
@@ -161,8 +167,10 @@ def test_a_dump_of_another_wikipedia_is_refused(dump, place):
         (gzip.compress(answer())[:-9], "as JSON"),
         (b'{"error": {}}', "no 'query'"),
         (b"[]", "another shape"),
+        (answer(namespaces={"0": {"id": 0, "name": None}}), "another shape"),
+        (b"[" * 100_000, "as JSON"),
     ],
-    ids=["other language", "other wiki", "html", "truncated", "error", "list"],
+    ids=["other language", "other wiki", "html", "truncated", "error", "list", "null", "deep"],
 )
 def test_a_wrong_siteinfo_file_is_refused(save, content, cause):
     with pytest.raises(DumpmillError, match=f"siteinfo.json: .*{cause}"):

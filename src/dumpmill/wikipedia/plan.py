@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 
 from dumpmill import fingerprint, storage
@@ -11,19 +11,15 @@ from dumpmill.config.wikipedia import Override, Wikipedia
 from dumpmill.download.urls import UrlCopy
 from dumpmill.engine import StepPlan
 from dumpmill.errors import DumpmillError
-from dumpmill.wikipedia import languages, sites
+from dumpmill.wikipedia import sites
 from dumpmill.wikipedia.catalogue import DATASETS, SETS, select, with_sources
 from dumpmill.wikipedia.catalogue.model import CUSTOM, EXTRACTORS, POSTPROCESS, Dataset, Extractor
+from dumpmill.wikipedia.keys import FROM_PAGE_PROPS, Keys, ontology_key
 from dumpmill.wikipedia.order import ERRORS, SOURCE, STATISTICS, Order, breakdowns
+from dumpmill.wikipedia.sizes import XML_PER_COMPRESSED_BYTE, expected_xml_bytes
 from dumpmill.wikipedia.sources.inputs import Input, Inputs
 from dumpmill.wikipedia.sources.places import listing_manifest
 from dumpmill.wikipedia.sources.sets import expand_sets, sets
-
-_XML_PER_COMPRESSED_BYTE = 4.5
-_DUMP_BYTES_BY_SET = {"top10": 3e10, "dbpedia": 3e9, "all": 1e8}  # guesses, until the mirror has said
-_FROM_PAGE_PROPS = "wikidata-links"
-# The steps import these for some datasets only.
-_OPTIONAL = tuple(f"dumpmill.wikipedia.{name}" for name in ("catalogue", "custom", "ontology"))
 
 
 class LanguagePlan:
@@ -39,6 +35,7 @@ class LanguagePlan:
             )
         self.code = code
         self._section = section
+        self._keys = Keys(config, section, code, self.inputs)
         self.datasets = select(tuple(override.datasets or section.datasets)) + _own_datasets(section)
         self.formats = tuple(override.formats or section.formats)
         self.slices = override.slices or config.slices
@@ -46,7 +43,7 @@ class LanguagePlan:
         self.extractors = [extractor for extractor in EXTRACTORS if extractor in needed]
         self.postprocesses = POSTPROCESS in needed
         self.mapped = any(each.mapped for dataset in self.datasets for each in with_sources(dataset))
-        self._links_wikidata = any(dataset.name == _FROM_PAGE_PROPS for dataset in self.datasets)
+        self._links_wikidata = any(dataset.name == FROM_PAGE_PROPS for dataset in self.datasets)
         self.downloads_page_props = self._links_wikidata and self.inputs.from_mirrors and code not in section.page_props
         # One job has to see all that comes from the network, to know that it is all of one file.
         self.split_slices = 1 if self.inputs.streams or self.inputs.urls_in_place else self.slices
@@ -85,7 +82,7 @@ class LanguagePlan:
             _absolute(inputs.page_props),
             _absolute(inputs.ontology) if self.mapped else None,
             _absolute(inputs.mappings) if self.mapped else None,
-            {dataset: self._dataset_key(dataset) for dataset in self.datasets},
+            {dataset: self._keys.dataset(dataset) for dataset in self.datasets},
             self.formats,
             Path(self._config.results, "wikipedia", self.code),
             Path(self._config.state, "wikipedia", f"{self.code}.json"),
@@ -99,32 +96,19 @@ class LanguagePlan:
     @cached_property
     def xml_bytes(self) -> float:
         """About how much XML the dump holds."""
-        sizes = [(dump.location, self._guess() if dump.size is None else dump.size) for dump in self.inputs.dumps]
-        return sum(size * _xml_per_byte(name) for name, size in sizes)
+        return expected_xml_bytes(self.code, self.inputs.dumps)
 
     @property
     def download_bytes(self) -> float:
-        return self.xml_bytes / _XML_PER_COMPRESSED_BYTE
+        return self.xml_bytes / XML_PER_COMPRESSED_BYTE
 
     @cached_property
     def split(self) -> StepPlan:
-        return self._step(
-            "split",
-            [dump.stamp for dump in self.inputs.dumps],
-            self.inputs.siteinfo and self.inputs.siteinfo.stamp,
-            self.inputs.streams and fingerprint.of_content(Path(__file__).parent / "dump/streaming.py"),
-            self._config.shard_bytes,
-            self._config.on_error,
-            self._section.as_of,
-            self._section.revisions,
-            fingerprint.of_code("dumpmill.wikipedia.dump.split"),
-            _site_facts(self.code),
-            slices=self.split_slices,
-        )
+        return self._step("split", self._keys.store, slices=self.split_slices)
 
     @cached_property
     def redirects(self) -> StepPlan:
-        return self._step("redirects", self.split.key, fingerprint.of_code("dumpmill.wikipedia.redirects"))
+        return self._step("redirects", self._keys.redirects)
 
     @cached_property
     def revisions(self) -> StepPlan:
@@ -145,36 +129,10 @@ class LanguagePlan:
         code = fingerprint.of_code("dumpmill.wikipedia.merge")
         return self._step("merge", list(self.order.datasets.values()), self.formats, code)
 
-    def _dataset_key(self, dataset: Dataset) -> str:
-        ingredients: list[object] = [self.split.key, dataset.name, dataset.function, dataset.namespaces]
-        ingredients.append(fingerprint.of_code("dumpmill.wikipedia.extract", without=_OPTIONAL))
-        if dataset.extractor == CUSTOM:
-            ingredients += fingerprint.of_input(dataset.function), fingerprint.of_code("dumpmill.wikipedia.custom")
-        else:
-            ingredients.append(fingerprint.of_code(dataset.module))
-        if dataset.sources:
-            ingredients.append(fingerprint.of_code("dumpmill.wikipedia.postprocess.step", without=_OPTIONAL))
-            ingredients += [self._dataset_key(DATASETS[name]) for name in dataset.sources]
-        if dataset.name == _FROM_PAGE_PROPS:
-            ingredients.append(self.inputs.page_props and self.inputs.page_props.stamp)
-        if dataset.mapped:
-            ingredients += _ontology_key(self.inputs.ontology), self.inputs.mappings.stamp
-        if dataset.extractor.knows_templates:
-            ingredients += [self.redirects.key, [*map(fingerprint.of_content, languages.data_files(self.code))]]
-        if dataset.names_other_wikis:
-            ingredients.append(_site_facts(None))
-        if self._config.parts:
-            ingredients.append(self._config.parts)
-        return fingerprint.key(ingredients)
-
     @cached_property
     def _arrivals(self) -> list[str]:
         listing = [listing_manifest(self._config, self.code)] if self.inputs.from_mirrors else []
         return [*listing, *(copy.manifest for copy in self.copies)]
-
-    def _guess(self) -> float:
-        sizes = (size for name, size in _DUMP_BYTES_BY_SET.items() if self.code in sets()[name])
-        return next(sizes, _DUMP_BYTES_BY_SET["top10"])
 
     def _step(self, name: str, *ingredients: object, slices: int = 1) -> StepPlan:
         folder = f"{self._config.work}/wikipedia/{self.code}/{name}"
@@ -194,7 +152,7 @@ def plan_languages(config: Config) -> dict[str, LanguagePlan]:
 
 def plan_ontology(config: Config, ontology: Input) -> StepPlan:
     """Kept with the results: made anew for an added language, it would set off all the others."""
-    return StepPlan("ontology", f"{config.state}/ontology", _ontology_key(ontology))
+    return StepPlan("ontology", f"{config.state}/ontology", ontology_key(ontology))
 
 
 def by_files(plans: dict[str, LanguagePlan]) -> dict[tuple[str, ...], list[str]]:
@@ -221,20 +179,6 @@ def _share_connections(connections: int, plans: list[LanguagePlan]) -> None:
         plan.connections = max(1, connections // jobs)
 
 
-def _xml_per_byte(location: str) -> float:
-    """Revisions repeat each other, so a history packs far better than current pages do."""
-    name = location.rpartition("/")[2]
-    if name.endswith(".xml"):
-        return 1
-    if "history" in name:
-        return 100 if name.endswith(".7z") else 20
-    return _XML_PER_COMPRESSED_BYTE
-
-
-def _ontology_key(ontology: Input) -> str:
-    return fingerprint.key(ontology.stamp, fingerprint.of_code("dumpmill.wikipedia.ontology.step"))
-
-
 def _absolute(given: Input | None) -> str | None:
     return storage.absolute(given.location) if given else None
 
@@ -250,8 +194,3 @@ def _own_datasets(section: Wikipedia) -> tuple[Dataset, ...]:
                 f"In the configuration, wikipedia.extractors.{name} names {location}, which is missing."
             )
     return tuple(Dataset(name, CUSTOM, storage.absolute(file), ()) for name, file in section.extractors.items())
-
-
-@cache
-def _site_facts(code: str | None) -> str:
-    return fingerprint.key([fingerprint.of_content(path) for path in sites.data_files(code)])

@@ -144,7 +144,7 @@ def _assemble(
     code: str, language: str, article_base: str, root: str, built_in: Facts, header: Header, info: Siteinfo
 ) -> Site:
     shared = sites.shared_facts()
-    stated = [*info.facts.names, *header.namespaces.items()]
+    stated = [(number, _spaced(name)) for number, name in (*info.facts.names, *header.namespaces.items())]
     # Where the wiki lists its namespaces, an added one that is not listed did not exist yet.
     listed = {number for number, _ in stated}
     known = [
@@ -189,7 +189,11 @@ def _prefixes(info: Siteinfo) -> tuple[dict[str, str], frozenset[str]]:
 
 
 def _name_key(name: str) -> str:
-    return " ".join(name.replace("_", " ").split()).lower()
+    return _spaced(name).lower()
+
+
+def _spaced(name: str) -> str:
+    return " ".join(name.replace("_", " ").split())
 
 
 def _tag_of(language: str) -> str:

@@ -11,7 +11,7 @@ from dumpmill.wikipedia.site import Site, wikipedia_site
 from dumpmill.wikipedia.wikitext.hidden import decode_entities
 from dumpmill.wikipedia.wikitext.links import PLAIN_TITLE
 
-MEDIA, MAIN, TALK, FILE, TEMPLATE, CATEGORY = -2, 0, 1, 6, 10, 14
+MAIN, TALK, FILE, TEMPLATE, CATEGORY = 0, 1, 6, 10, 14
 
 _CLEAN = re.compile(rf"{PLAIN_TITLE}(?:(?<!mailto):{PLAIN_TITLE})?")
 _DIRECTION_MARKS = re.compile("[\u200e\u200f\u202a-\u202e]")
@@ -66,14 +66,6 @@ class Titles:
         }
         self.article_capitals = self._namespaces[MAIN][1]
         self.linked = lru_cache(maxsize=1 << 15)(self._linked)  # categories, above all, recur
-
-    def resource(self, title: str) -> str:
-        """The IRI of a title that is already in its normal form."""
-        return f"<{self.site.resource_base}{escape_name(title)}>"
-
-    def full_name(self, title: Title) -> str:
-        """A title of this wiki with its namespace, as a dump has it."""
-        return f"{self.site.namespaces[title.namespace]}:{title.name}" if title.namespace else title.name
 
     def parse(self, written: str, namespace: int = MAIN) -> Title | None:
         """None for what no page can be called, and for a link to a section of the same page."""

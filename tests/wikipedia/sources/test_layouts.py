@@ -178,3 +178,10 @@ def test_wiki_names_and_sets():
     assert all(set(codes) <= set(sites.codes()) for codes in sets().values())
     assert expand_sets(["de", "top10", "all"], own={"all"}) == ["de", *(c for c in sets()["top10"] if c != "de"), "all"]
     assert len(sets()["all"]) > 300
+
+
+def test_a_wiki_is_built_once_whatever_it_is_called():
+    assert expand_sets(["all", "be-x-old"]) == [{"be-tarask": "be-x-old"}.get(code, code) for code in sets()["all"]]
+    assert expand_sets(["no", "nb"], own={"nb"}) == ["no", "nb"]
+    with pytest.raises(DumpmillError, match="be-x-old and be-tarask, which are one wiki"):
+        expand_sets(["be-x-old", "be-tarask"])

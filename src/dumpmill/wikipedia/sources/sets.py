@@ -3,14 +3,25 @@
 import tomllib
 from collections.abc import Container, Iterable
 from functools import cache
+from itertools import chain
 from pathlib import Path
 
+from dumpmill.errors import DumpmillError
 from dumpmill.wikipedia import sites
 
 
 def expand_sets(names: Iterable[str], own: Container[str] = ()) -> list[str]:
-    """`own` holds the names that the user has given to wikis."""
-    return list(dict.fromkeys(code for name in names for code in ([name] if name in own else sets().get(name, [name]))))
+    """Each wiki once, under the name that was written for it. `own` holds those that the user has given to dumps."""
+    listed = {name: None if name in own else sets().get(name) for name in names}
+    written: dict[str, str] = {}
+    for name in (name for name, members in listed.items() if not members):
+        earlier = written.setdefault(sites.resolve(name) or name, name)
+        if earlier != name and earlier not in own and name not in own:
+            raise DumpmillError(
+                f"In the configuration, wikipedia.languages has {earlier} and {name}, which are one wiki; keep either."
+            )
+    codes = ([written.get(code, code) for code in members] if members else [name] for name, members in listed.items())
+    return list(dict.fromkeys(chain.from_iterable(codes)))
 
 
 @cache

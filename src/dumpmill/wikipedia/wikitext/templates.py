@@ -4,8 +4,8 @@ import re
 
 from dumpmill.wikipedia.wikitext.links import LABEL
 
-MAX_DEPTH = 40
-"""MediaWiki's default limit. Templates that are nested deeper are not looked at."""
+MAX_DEPTH = 100
+"""Templates that are nested deeper are not looked at, as MediaWiki does not expand them."""
 
 # A whole call that holds no braces, as most do, with its head; else the further braces that open, and the head.
 _OPENING = re.compile(r"\{\{(?:([^|{}]*+)[^{}]*+\}\}|(\{*+)([^|{}]*+))")
