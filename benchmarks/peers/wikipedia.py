@@ -5,7 +5,8 @@ import sys
 from collections.abc import Iterator
 
 from benchmarks.harness import Bench, Figure, ratio
-from benchmarks.inputs.workloads import wiki_dump
+from benchmarks.inputs.wikipedia import write_dump
+from benchmarks.inputs.workloads import wiki_samples
 
 _LOOP = """
 import bz2, sys, mwparserfromhell, mwxml
@@ -20,8 +21,9 @@ def peer_figures(bench: Bench) -> Iterator[Figure]:
     if not importlib.util.find_spec("mwparserfromhell"):
         bench.say("mwparserfromhell is left out, since it is not installed; the extra `bench` has it")
         return
-    dump, command = wiki_dump(bench, 5), [sys.executable, "-c", _LOOP]
+    # Of the newest sample, since mwxml refuses pages of an old schema.
+    dump = bench.generated("newest.xml.bz2", write_dump, wiki_samples(bench)["en"][-1:], bench.size(5, 2))
     start_up = bench.run("the peer's start-up", [sys.executable, "-c", "import mwparserfromhell, mwxml"])
-    usage = bench.run("mwxml and mwparserfromhell", [*command, dump]).beyond(start_up)
+    usage = bench.run("mwxml and mwparserfromhell", [sys.executable, "-c", _LOOP, dump]).beyond(start_up)
     cost = ratio(usage.cpu, bench.yardstick("bzip2", dump).cpu)
     yield Figure("mwxml and mwparserfromhell only parsing, CPU against bzip2 -dc, start-up aside", cost)
