@@ -29,12 +29,13 @@ class view(Generic[T]):
 
     def __init__(self, function: Callable[["Article"], T]) -> None:
         self._function = function
+        self._name = function.__name__
         self.__doc__ = function.__doc__
 
     def __get__(self, article: "Article", owner: object = None) -> T:
         # Unlike cached_property in Python 3.11, this takes no lock.
         value = self._function(article)
-        setattr(article, self._function.__name__, value)
+        setattr(article, self._name, value)
         return value
 
     def __call__(self, article: "Article") -> T:

@@ -3,6 +3,7 @@ import random
 import pyoxigraph
 import pytest
 
+from caps import capped
 from dumpmill.wikipedia.catalogue import DATASETS
 from dumpmill.wikipedia.extract import load
 from dumpmill.wikipedia.redirects import follow
@@ -134,3 +135,15 @@ def test_long_runs_of_unclosed_markup_lose_nothing(unit, size):
     # Quadratic time would be from minutes to hours at these sizes.
     page = article("[[Tessim]] " + unit * (size // len(unit)))
     assert "/Tessim>" in quads(page, FUNCTIONS)
+
+
+@pytest.mark.parametrize(
+    ("dataset", "text", "found"),
+    [
+        ("page-links", "[[a]]" * 400_000, ["A"]),
+        ("article-templates-nested", "{{a|" * 100 + "{{b|" * 300_000 + "}}" * 300_100, ["Template:A"]),
+    ],
+    ids=["dense", "deep"],
+)
+def test_the_largest_page_that_mediawiki_saves_needs_little_memory(dataset, text, found):
+    assert capped(objects, dataset, text, memory_mb=300, seconds=10) == found

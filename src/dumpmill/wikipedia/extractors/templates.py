@@ -1,8 +1,7 @@
 """Which templates a page uses."""
 
-from collections.abc import Callable
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
 
 from dumpmill.wikipedia import sites
 from dumpmill.wikipedia.article import Article, Triple, view
@@ -10,7 +9,8 @@ from dumpmill.wikipedia.wiki import Wiki, per_wiki
 from dumpmill.wikipedia.wikitext.templates import MAX_DEPTH, Template
 
 
-class _Used(NamedTuple):
+@dataclass(slots=True)
+class _Used:
     outermost: list[Triple]
     nested: list[Triple]
 
@@ -27,37 +27,38 @@ def nested_templates(article: Article) -> list[Triple]:
 def _used(article: Article) -> _Used:
     used = _Used([], [])
     if article.templates:
-        _collect(article, article.templates, used.outermost, used.nested, MAX_DEPTH)
+        _collector(article.wiki).collect(article.resource, article.templates, used.outermost, used.nested, MAX_DEPTH)
     return used
 
 
-def _collect(
-    article: Article, templates: list[Template], level: list[Triple], nested: list[Triple], depth: int
-) -> None:
-    predicate = f"<{article.wiki.site.property_base}wikiPageUsesTemplate>"
-    classify = _classifier(article.wiki)
-    for template in templates:
-        resource, kind = classify(template.head)
-        if kind == "text" or (kind == "address" and "//" in template.arguments.get("1", "")):
-            continue
-        if kind != "wrapper":
-            level.append((article.resource, predicate, resource, template.start))
-        if template.children and depth > 1:
-            _collect(article, template.children, level if kind == "wrapper" else nested, nested, depth - 1)
+class _Collector:
+    def __init__(self, wiki: Wiki) -> None:
+        self._wiki = wiki
+        self._predicate = f"<{wiki.site.property_base}wikiPageUsesTemplate>"
+        self._kinds = {name: kind for kind, names in wiki.words("presentational").items() for name in names}
+        self._classified = lru_cache(maxsize=1 << 16)(self._classify)
 
+    def collect(
+        self, page: str, templates: list[Template], level: list[Triple], nested: list[Triple], depth: int
+    ) -> None:
+        predicate, classified = self._predicate, self._classified
+        for template in templates:
+            resource, kind = classified(template.head)
+            if kind == "text" or (kind == "address" and "//" in template.arguments.get("1", "")):
+                continue
+            if kind != "wrapper":
+                level.append((page, predicate, resource, template.start))
+            if template.children and depth > 1:
+                self.collect(page, template.children, level if kind == "wrapper" else nested, nested, depth - 1)
 
-@per_wiki
-def _classifier(wiki: Wiki) -> Callable[[str], tuple[str, str | None]]:
-    """From a call's head to its template's resource, and its kind if it is presentational."""
-    kinds = {name: kind for kind, names in wiki.words("presentational").items() for name in names}
-
-    @lru_cache(maxsize=1 << 16)
-    def classify(head: str) -> tuple[str, str | None]:
-        name = wiki.template_name(head)
+    def _classify(self, head: str) -> tuple[str, str | None]:
+        """The resource of the template that a head calls, and its kind if it is presentational."""
+        name = self._wiki.template_name(head)
         if name is None:
             return "", "wrapper"
         stem, _, code = name.written.partition("-")
         family = f"{stem}-*" if sites.resolve(code) else ""
-        return name.resource, name.find(kinds.get) or kinds.get(family)
+        return name.resource, name.find(self._kinds.get) or self._kinds.get(family)
 
-    return classify
+
+_collector = per_wiki(_Collector)
