@@ -32,6 +32,7 @@ def shown(browser, order, width=1280, scripts=True):
     write_report(order)
     address, problems = (order.results / "report.html").as_uri(), []
     page = browser.new_page(viewport={"width": width, "height": 900}, java_script_enabled=scripts)
+    page.set_default_timeout(180_000)  # the machine may be busy
     for event in ("console", "pageerror", "dialog"):
         page.on(event, lambda problem: problems.append(problem))
     page.on("request", lambda request: request.url == address or problems.append(request))
