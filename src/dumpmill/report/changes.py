@@ -49,6 +49,8 @@ def _other_counts(results: Path, folders: Iterable[Path]) -> Counts:
     for folder in folders:
         if folder == results / WIKIDATA:
             for name, measures in read_subsets(folder).items():
+                if "entities read" in measures:
+                    measures.pop("entities", None)  # the same again
                 counts |= {(f"Wikidata {name}", key): measures[key] for key in _WIKIDATA_MEASURES if key in measures}
         else:
             counts[f"Collection {folder.name}", "records"] = read_counts(folder / STATISTICS, "name", "value")[

@@ -20,8 +20,8 @@ def inputs_section(order: Order) -> Section:
     for folder in order.finished(WEBARCHIVES):
         counts, source = read_counts(folder / STATISTICS, "name", "value"), read_source(folder)
         rows.append(_row(folder.name, {"name": f"the archives ({counts['files']:,})", "size": counts["file_bytes"]}))
-        server = {"name": ", ".join(map(str, source.values()))}
-        rows += [_row(folder.name, registry) for registry in source.get("registries", [server])]
+        detectors = source.get("registries") or [{"name": f"a server of {source['version']}"}]
+        rows += [_row(folder.name, detector) for detector in detectors]
     rows += [_row("Wikidata", source, source.get("date")) for source in map(read_source, order.finished(WIKIDATA))]
     columns = {"For": text, "Input": text, "Date": text, "Size": size, "Checksum": code}
     versions = [f"{name} {each.version}" for name in _PACKAGES for each in [*metadata.distributions(name=name)][:1]]

@@ -109,6 +109,8 @@ def percent(share: float) -> str:
 def growth(share: float) -> str:
     if share == math.inf:
         return "new"
+    if share >= 9:
+        return f"×{share + 1:,.0f}"
     return f"{'+' if share > 0 else '−'}{percent(abs(share))}" if share else "0%"
 
 

@@ -14,6 +14,7 @@ from dumpmill.report.statistics import read_rows, read_subsets
 _DUMP = "(dump)"
 _TOP = 10
 _MOST_CURVES = 8
+_TICKS = [digit * 10**power for power in range(6) for digit in (1, 3)]
 _MEASURES = ("statements", "references", "truthy triples", "full triples")
 
 Histogram = dict[int, int]
@@ -70,7 +71,7 @@ def _skew(measure: str, histograms: Mapping[str, Histogram]) -> Chart:
         )
     counted = measure.partition(" per ")[0]
     layout = {
-        "xaxis": {"type": "log", "minorloglabels": "complete", "title": {"text": counted}},
+        "xaxis": {"type": "log", "tickvals": _TICKS, "title": {"text": counted}},
         "yaxis": {"type": "log", "tickformat": "~p", "title": {"text": "have at least so many"}},
         "showlegend": True,
     }
