@@ -48,10 +48,11 @@ lint: install
 	$(RUN) ruff format --check .
 	$(RUN) snakefmt --check --compact-diff $(WORKFLOW)
 	$(RUN) snakemake --lint --configfile config/demo/config.yaml
+	$(RUN) lint-imports --no-logo --no-cache
 	$(RUN) mypy
 
 fuzz: install
-	$(RUN) python -m pip install --quiet --constraint constraints.txt atheris
+	$(RUN) python -m pip install --quiet atheris
 	$(RUN) PYTHONPATH=tests python -m fuzz $(or $(ONLY),all) $(SECONDS_EACH)
 
 bench: install
