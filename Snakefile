@@ -37,7 +37,7 @@ rule all:
 compare_fingerprints()
 ask_for_whole_cores()
 group_small_languages()
-cancel_abandoned_jobs()
+hold_folders()
 
 
 onstart:

@@ -11,7 +11,7 @@ from typing import Any
 
 from dumpmill import storage
 from dumpmill.config import Config
-from dumpmill.engine import Settings, Step, journal, progress, provenance
+from dumpmill.engine import Settings, Step, journal, progress, provenance, runs
 from dumpmill.engine.base import details
 from dumpmill.engine.outcomes import Failure, Note, NoteHandler, SecretlessFormatter, cause_of
 from dumpmill.engine.tuning import tune_process
@@ -27,6 +27,7 @@ os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"
 def running(job: Any) -> Iterator[Step]:
     """The rule has the params `step` and `settings`, one log, and a manifest as its first output if it writes one."""
     plan, config = job.params.step, job.params.settings
+    runs.join_run(config)
     log_path = Path(job.log[0])
     _open_log(log_path, plan.title, config.log_level)
     note = Note(config.shared_folder, job.log[0])
@@ -34,8 +35,9 @@ def running(job: Any) -> Iterator[Step]:
     progress.watchers.append(note.advance)
     try:
         note.begin(plan.title)
-        # The same job of a killed run may still be at work.
+        # An earlier try may still be at work on a node that Slurm has given up.
         storage.lock(log_path.with_suffix(".lock"))
+        provenance.forget(config, job.output[0])
         gc.freeze()
         tune_process()
         piece = job.wildcards.get("slice", "1of1")
@@ -43,7 +45,7 @@ def running(job: Any) -> Iterator[Step]:
         name = os.path.relpath(log_path, config.local_work)
         with journal.recording(Path(config.results), name, plan.title, piece, step.settings), closing(step.engine):
             yield step
-        provenance.remember(config, job.output[0], job.params.get("fingerprint"))
+        provenance.remember(config, job.output, job.params.get("fingerprint"))
     except Exception as error:
         cause = cause_of(error)
         note.fail(Failure(plan.title, cause))

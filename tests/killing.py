@@ -73,6 +73,7 @@ class Watched:
         os.mkfifo(pipe := project.folder / "changes")
         self._pipe = os.open(pipe, os.O_RDWR)
         paths = [str(CHECKOUT / "tests/kills/watched"), project.environment.get("PYTHONPATH")]
+        self._unwatched = dict(project.environment)
         project.environment |= {"WATCHED_PIPE": str(pipe), "PYTHONPATH": os.pathsep.join(filter(None, paths))}
 
     def start(self):
@@ -110,11 +111,15 @@ class Watched:
         for name in ("results", "work", ".snakemake"):
             shutil.rmtree(self.project.folder / name)
 
-    def close(self):
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
         for process in self._survivors():
             with suppress(psutil.NoSuchProcess):
                 process.kill()
         os.close(self._pipe)
+        self.project.environment = self._unwatched
 
     def _survivors(self):
         sessions, found = {run.pid for run in self._runs}, []
@@ -138,8 +143,8 @@ def kill(victim, run, change):
 
 def campaign(project, kills, seed, victims=("group", "snakemake", "writer"), say=print):
     """Kill and rerun until a run finishes, compare, and start afresh, until there have been so many kills."""
-    chance, watched = random.Random(seed), Watched(project)
-    try:
+    chance = random.Random(seed)
+    with Watched(project) as watched:
         run = watched.start()
         whole = watched.wait(run)
         assert run.returncode == 0, watched.output
@@ -150,15 +155,13 @@ def campaign(project, kills, seed, victims=("group", "snakemake", "writer"), say
             results = watched.results()
             assert [name for name in sorted({*expected, *results}) if expected.get(name) != results.get(name)] == []
             say(f"the same {len(results)} results")
-    finally:
-        watched.close()
 
 
 def _chain(watched, chance, whole, most, victims, say):
     made = 0
     while True:
         # Later moments grow likelier, or a long step might never get to its end.
-        moment, victim = chance.randrange(whole * (made + 3) // 8), chance.choice(victims)
+        moment, victim = chance.randrange(whole * (made + 1) // 6), chance.choice(victims)
         run, killed = watched.start(), None
         for count, change in enumerate(watched.changes(run)):
             if count >= moment and not killed and made < most and run.poll() is None:

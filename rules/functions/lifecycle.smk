@@ -1,24 +1,22 @@
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 from snakemake.persistence import ParamsChange, PersistenceBase
 
-from dumpmill.cli.jobs import jobs_of, run_lock, write_agenda
-from dumpmill.engine import provenance
+from dumpmill.cli.jobs import jobs_of, write_agenda
+from dumpmill.engine import provenance, runs
 from dumpmill.engine.outcomes import UNHEARD, Failure, Note
-from dumpmill.storage import lock
 
-RUN_LOCK = run_lock(settings)
 # Holds the name of a run's Slurm jobs for as long as any of them may be in the queue.
 SLURM_RUN = Path(settings.state, "slurm-run")
 
 
 def compare_fingerprints():
-    """Rerun a job whose fingerprint changed, also where Snakemake has no record of the last run, or an older one."""
+    """Rerun a job whose fingerprint or output changed, also where Snakemake has no record of the last run."""
     params_changed = PersistenceBase.params_changed
 
     def changed(persistence, job, file=None):
         wanted = job.params.get("fingerprint")
-        if wanted and provenance.is_outdated(settings, str(job.output[0]), wanted):
+        if wanted and provenance.is_outdated(settings, list(map(str, job.output)), wanted):
             return ParamsChange(only_new={f"fingerprint {wanted}"}, files={job.output[0]})
         return params_changed(persistence, job, file)
 
@@ -26,18 +24,29 @@ def compare_fingerprints():
     PersistenceBase.has_metadata = lambda persistence, job: True
 
 
+def hold_folders():
+    """From before the plan is made, since a plan holds only while nobody else changes the files."""
+    execute = workflow.execute
+
+    def alone(executor_plugin, **options):
+        with ExitStack() as held:
+            if workflow.is_main_process and not executor_plugin.common_settings.dryrun_exec:
+                with plain_errors():
+                    held.enter_context(runs.holding_folders(settings))
+                    cancel_abandoned_jobs()
+                runs.outwait_earlier_jobs(settings, logger.info)
+                if executor_plugin.common_settings.local_exec:
+                    held.enter_context(runs.leading_jobs(settings))
+            return execute(executor_plugin=executor_plugin, **options)
+
+    workflow.execute = alone
+
+
 def cancel_abandoned_jobs():
-    """The jobs of a killed run would write and delete files under this one, so they end before it makes its plan."""
-    if workflow.is_main_process and not workflow.output_settings.dryrun and SLURM_RUN.exists() and slurm.is_installed():
-        try:
-            held = lock(RUN_LOCK, wait=False)
-        except BlockingIOError:
-            return  # their run is alive
-        with plain_errors():
-            if count := slurm.cancel(SLURM_RUN.read_text()):
-                logger.info(f"Cancelled {count} Slurm jobs of a killed run; the shards that they finished are kept.")
+    if SLURM_RUN.exists() and slurm.is_installed():
+        if count := slurm.cancel(SLURM_RUN.read_text()):
+            logger.info(f"Cancelled {count} Slurm jobs of a killed run; the shards that they finished are kept.")
         SLURM_RUN.unlink()
-        os.close(held)
 
 
 def begin_run():
@@ -47,7 +56,6 @@ def begin_run():
             "This profile sends jobs to Slurm, and there is no sbatch here; "
             "run it on a login node, or use --cores all or --profile profiles/spark."
         )
-    hold_folders()
     write_agenda(settings, jobs_of(workflow.dag))
     note_silent_ends()
     if on_slurm:
@@ -57,17 +65,6 @@ def begin_run():
         shards = f"go to Spark at {settings.spark.master}" if ONLY_DRIVES else "run on each job's own cores"
         engine = "" if ONLY_DRIVES else f", with the {'Spark' if ENGINE == 'spark' else 'local'} engine"
         logger.info(f"Jobs {'go to Slurm' if on_slurm else 'run here'}, and their shards {shards}{engine}.")
-
-
-def hold_folders():
-    """Keep a second run out. Snakemake's own lock would outlive a kill, and this one does not."""
-    for folder, path in ((settings.results, RUN_LOCK), (settings.work, Path(settings.shared_folder, "work.lock"))):
-        try:
-            lock(path, wait=False)
-        except BlockingIOError:
-            sys.exit(
-                f"Another run is writing to {folder}; wait for it to end, or give this one its own results and work."
-            )
 
 
 def note_silent_ends():

@@ -10,6 +10,10 @@ class DumpmillError(Exception):
     """Something that the user has to put right."""
 
 
+class Setback(DumpmillError):
+    """A failure of the machine or the network, which another try may not meet."""
+
+
 class BadInput(DumpmillError):
     """Damage at a known place in an input. `on_error: skip` lists it in errors.tsv instead of stopping."""
 

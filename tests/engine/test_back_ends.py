@@ -3,6 +3,7 @@ import operator
 import os
 import signal
 from functools import partial
+from multiprocessing.connection import Connection
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -78,6 +79,27 @@ def test_an_empty_result_is_still_a_table(engine, tables, tmp_path):
 def test_a_killed_worker_is_one_sentence():
     with pytest.raises(DumpmillError, match="worker process was killed"):
         list(LocalEngine(Settings(threads=2)).map(signal.raise_signal, [signal.SIGKILL] * 2))
+
+
+def die_while_sending(size):
+    def send_half(pipe, message):
+        os.write(pipe.fileno(), message[: size // 2])
+        if len(message) > size:
+            signal.raise_signal(signal.SIGKILL)
+
+    Connection._send = send_half
+    return bytes(size)
+
+
+def test_a_worker_that_is_killed_halfway_through_its_result_hangs_nothing():
+    with pytest.raises(DumpmillError, match="worker process was killed"):
+        list(LocalEngine(Settings(threads=2)).map(die_while_sending, [100_000] * 2))
+
+
+def test_an_error_that_cannot_travel_arrives_as_its_text():
+    code = "raise ValueError('no such page', lambda: 0)"
+    with pytest.raises(RuntimeError, match="no such page"):
+        list(LocalEngine(Settings(threads=2)).map(exec, [code, code]))
 
 
 def test_spark_starts_no_session_for_one_shard():

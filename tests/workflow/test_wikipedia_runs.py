@@ -12,7 +12,6 @@ import time
 import pytest
 from pyoxigraph import RdfFormat, parse
 
-from dumpmill import storage
 from dumpmill.wikipedia.catalogue import CORE
 from projects import CHECKOUT, Project, jobs, unpacked
 from wikis import dump_xml, towns
@@ -166,14 +165,6 @@ def test_bad_dumps_stop_only_their_own_language(tmp_path, serve):
         assert f"split {code}: {tmp_path / dumps[code]}" in output
     assert "no dumps of svwiki" in output and "unexpectedly" not in output
     assert {name.split("/")[0] for name in project.files("wikipedia")} == {"de"}
-
-
-@pytest.mark.parametrize("lock", ["results/.dumpmill/run.lock", "work/run/work.lock"])
-def test_a_second_run_in_the_same_folders_is_refused(tmp_path, lock):
-    project = project_in(tmp_path)
-    held = storage.lock(tmp_path / lock)
-    assert f"Another run is writing to {lock.partition('/')[0]};" in project.run(succeeds=False)
-    os.close(held)
 
 
 @pytest.mark.parametrize(

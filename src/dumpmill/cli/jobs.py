@@ -62,18 +62,5 @@ def read_agenda(config: Config, process: int | None = None) -> list[Job]:
     return [Job(*job) for job in agenda["jobs"]] if process in (None, agenda["process"]) else []
 
 
-def run_lock(config: Config) -> Path:
-    return Path(config.state, "run.lock")
-
-
-def is_running(config: Config) -> bool:
-    try:
-        if run_lock(config).exists():
-            os.close(storage.lock(run_lock(config), wait=False))
-    except BlockingIOError:
-        return True
-    return False
-
-
 def _agenda(config: Config) -> Path:
     return Path(config.shared_folder, "agenda.json")

@@ -21,9 +21,10 @@ def status(
       dumpmill status --details --configfile other.yaml
     """
     # Imported here, so that --help starts quickly.
-    from dumpmill.cli.jobs import is_running, read_agenda
+    from dumpmill.cli.jobs import read_agenda
     from dumpmill.cli.standing import Board
     from dumpmill.cli.summary.overview import print_details, print_overview
+    from dumpmill.engine.runs import is_running
 
     file: Path = configfile or current_file()
     config = demanding(given := read_config(file))

@@ -1,22 +1,19 @@
 """The local back end: a process pool and DuckDB."""
 
-import multiprocessing
+import itertools
 import os
-import signal
 import sys
 import tempfile
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
-from functools import partial
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 from dumpmill import storage
 from dumpmill.engine.base import R, S, Settings, Tables, log_failure
-from dumpmill.errors import DumpmillError
+from dumpmill.engine.pool import Pool, WorkerKilled
 
 # Forked workers inherit the job's imports and tables, but only Linux forks safely.
 START_METHOD = "fork" if sys.platform == "linux" else "spawn"
@@ -25,7 +22,7 @@ START_METHOD = "fork" if sys.platform == "linux" else "spawn"
 class LocalEngine:
     def __init__(self, settings: Settings, start_method: str = START_METHOD) -> None:
         self._settings = settings
-        self._context = multiprocessing.get_context(start_method)
+        self._start_method = start_method
 
     def map(
         self, function: Callable[[S], R], shards: Iterable[S], done: Callable[[int], None] | None = None
@@ -50,22 +47,35 @@ class LocalEngine:
     def _in_pool(
         self, function: Callable[[S], R], shards: Iterable[S], done: Callable[[int], None] | None, size: int, ahead: int
     ) -> Iterator[R]:
-        pool = ProcessPoolExecutor(size, self._context, _start_worker, (function,))
+        remaining = iter(shards)
+        if not (first := list(itertools.islice(remaining, 1))):
+            return
+        pool, threads = Pool(function, size, self._start_method), ThreadPoolExecutor(size)
+        reporting = threading.Lock()
+
+        def run(index: int, shard: S) -> R:
+            try:
+                result = pool.call(shard)
+            except Exception as error:
+                if not isinstance(error, WorkerKilled):  # which every waiting shard gets
+                    log_failure(index, error)
+                raise
+            if done:
+                with reporting:
+                    done(index)
+            return result
+
         pending: deque[Future[R]] = deque()
         try:
-            for index, shard in enumerate(shards):
-                pending.append(pool.submit(_call, shard))
-                pending[-1].add_done_callback(partial(_report, done, index))
+            for index, shard in enumerate(itertools.chain(first, remaining)):
+                pending.append(threads.submit(run, index, shard))
                 if len(pending) > ahead:
                     yield pending.popleft().result()
             while pending:
                 yield pending.popleft().result()
-        except BrokenProcessPool:
-            raise DumpmillError(
-                "A worker process was killed, most likely for lack of memory; finished shards are kept, so run again."
-            ) from None
         finally:
-            pool.shutdown(cancel_futures=True)
+            threads.shutdown(cancel_futures=True)
+            pool.close()
 
     def sql(self, query: str, tables: Tables, output: str) -> list[str]:
         import duckdb
@@ -99,34 +109,3 @@ class LocalEngine:
 
 def _unglobbed(file: str) -> str:
     return "".join(f"[{letter}]" if letter in "[*?" else letter for letter in file)
-
-
-def _report(done: Callable[[int], None] | None, index: int, future: Future[Any]) -> None:
-    if future.cancelled():
-        return
-    if (error := future.exception()) is None:
-        if done:
-            done(index)
-    elif not isinstance(error, BrokenProcessPool):  # which every waiting shard gets
-        log_failure(index, error)
-
-
-_function: Callable[[Any], Any]
-
-
-def _start_worker(function: Callable[[Any], Any]) -> None:
-    global _function
-    _function = function
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
-
-
-def _exit_with_parent() -> None:
-    """The workers of a killed job would otherwise wait for shards forever."""
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
-
-
-def _call(shard: Any) -> Any:
-    return _function(shard)

@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -54,13 +55,24 @@ def _remove(folders: Sequence[str], threads: int) -> None:
 
 def write_manifest(path: Path, key: str, folder: str, records: Sequence[Record], summary: dict[str, Any]) -> None:
     shards = [{"name": record.name, "result": record.result, "usage": record.usage} for record in records]
+    if not storage.is_url(folder):  # the next run may start from another folder
+        folder = os.path.relpath(storage.absolute(folder), path.parent)
     storage.publish_json(path, {"key": key, "folder": folder, "shards": shards, "summary": summary})
+
+
+def withdraw_manifests(folder: Path, key: str) -> None:
+    """Those of a step's other slices would pass for finished if the key came back after its parts were freed."""
+    for path in folder.glob("[0-9]*of*.json"):
+        with suppress(FileNotFoundError):  # slices do this at the same time
+            if json.loads(path.read_bytes())["key"] == key:
+                path.unlink()
 
 
 def read_manifests(paths: Sequence[Path]) -> Manifest:
     """Join the manifests of a step's slices, given in order, into one with the shards in their first order."""
     slices = [json.loads(path.read_bytes()) for path in paths]
-    folder = storage.absolute(slices[0]["folder"])
+    if not storage.is_url(folder := slices[0]["folder"]):
+        folder = os.path.normpath(paths[0].parent.absolute() / folder)
     count = sum(len(piece["shards"]) for piece in slices)
     shards = (slices[index % len(slices)]["shards"][index // len(slices)] for index in range(count))
     records = [Record(prefix=f"{folder}/{shard['name']}", **shard) for shard in shards]

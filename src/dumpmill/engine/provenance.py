@@ -1,24 +1,45 @@
-"""The fingerprint that each job's output was made with, kept in the folder that holds the output.
+"""The fingerprint that each job's outputs were made with, and their sizes, kept in the folder that holds them.
 
 Snakemake keeps its own under the current folder, where a fresh clone or a second one does not find it.
 """
 
+import json
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from dumpmill import fingerprint, storage
 from dumpmill.config import Config
 
 
-def remember(config: Config, output: str, made_with: object) -> None:
-    with storage.publish(_record(config, output)) as draft:
-        draft.write_text(fingerprint.key(made_with))
+def remember(config: Config, outputs: Sequence[str], made_with: object) -> None:
+    record = {"fingerprint": fingerprint.key(made_with), "sizes": _sizes(outputs)}
+    storage.publish_json(_record(config, outputs[0]), record)
 
 
-def is_outdated(config: Config, output: str, wanted: object) -> bool:
-    """Whether the output exists, and is not known to have this fingerprint."""
-    record = _record(config, output)
-    return Path(output).exists() and not (record.exists() and record.read_text() == fingerprint.key(wanted))
+def forget(config: Config, output: str) -> None:
+    """Have the job of this first output run again."""
+    _record(config, output).unlink(missing_ok=True)
+
+
+def is_outdated(config: Config, outputs: Sequence[str], wanted: object) -> bool:
+    """Whether there are outputs, and they are not known to be as a job with this fingerprint left them."""
+    if not (sizes := _sizes(outputs)):
+        return False
+    try:
+        record = json.loads(_record(config, outputs[0]).read_bytes())
+    except (FileNotFoundError, ValueError):
+        return True
+    return record["fingerprint"] != fingerprint.key(wanted) or not sizes.items() <= record["sizes"].items()
+
+
+def _sizes(outputs: Sequence[str]) -> dict[str, int]:
+    """Of those that exist. A folder's leaves out what file managers and Snakemake hide in it."""
+    sizes = {}
+    for path in filter(Path.exists, map(Path, outputs)):
+        files = path.glob("[!.]*") if path.is_dir() else [path]
+        sizes[os.path.relpath(path, outputs[0])] = sum(file.stat().st_size for file in files)
+    return sizes
 
 
 def _record(config: Config, output: str) -> Path:
@@ -26,4 +47,4 @@ def _record(config: Config, output: str) -> Path:
     roots = {config.results: config.state, config.local_work: config.shared_folder}
     names = {root: os.path.relpath(output, root) for root in roots}
     root = min(roots, key=lambda root: (names[root].startswith(".."), len(names[root])))
-    return Path(roots[root], "made", fingerprint.key(names[root]))
+    return Path(roots[root], "made", f"{fingerprint.key(names[root])}.json")

@@ -13,7 +13,7 @@ from typing import Any, Protocol, TypeVar
 from dumpmill import storage
 from dumpmill.engine.base import Settings, Tables, open_engine
 from dumpmill.engine.journal import timed_pass
-from dumpmill.engine.manifest import Record, write_manifest
+from dumpmill.engine.manifest import Record, withdraw_manifests, write_manifest
 from dumpmill.engine.progress import Progress, megabytes
 from dumpmill.engine.records import Records
 from dumpmill.engine.tuning import tune_process
@@ -66,6 +66,7 @@ class Step:
         shards = shards[self.slice_index :: self.plan.slices]
         records = self._finished(shards, basis)
         missing = [shard for shard in shards if shard.name not in records]
+        self.records.forget(shard.name for shard in missing)  # one of another basis would outlive its parts
         if records:
             log.info("%d of %d shards were finished before", len(records), len(shards))
         size = sum(shard.size for shard in missing)
@@ -93,6 +94,7 @@ class Step:
         """Once the inputs have opened, and before the work, so that the disk never holds two generations."""
         for key in storage.names_in(f"{self.plan.folder}/parts"):
             if key != self.plan.key:
+                withdraw_manifests(self.manifest.parent, key)
                 Records(f"{self.plan.folder}/parts/{key}").remove_with_parts()
 
     def _finished(self, shards: Sequence[Shard], basis: str) -> dict[str, Record]:

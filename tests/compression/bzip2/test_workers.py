@@ -18,7 +18,7 @@ class WatchedEngine(LocalEngine):
             yield result
 
 
-def test_forked_workers_send_no_message_that_a_kill_could_cut_in_two():
+def test_forked_workers_send_no_bulk_through_their_pipes():
     engine, lengths = WatchedEngine(Settings(threads=2), "fork"), range(1_000_000, 1_000_040)
     assert [len(result) for result in map_in_groups(engine, bytes, lengths, 4)] == list(lengths)
     assert 0 < engine.longest_message < select.PIPE_BUF

@@ -3,7 +3,6 @@
 import mmap
 import pickle
 from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import BrokenExecutor
 from functools import partial
 from itertools import chain, islice
 from types import SimpleNamespace
@@ -14,7 +13,7 @@ from isal import isal_zlib
 from dumpmill.cores import available_cores
 from dumpmill.engine import Engine
 from dumpmill.engine.local import LocalEngine
-from dumpmill.errors import DumpmillError
+from dumpmill.engine.pool import WorkerKilled
 
 S = TypeVar("S")
 R = TypeVar("R")
@@ -56,16 +55,14 @@ def map_in_groups(engine: Engine, function: Callable[[S], R], items: Iterable[S]
     try:
         for shelf, receipt in engine.map(partial(_run, function, shelves), tasks):
             yield from shelves.take(shelf, receipt)
-    except DumpmillError as error:
-        if isinstance(error.__context__, BrokenExecutor):  # the engine promises kept shards, and bzip2 has none
-            raise ChildProcessError("A worker process was killed, most likely for lack of memory.") from None
-        raise
+    except WorkerKilled:  # which promises kept shards, and bzip2 has none
+        raise ChildProcessError("A worker process was killed, most likely for lack of memory.") from None
 
 
 class _Shelves:
     """Memory in which forked workers leave their results. Other workers return them as usual.
 
-    A pipe would cost as much as decoding, and a pool hangs if a worker is killed in the middle of a long message.
+    A pipe would cost as much as decoding.
     """
 
     _memory: mmap.mmap | None = None

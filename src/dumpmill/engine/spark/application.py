@@ -95,7 +95,8 @@ class Application:
 
 
 def _properties(settings: Settings, scratch: Path) -> dict[str, str]:
-    given = dict(settings.spark_conf)
+    # Two tries of a task at once would write the same parts, and the loser is killed halfway.
+    given = {**settings.spark_conf, "spark.speculation": "false"}
     python = f"python3.{sys.version_info.minor}" if settings.ship_environment else sys.executable
     ours = _EVERYWHERE | {"spark.pyspark.python": os.environ.get("PYSPARK_PYTHON") or python}
     master = settings.spark_master

@@ -91,7 +91,7 @@ def trusting_listing(config: Config, code: str) -> Iterator[None]:
         yield
     except Unavailable as error:
         if error.differs:
-            provenance.remember(config, places.listing_manifest(config, code), "doubted")
+            provenance.forget(config, places.listing_manifest(config, code))
         raise
 
 

@@ -1,0 +1,88 @@
+"""One run at a time in `results` and in `work`, and no job of an earlier run beside it.
+
+All of this is `flock`, which ends with its process. Snakemake's own lock would outlive a kill.
+"""
+
+import os
+import threading
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from dumpmill import storage
+from dumpmill.config import Config
+from dumpmill.errors import DumpmillError
+
+# Names a file that is locked for as long as the job's run lives.
+_LIFELINE = "DUMPMILL_LIFELINE"
+
+
+@contextmanager
+def holding_folders(config: Config) -> Iterator[None]:
+    with ExitStack() as held:
+        for name, folder in ((config.results, config.state), (config.work, config.shared_folder)):
+            try:
+                held.callback(os.close, storage.lock(Path(folder, "run.lock"), wait=False))
+            except BlockingIOError:
+                raise DumpmillError(
+                    f"Another run is writing to {name}; wait for it to end, or give this one its own results and work."
+                ) from None
+        yield
+
+
+def is_running(config: Config) -> bool:
+    return _is_held(Path(config.state, "run.lock"))
+
+
+def outwait_earlier_jobs(config: Config, say: Callable[[str], None]) -> None:
+    """Those of a killed run would write and delete files under this one."""
+    for path in _job_locks(config):
+        if _is_held(path):
+            say("Waiting for the jobs of a killed run to end.")
+        os.close(storage.lock(path))
+
+
+@contextmanager
+def leading_jobs(config: Config) -> Iterator[None]:
+    """Jobs that start on this machine meanwhile end when this process does."""
+    folder = Path(config.shared_folder, "lifelines").absolute()
+    storage.remove(str(folder))
+    held = storage.lock(path := folder / uuid.uuid4().hex)
+    os.environ[_LIFELINE] = str(path)
+    try:
+        yield
+    finally:
+        del os.environ[_LIFELINE]
+        os.close(held)
+
+
+def join_run(config: Config) -> None:
+    """For a job, before it changes anything. In this order, a later run either waits for it or never meets it."""
+    for path in _job_locks(config):
+        storage.lock(path, shared=True)
+    if lifeline := os.environ.get(_LIFELINE):
+        try:
+            storage.lock(Path(lifeline), wait=False, shared=True)
+        except BlockingIOError:
+            threading.Thread(target=_exit_with_run, args=[Path(lifeline)], daemon=True).start()
+        else:
+            os._exit(1)
+
+
+def _exit_with_run(lifeline: Path) -> None:
+    storage.lock(lifeline, shared=True)
+    os._exit(1)
+
+
+def _job_locks(config: Config) -> list[Path]:
+    return [Path(folder, "jobs.lock") for folder in (config.state, config.shared_folder)]
+
+
+def _is_held(path: Path) -> bool:
+    try:
+        if path.exists():
+            os.close(storage.lock(path, wait=False))
+    except BlockingIOError:
+        return True
+    return False
