@@ -14,6 +14,7 @@ if not workflow.config_settings.configfiles and folder_file():
 include: "rules/common.smk"
 include: "rules/functions/resources.smk"
 include: "rules/functions/batches.smk"
+include: "rules/functions/scheduling.smk"
 include: "rules/functions/lifecycle.smk"
 include: "rules/wikipedia.smk"
 include: "rules/webarchives.smk"

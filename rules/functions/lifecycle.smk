@@ -58,9 +58,12 @@ def begin_run():
         )
     write_agenda(settings, jobs_of(workflow.dag))
     note_silent_ends()
+    wake_only_when_throttled()
     if on_slurm:
         SLURM_RUN.write_text(workflow.scheduler._executor.run_uuid)
+        retry_only_setbacks()
         batch_small_languages()
+        poll_before_slurm_forgets()
     if on_slurm or ENGINE == "spark":
         shards = f"go to Spark at {settings.spark.master}" if ONLY_DRIVES else "run on each job's own cores"
         engine = "" if ONLY_DRIVES else f", with the {'Spark' if ENGINE == 'spark' else 'local'} engine"

@@ -11,6 +11,9 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO, cast
 
+# s3fs would fetch 50 MB at each seek, which is several shards of a dump.
+_READ_AHEAD_BYTES = 1 << 22
+
 
 def is_url(location: str) -> bool:
     return "://" in location
@@ -30,7 +33,8 @@ def filesystem(location: str) -> tuple[Any, str]:
     import fsspec  # slow to import, and `dumpmill bzip2` has no use for it
 
     if is_url(location):
-        return cast("tuple[Any, str]", fsspec.core.url_to_fs(location))
+        # A remembered listing would hide what workers have written since, and give a file another `ukey`.
+        return cast("tuple[Any, str]", fsspec.core.url_to_fs(location, use_listings_cache=False))
     return fsspec.filesystem("file", auto_mkdir=True), absolute(location)
 
 
@@ -40,7 +44,7 @@ def open_read(location: str) -> BinaryIO:
 
         return io.BufferedReader(UrlReader(location), 1 << 16)
     system, path = filesystem(location)
-    return cast("BinaryIO", system.open(path, "rb"))
+    return cast("BinaryIO", system.open(path, "rb", block_size=_READ_AHEAD_BYTES))
 
 
 def open_write(location: str) -> BinaryIO:
@@ -76,7 +80,6 @@ def pinned(location: str) -> str:
 def names_in(folder: str) -> list[str]:
     """The names of a folder's entries, sorted; none if there is no such folder."""
     system, path = filesystem(folder)
-    system.invalidate_cache(path)
     try:
         return sorted(entry.rstrip("/").rpartition("/")[2] for entry in system.ls(path, detail=False))
     except FileNotFoundError:

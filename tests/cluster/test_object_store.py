@@ -4,13 +4,14 @@ import bz2
 import json
 import os
 from contextlib import closing
+from functools import partial
 
 import psutil
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from dumpmill import storage
+from dumpmill import fingerprint, storage
 from dumpmill.engine import Settings, open_engine
 from dumpmill.engine.rows import read_rows
 from projects import Project
@@ -39,6 +40,23 @@ def check_both_verbs(engine, folder):
 
 def test_the_local_engine(bucket):
     check_both_verbs(open_engine(Settings(threads=2)), f"{bucket}/local")
+
+
+def test_a_listing_neither_hides_later_files_nor_changes_a_fingerprint(bucket):
+    first, later = write_table(f"{bucket}/listed/1.parquet", id=[1]), f"{bucket}/listed/2.parquet"
+    stamp = fingerprint.of_input(first)
+    assert storage.names_in(f"{bucket}/listed") == ["1.parquet"]
+    assert fingerprint.of_input(first) == stamp
+    list(open_engine(Settings(threads=2)).map(partial(write_table, id=[2]), [later, f"{later}.copy"]))
+    assert storage.read_bytes(later).startswith(b"PAR1")
+
+
+def test_a_probe_fetches_little(bucket):
+    with storage.open_write(f"{bucket}/large") as file:
+        file.write(bytes(20_000_000))
+    with storage.open_read(f"{bucket}/large") as file:
+        file.read(10)
+        assert 0 < file.cache.total_requested_bytes < 5_000_000
 
 
 def test_spark_workers_get_the_keys_and_no_command_line_or_log_does(spark_cluster, bucket, tmp_path):

@@ -8,6 +8,7 @@ import pytest
 
 from benchmarks.harness.usage import killed_at_the_end
 from dumpmill import storage
+from dumpmill.engine.slurm import largest_node
 from mirrors import Mirror, classic_run
 from projects import CHECKOUT, Project
 from servers import wait_until
@@ -97,6 +98,12 @@ def test_slices_survive_a_cancellation_a_time_limit_and_a_killed_snakemake(tmp_p
     assert len([job for job in jobs if "small" in job["comment"] and job["state"] == "COMPLETED"]) == 1
 
 
+def test_a_user_s_defaults_hide_no_partition(slurm, monkeypatch):
+    for name, value in (slurm.environment | {"SINFO_PARTITION": "other"}).items():
+        monkeypatch.setenv(name, value)
+    assert largest_node("main") == (CORES, MEMORY_MB, 240)
+
+
 def test_spark_survives_a_killed_worker_and_a_bad_dump_stops_nobody_else(tmp_path, mirror, slurm, spark_cluster, local):
     project = three_languages(tmp_path, mirror, slurm)
     project.config["spark"] = {"conf": spark_cluster.config["conf"]}
@@ -104,7 +111,7 @@ def test_spark_survives_a_killed_worker_and_a_bad_dump_stops_nobody_else(tmp_pat
     project.config["wikipedia"]["dumps"]["it"] = "it.xml"
     (tmp_path / "it.xml").write_text("Not a dump.\n")
     master = f"spark={{master: '{spark_cluster.url}'}}"
-    with started(project, *PROFILE, "--retries", "1", "--config", master) as run:
+    with started(project, *PROFILE, "--config", master) as run:
         wait_until(lambda: any(project.work.glob("wikipedia/en/split/parts/*/records/*")) or run.poll() is not None)
         spark_cluster.kill_worker()
         assert run.wait(600) == 1
@@ -115,7 +122,7 @@ def test_spark_survives_a_killed_worker_and_a_bad_dump_stops_nobody_else(tmp_pat
     heading, cause, log, advice = output_of(project).splitlines()[-4:]
     assert heading == "1 job failed:" and cause.startswith(f"  split it: {tmp_path}/it.xml")
     assert log == "    Log: work/logs/wikipedia/it/split.1of1.log" and "same command again" in advice
-    # The three small ones went as one submission, and after its failure one by one, each with its own retry.
+    # The three small ones went as one submission, and after its failure one by one. A bad dump gets no retry.
     batch, *single = (job["state"] for job in slurm.jobs(tmp_path) if "small" in job["comment"])
-    assert batch == "FAILED" and sorted(single) == ["COMPLETED", "COMPLETED", "FAILED", "FAILED"]
+    assert batch == "FAILED" and sorted(single) == ["COMPLETED", "COMPLETED", "FAILED"]
     assert {job["cores"] for job in slurm.jobs(tmp_path) if "_en" in job["comment"]} == {"1"}

@@ -81,6 +81,12 @@ def test_a_killed_worker_is_one_sentence():
         list(LocalEngine(Settings(threads=2)).map(signal.raise_signal, [signal.SIGKILL] * 2))
 
 
+@pytest.mark.parametrize("engine", ["spark"], indirect=True)
+def test_spark_tries_the_task_of_a_killed_worker_again(engine, tmp_path):
+    code = f"import os\nif not os.path.exists(path := '{tmp_path}/died'): os.mkdir(path); os.kill(os.getpid(), 9)"
+    assert list(engine.map(exec, ["pass", code])) == [None, None] and (tmp_path / "died").exists()
+
+
 def die_while_sending(size):
     def send_half(pipe, message):
         os.write(pipe.fileno(), message[: size // 2])

@@ -55,6 +55,21 @@ def test_shards_of_another_basis_are_done_again(make_step):
     assert work.seen == list("abcde")
 
 
+def test_a_record_does_not_outlive_a_failed_try_on_another_basis(make_step):
+    make_step().run(Work(), PIECES, "first")
+    with pytest.raises(DumpmillError):
+        make_step().run(Work(fails_at="a"), PIECES, "second")
+    make_step().run(work := Work(), PIECES, "first")
+    assert "a" in work.seen
+
+
+def test_no_slice_keeps_its_manifest_when_its_parts_are_freed(make_step):
+    old = make_step(key="old", slice_index=1, slices=2)
+    old.finish(old.run(Work(), PIECES))
+    make_step(key="new", slices=2).run(Work(), PIECES)
+    assert not old.manifest.exists()
+
+
 def test_a_new_key_redoes_everything_and_frees_the_old_parts(make_step):
     old = make_step(key="old")
     old.run(Work(), PIECES)

@@ -8,13 +8,13 @@ from typing import BinaryIO
 
 from dumpmill import storage
 from dumpmill.download.pieces import Pieces
-from dumpmill.errors import DumpmillError
+from dumpmill.errors import Setback
 from dumpmill.web.seekable import SeekableReader
 
 STRIDE_BYTES = 1 << 22  # how often a reader says where it is
 
 
-class Stopped(DumpmillError):
+class Stopped(Setback):
     """The bytes will not come. Whoever feeds the spool knows why."""
 
 

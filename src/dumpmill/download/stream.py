@@ -24,12 +24,12 @@ from dumpmill.download.site import DumpSite
 from dumpmill.download.spool import STRIDE_BYTES, Spool, Stopped
 from dumpmill.download.transfer import Transfer
 from dumpmill.engine.local import START_METHOD
-from dumpmill.errors import DumpmillError
+from dumpmill.errors import Setback
 
 _UNHASHED_BYTES = 1 << 28  # held in memory while an earlier piece is late
 
 
-class WrongBytes(DumpmillError):
+class WrongBytes(Setback):
     """Whatever was made from the file that this names has to go."""
 
 
@@ -64,9 +64,7 @@ def feeding(site: DumpSite, feeds: Sequence[Feed], needed_from: Callable[[], int
     process = context.Process(target=feeder.run, args=[feeds, sender], daemon=True)  # type: ignore[attr-defined]
     process.start()
     sender.close()
-    outcome: list[Exception | None] = [
-        DumpmillError("The download was killed; finished shards are kept, so run again.")
-    ]
+    outcome: list[Exception | None] = [Setback("The download was killed; finished shards are kept, so run again.")]
 
     def watch() -> None:
         with receiver, suppress(EOFError):

@@ -10,7 +10,7 @@ from typing import Self
 
 from dumpmill.download.mirrors import Copies, Mirror
 from dumpmill.download.pieces import Pieces
-from dumpmill.errors import DumpmillError
+from dumpmill.errors import Setback
 from dumpmill.web.client import Connection
 from dumpmill.web.failures import Changed, Missing, NetworkError
 
@@ -173,7 +173,7 @@ class Transfer:
                 self._changed.notify_all()
 
 
-class Unavailable(DumpmillError):
+class Unavailable(Setback):
     """No mirror delivers a file."""
 
     missing = False

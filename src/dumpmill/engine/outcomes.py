@@ -33,6 +33,8 @@ class Outcome(NamedTuple):
     """How far a running job is, or why it failed."""
     share: float = 0
     warnings: Sequence[str] = ()
+    final: bool = False
+    """Whether another try would fail alike."""
 
 
 class Note:
@@ -55,8 +57,8 @@ class Note:
         if len(self._said.warnings) < _MOST_WARNINGS:
             self._say(warnings=[*self._said.warnings, without_secrets(sentence)])
 
-    def fail(self, failure: Failure) -> None:
-        self._say(title=failure.title, state="failed", detail=failure.cause)
+    def fail(self, failure: Failure, final: bool = False) -> None:
+        self._say(title=failure.title, state="failed", detail=failure.cause, final=final)
 
     def succeed(self) -> None:
         self._say(state="done", share=1, detail="")

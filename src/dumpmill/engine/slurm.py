@@ -1,6 +1,7 @@
 """What a run has to know of Slurm besides submitting jobs, which Snakemake does."""
 
 import math
+import os
 import shutil
 import subprocess
 import time
@@ -24,7 +25,7 @@ def is_installed() -> bool:
 
 
 def largest_node(partition: str | None) -> Node:
-    return read_largest_node(_ask("sinfo", "--noheader", "--exact", "--format=%P %c %m %l"), partition)
+    return read_largest_node(_ask("sinfo", "--all", "--noheader", "--exact", "--format=%P %c %m %l"), partition)
 
 
 def read_largest_node(listing: str, partition: str | None) -> Node:
@@ -40,7 +41,7 @@ def read_largest_node(listing: str, partition: str | None) -> Node:
 
 def cancel(name: str) -> int:
     """End this user's jobs of that name, and return how many there were once all are gone."""
-    listing = ("squeue", "--me", "--noheader", "--format=%i", f"--name={name}")
+    listing = ("squeue", "--all", "--me", "--noheader", "--format=%i", f"--name={name}")
     jobs = _ask(*listing).split()
     if jobs:
         _ask("scancel", "--quiet", *jobs)
@@ -61,7 +62,9 @@ def _minutes(limit: str) -> float:
 
 
 def _ask(*command: str) -> str:
-    answer = subprocess.run(command, capture_output=True, text=True)
+    # A user's defaults for these commands would filter the answer, or have scancel ask before each job.
+    variables = {name: value for name, value in os.environ.items() if not name.startswith(f"{command[0].upper()}_")}
+    answer = subprocess.run(command, capture_output=True, text=True, env=variables)
     if answer.returncode:
         said = answer.stderr.strip().rpartition("\n")[2]
         raise DumpmillError(f"Slurm does not answer; {command[0]} said: {said}.")

@@ -14,6 +14,8 @@ TRIES_PER_SILENCE = 3  # what a timeout counts for
 LONGEST_WAIT = 900
 LONGEST_HASTY_WAIT = 60
 
+_PASSING = (408, 429, 500, 502, 503, 504, *range(520, 525))  # the last are a CDN's, for an origin that fails it
+
 SILENT = "the server has stopped answering"
 
 
@@ -52,7 +54,7 @@ def refusal(url: str, status: int, retry_after: str) -> NetworkError:
         return Missing(url, cause)
     if status == 403:
         return Forbidden(url, cause)
-    if status not in (408, 429, 500, 502, 503, 504):
+    if status not in _PASSING:
         return NetworkError(url, cause)
     error = Passing(url, cause)
     error.retry_after = _seconds(retry_after)

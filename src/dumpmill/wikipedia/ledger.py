@@ -48,8 +48,11 @@ def outdated(order: Order, datasets: Iterable[Dataset]) -> list[Dataset]:
 
 def kept_counts(order: Order, dataset: Dataset) -> dict[str, int] | None:
     folder = order.kept / order.datasets[dataset]
-    if all((folder / name).exists() for name in (*order.files(dataset), "counts.json")):
-        return dict(json.loads((folder / "counts.json").read_bytes()))
+    with suppress(FileNotFoundError):
+        entry: Entry = json.loads((folder / "entry.json").read_bytes())
+        # A link shares whatever has been done to the published file since.
+        if all((folder / name).stat().st_size == entry["sizes"].get(name) for name in order.files(dataset)):
+            return entry["counts"]
     return None
 
 
@@ -81,10 +84,10 @@ def _keep(order: Order, dataset: Dataset, entry: Entry | None) -> bool:
             for name in order.files(dataset):
                 if (order.results / name).stat().st_size != entry["sizes"].get(name):
                     return False
-                with suppress(FileExistsError):
-                    os.link(order.results / name, folder / name)
+                (folder / name).unlink(missing_ok=True)
+                os.link(order.results / name, folder / name)
         except OSError:
             return False  # deleted, or on a file system without links
-        storage.publish_json(folder / "counts.json", entry["counts"])
+        storage.publish_json(folder / "entry.json", entry)
         log.info("%s is up to date", dataset.name)
     return True

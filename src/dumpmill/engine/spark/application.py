@@ -20,17 +20,18 @@ from dumpmill.engine.base import Settings, details
 from dumpmill.engine.spark import shipping
 from dumpmill.engine.spark.executors import Executors
 from dumpmill.engine.spark.failures import explain
-from dumpmill.errors import DumpmillError
+from dumpmill.engine.spark.installation import has_site_defaults
+from dumpmill.errors import Setback
 
 log = logging.getLogger(__name__)
 
-_QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+_TRIES = 4
+# The driver only hands out tasks, and a JVM with these options starts in half the time.
+_QUICK_JVM = {"spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"}
 _EVERYWHERE = {
     "spark.ui.showConsoleProgress": "false",
     # Spark reports each lost task at this level.
     "spark.log.level": "WARN",
-    # The driver only hands out tasks, and a JVM with these options starts in half the time.
-    "spark.driver.extraJavaOptions": _QUICK_JVM,
     "spark.sql.session.timeZone": "UTC",
 }
 _OWN_CORES = {"spark.ui.enabled": "false", "spark.driver.host": "127.0.0.1", "spark.driver.bindAddress": "127.0.0.1"}
@@ -39,7 +40,8 @@ _ELASTIC = {"spark.dynamicAllocation.enabled": "true", "spark.dynamicAllocation.
 
 class Application:
     def __init__(self, settings: Settings, title: str) -> None:
-        self._master = settings.spark_master or f"local[{settings.threads}]"
+        # Unless it is told how often, a local Spark tries no task again.
+        self._master = settings.spark_master or f"local[{settings.threads},{_TRIES}]"
         self._scratch = tempfile.TemporaryDirectory(prefix="dumpmill-spark-")
         self._executors: Executors | None = None
         _check_reachable(self._master)
@@ -91,7 +93,7 @@ class Application:
             except (Py4JError, ConnectionError):  # the text of a Java exception has to be asked of the JVM
                 trace = "the driver's JVM has ended"
             details.error("%s", trace)
-            raise DumpmillError(explain(trace, self._master)) from None
+            raise Setback(explain(trace, self._master)) from None
 
 
 def _properties(settings: Settings, scratch: Path) -> dict[str, str]:
@@ -99,6 +101,8 @@ def _properties(settings: Settings, scratch: Path) -> dict[str, str]:
     given = {**settings.spark_conf, "spark.speculation": "false"}
     python = f"python3.{sys.version_info.minor}" if settings.ship_environment else sys.executable
     ours = _EVERYWHERE | {"spark.pyspark.python": os.environ.get("PYSPARK_PYTHON") or python}
+    if not has_site_defaults():  # whose options ours would replace, or contradict with a second collector
+        ours |= _QUICK_JVM
     master = settings.spark_master
     if master is None or master.startswith("local"):
         return ours | _OWN_CORES | {"spark.pyspark.python": sys.executable} | given
@@ -147,4 +151,4 @@ def _check_reachable(master: str) -> None:
         place = urlsplit(f"//{address}")
         with suppress(OSError), socket.create_connection((place.hostname, place.port or 0), timeout=10):
             return
-    raise DumpmillError(f"No Spark master answers at {master}; start it, or correct spark.master.")
+    raise Setback(f"No Spark master answers at {master}; start it, or correct spark.master.")

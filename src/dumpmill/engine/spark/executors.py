@@ -14,7 +14,7 @@ from pyspark import SparkContext
 
 from dumpmill.engine.base import Settings, details
 from dumpmill.engine.spark.shares import Board, Claim
-from dumpmill.errors import DumpmillError
+from dumpmill.errors import Setback
 
 log = logging.getLogger(__name__)
 
@@ -53,7 +53,7 @@ class Executors:
             yield
         except Exception:
             if self._gave_up:
-                raise DumpmillError(
+                raise Setback(
                     f"{self._context.master} gave this job no executor for {self._patience / 60:g} minutes; check that "
                     "it has live workers with free cores and memory, or raise spark.wait_minutes."
                 ) from None

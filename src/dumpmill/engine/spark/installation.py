@@ -25,7 +25,7 @@ class Installation:
 
 def find_installation() -> Installation:
     """The site's own Spark if SPARK_HOME names one, and else the one inside the pyspark package."""
-    home = Path(os.environ.get("SPARK_HOME") or _packaged_home())
+    home = _home()
     jar = next(home.glob("jars/spark-core_*.jar"), None)
     if jar is None:
         raise DumpmillError(
@@ -50,6 +50,14 @@ def use_installation() -> None:
     if home != _packaged_home():
         libraries = map(str, sorted(home.glob("python/lib/*.zip")))
         sys.path[:0] = [library for library in libraries if library not in sys.path]
+
+
+def has_site_defaults() -> bool:
+    return Path(os.environ.get("SPARK_CONF_DIR") or _home() / "conf", "spark-defaults.conf").exists()
+
+
+def _home() -> Path:
+    return Path(os.environ.get("SPARK_HOME") or _packaged_home())
 
 
 def _packaged_home() -> Path:

@@ -4,7 +4,7 @@ import os
 import time
 from collections.abc import Iterator
 
-from dumpmill.errors import DumpmillError
+from dumpmill.errors import DumpmillError, Setback
 from dumpmill.webarchives.detection.containers import spooled
 from dumpmill.webarchives.detection.registry import normal_type
 from dumpmill.webarchives.reading.volumes import RETRY_SECONDS, public_name
@@ -43,4 +43,4 @@ class TikaServer:
                 if status < 500:
                     break
             time.sleep(pause)
-        raise DumpmillError(f"The Tika server at {public_name(self._url)} {cause}.")
+        raise Setback(f"The Tika server at {public_name(self._url)} {cause}.")

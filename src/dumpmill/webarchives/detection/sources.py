@@ -13,7 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from dumpmill import storage
-from dumpmill.errors import DumpmillError
+from dumpmill.errors import DumpmillError, Setback
 from dumpmill.webarchives.detection.registry import Source
 from dumpmill.webarchives.reading.volumes import public_name
 from dumpmill.webarchives.reading.zip_directory import ZIP_ERRORS
@@ -53,7 +53,7 @@ def pinned_release(folder: Path, origins: Sequence[str] = ("apache", "package-in
             except DumpmillError as error:
                 failures.append(str(error))
         if len(failures) == len(origins):
-            raise DumpmillError(f"{' '.join(failures)} Name a copy of Tika's registry in webarchives.registry.")
+            raise Setback(f"{' '.join(failures)} Name a copy of Tika's registry in webarchives.registry.")
         return Source(f"Apache Tika {RELEASE}", target.read_bytes())
 
 

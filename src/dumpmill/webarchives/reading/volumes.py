@@ -10,7 +10,7 @@ from itertools import pairwise
 from typing import IO, NamedTuple, cast
 
 from dumpmill import storage
-from dumpmill.errors import DumpmillError
+from dumpmill.errors import Setback
 from dumpmill.web.addresses import shown
 from dumpmill.webarchives.reading.inflated import Inflated
 from dumpmill.webarchives.reading.zip_directory import ENTRY_START, local_header, read_directory
@@ -83,9 +83,9 @@ class Window(io.RawIOBase):
         self._position += size
         return data
 
-    def _failure(self, cause: str) -> DumpmillError:
+    def _failure(self, cause: str) -> Setback:
         place = self._start + self._position
-        return DumpmillError(f"{public_name(self.location)}: reading failed at byte {place:,}: {cause}.")
+        return Setback(f"{public_name(self.location)}: reading failed at byte {place:,}: {cause}.")
 
     def _drop(self) -> None:
         file, self._file = self._file, None
