@@ -24,7 +24,7 @@ from wikis import dump_xml, towns
 
 SECONDS_TO_END = 900
 WORK_OR_RESULT = re.compile(r"(?:^|/)((?:work/(?!logs|run|benchmarks)|results/).*)")
-TIMINGS = ("throughput.tsv", "report.html")
+TIMINGS = ("throughput.json", "report.html")
 
 
 def wikipedia(folder, engine):
