@@ -94,11 +94,13 @@ def test_a_registry_that_is_replaced_after_a_kill_and_a_truncated_table(tmp_path
     swap(tmp_path / "registry.xml", b"application/pdf", b"application/fdp")
     project.run()
     results = Results(project.results / "webarchives/crawl")
-    whole = results.everything
+    whole = results.records
     assert {"application/pdf", "application/fdp"} & {*results.column("detected")} == {"application/fdp"}
-    os.truncate(next(results.folder.glob("records/*.parquet")), 10)
+    table = next(results.folder.glob("records/*.parquet"))
+    table.chmod(0o644)
+    os.truncate(table, 10)
     project.run()
-    assert results.records == whole[0]
+    assert results.records == whole
 
 
 def test_a_list_of_ids_that_is_replaced_after_a_kill(tmp_path):

@@ -21,7 +21,7 @@ from dumpmill.tsv import write_tsv
 from dumpmill.webarchives import parts
 from dumpmill.webarchives.layout import Layout, read_layout
 from dumpmill.webarchives.order import BREAKDOWNS, DISTRIBUTION, ERRORS, RECORDS, SOURCE, STATISTICS, THROUGHPUT, Order
-from dumpmill.webarchives.profile import free_others, run_shards
+from dumpmill.webarchives.profile import free_others, linked_bytes, run_shards
 
 log = logging.getLogger(__name__)
 
@@ -77,8 +77,13 @@ def _seamless(step: Step, order: Order, layout: Layout, profiled: Sequence[Recor
             if reached >= shard.span[1]:
                 continue
             if record.result["reach"][0] != reached:
-                repairs.append(replace(shard, span=(reached, shard.span[1]), exact=True))
-                [record] = run_shards(step, order, layout.choice, repairs[-1:])
+                repairs.append(shard := replace(shard, span=(reached, shard.span[1]), exact=True))
+                [record] = run_shards(step, order, layout.choice, [shard])
+        if linked_bytes(record.prefix) != record.result["linked_bytes"]:
+            repairs.append(shard)
+            step.records.forget([shard.name])
+            storage.remove(parts.part_location(f"{step.folder}/{shard.name}", parts.RECORDS))
+            [record] = run_shards(step, order, layout.choice, [shard])
         reached = record.result["reach"][1]
         records.append(record)
     free_others(step, repairs)

@@ -13,7 +13,7 @@ from dumpmill.errors import BadInput
 from dumpmill.webarchives.detection.choice import Choice, build
 from dumpmill.webarchives.layout import read_layout
 from dumpmill.webarchives.order import Order
-from dumpmill.webarchives.parts import Parts, as_text
+from dumpmill.webarchives.parts import RECORDS, Parts, as_text, part_location
 from dumpmill.webarchives.reading.payloads import BOMB, Detect, examine
 from dumpmill.webarchives.reading.records import RecordReader, first_record, identify
 from dumpmill.webarchives.reading.runs import NOWHERE
@@ -60,7 +60,14 @@ def _profile_shard(choice: Choice, with_records: bool, skip_errors: bool, shard:
                         raise BadInput(name, 0, WHOLE_FILE, str(error)) from None
                     parts.begin(name, None)
                     parts.add_error(0, WHOLE_FILE, str(error))
-    return {"counts": parts.counts, "parts": parts.written, "reach": reach, "refused": refused}
+    result = {"counts": parts.counts, "parts": parts.written, "reach": reach, "refused": refused}
+    return result | {"linked_bytes": linked_bytes(prefix)}
+
+
+def linked_bytes(prefix: str) -> int | None:
+    """The size of the part that the results share by a hard link, through which it can be truncated."""
+    path = Path(part_location(prefix, RECORDS))
+    return path.stat().st_size if path.exists() else None
 
 
 def profile_span(file: File, start: int, end: int, exact: bool, detect: Detect, parts: Parts) -> tuple[int, int]:
