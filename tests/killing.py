@@ -4,6 +4,7 @@ A moment is a count of changed files, so it falls inside the work however busy t
 """
 
 import bz2
+import math
 import os
 import random
 import re
@@ -23,7 +24,7 @@ from wikidata_samples import official, random_entities
 from wikis import dump_xml, towns
 
 SECONDS_TO_END = 900
-WORK_OR_RESULT = re.compile(r"(?:^|/)((?:work/(?!logs|run|benchmarks)|results/).*)")
+WORK_OR_RESULT = re.compile(r"(?:^|/)((?:work/(?!logs|run|benchmarks)|results/).*(?<!\.lock))$")
 TIMINGS = ("throughput.json", "report.html")
 
 
@@ -131,14 +132,16 @@ class Watched:
 
 
 def kill(victim, run, change):
-    """Returns what was killed. The process that makes a change is a worker, a job or Snakemake."""
-    if victim == "jvm":
-        if jvms := [each for each in psutil.Process(run.pid).children(recursive=True) if each.name() == "java"]:
-            jvms[0].kill()
-            return victim
-        victim = "writer"
-    os.kill({"group": -run.pid, "snakemake": run.pid, "writer": change.process}[victim], signal.SIGKILL)
-    return victim
+    """Returns what was killed, unless it had just ended. The writer of a change is a worker, a job or Snakemake."""
+    with suppress(ProcessLookupError, psutil.NoSuchProcess):
+        target = psutil.Process(change.process if victim in ("writer", "jvm") else run.pid)
+        if victim == "jvm":
+            jvms = [each for each in psutil.Process(run.pid).children(recursive=True) if each.name() == "java"]
+            victim, target = (victim, jvms[0]) if jvms else ("writer", target)
+        if target.status() != psutil.STATUS_ZOMBIE:
+            os.kill(-target.pid if victim == "group" else target.pid, signal.SIGKILL)
+            return "snakemake" if victim == "writer" and target.pid == run.pid else victim
+    return None
 
 
 def campaign(project, kills, seed, victims=("group", "snakemake", "writer"), say=print):
@@ -161,14 +164,14 @@ def _chain(watched, chance, whole, most, victims, say):
     made = 0
     while True:
         # Later moments grow likelier, or a long step might never get to its end.
-        moment, victim = chance.randrange(whole * (made + 1) // 6), chance.choice(victims)
-        run, killed = watched.start(), None
+        moment, before = chance.randrange(whole * (made + 1) // 8), made
+        run = watched.start()
         for count, change in enumerate(watched.changes(run)):
-            if count >= moment and not killed and made < most and run.poll() is None:
-                with suppress(ProcessLookupError, psutil.NoSuchProcess):
-                    killed = kill(victim, run, change)
-                    say(f"killed {killed} at change {count} of {whole}: {change.path}")
-        made += bool(killed)
+            if count >= moment and made < most and (killed := kill(chance.choice(victims), run, change)):
+                made += 1
+                say(f"killed {killed} at change {count} of {whole}: {change.path}")
+                # Spark and the other jobs go on without a worker.
+                moment = count + 3 + chance.randrange(whole // 8) if killed == "writer" else math.inf
         if run.returncode == 0:
             return made
-        assert killed, f"A rerun failed:\n{watched.output}"
+        assert made > before, f"A rerun failed:\n{watched.output}"
