@@ -28,8 +28,9 @@ def report_from_here(order):
     from dumpmill.report.page import write_report
 
     try:
-        provenance.remember(settings, str(order.results / REPORT), INCOMPLETE)
+        provenance.forget(settings, path := str(order.results / REPORT))
         write_report(order)
+        provenance.remember(settings, [path], INCOMPLETE)
     except Exception as error:  # which must not hide how the run ended
         logger.warning(f"No report could be written: {cause_of(error)}")
 
@@ -45,6 +46,6 @@ def report_failures():
 def report_recovery():
     """A target that does not lead to the report, such as `release`, may have put right all that had failed."""
     path = REPORT_ORDER.results / REPORT
-    if path.exists() and not provenance.is_outdated(settings, str(path), INCOMPLETE) and not REPORT_ORDER.unfinished:
+    if path.exists() and not provenance.is_outdated(settings, [str(path)], INCOMPLETE) and not REPORT_ORDER.unfinished:
         if not any(job.failed for job in read_journal(REPORT_ORDER.results)):
             report_from_here(REPORT_ORDER)

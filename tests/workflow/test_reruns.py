@@ -8,6 +8,7 @@ from archives import Results
 from killing import SUBJECTS, Watched, campaign
 from projects import CHECKOUT, Project, jobs
 from servers import wait_until
+from wikidata_samples import entity, official
 from wikis import dump_xml, towns
 
 ILSA = {"Ilsa": "{{Infobox scientist|birth_place=[[Town 1]]}}"}
@@ -104,11 +105,9 @@ def test_a_registry_that_is_replaced_after_a_kill_and_a_truncated_table(tmp_path
 
 
 def test_a_list_of_ids_that_is_replaced_after_a_kill(tmp_path):
-    project = SUBJECTS["wikidata"](tmp_path, "local")
-    project.config["wikidata"] = {
-        "dump": "dump.json.gz",
-        "subsets": {"s": {"ids": "ids.txt", "formats": ["csv"], "columns": ["id"]}},
-    }
+    subset = {"ids": "ids.txt", "formats": ["csv"], "columns": ["id"]}
+    project = Project(tmp_path, wikidata={"dump": "dump.json.gz", "subsets": {"s": subset}})
+    (tmp_path / "dump.json.gz").write_bytes(official([entity("Q11"), entity("Q12")]))
     (tmp_path / "ids.txt").write_text("Q11\n")
     with Watched(project) as watched:
         kill_at(watched, "scan/.1of1.json")
