@@ -1,21 +1,32 @@
 """Wikidata's subsets, RDF and tables in whole `snakemake` runs, SQL on skewed tables, and `describe`."""
 
 import math
+import shlex
 import shutil
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import closing
+from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Literal
 
 from benchmarks.harness import DEMO, Bench, Figure, Usage, ratio
-from benchmarks.inputs.wikidata import write_counts, write_dump, write_labels, write_statements
+from benchmarks.inputs.wikidata import (
+    KINDS,
+    write_bzip2,
+    write_counts,
+    write_dump,
+    write_kind,
+    write_labels,
+    write_statements,
+)
 from dumpmill.engine import Settings, open_engine
 
 OPTIONS = {
     "dump": "a large .json.gz dump, in place of the generated one",
-    "part": "only dump, skew or describe",
+    "part": "only dump, kinds, peers, skew or describe",
 }
 
 HUMANS = {"subsets": {"humans": {"where": "P31:Q5"}}}
@@ -36,6 +47,24 @@ PRODUCTS: dict[str, tuple[dict[str, Any], float]] = {
     "the seven tables": ({"tables": True}, 2.5),
     "full RDF": ({"rdf": ["full"]}, 4),
 }
+FEATURES: dict[str, dict[str, Any]] = {
+    "as json.bz2": {"formats": "json.bz2"},
+    "as nt.gz": {"formats": "nt.gz"},
+    "as CSV and Parquet with labels": {"formats": "csv parquet", "columns": "id label P569 P19.label P106.label"},
+    "in English only": {"languages": "en"},
+    "with its referenced entities' labels": {"referenced": "labels"},
+    "with its subclasses": {"where": "P31/P279*:Q5"},
+}
+# Lines as text, a substring first, and only then JSON.
+DUCKDB_SUBSET = """COPY (
+    SELECT rtrim(line, ',')
+    FROM read_csv(?, columns = {line: TEXT}, header = false, delim = e'\\x01', quote = '', escape = '',
+        auto_detect = false, max_line_size = 20000000)
+    WHERE CASE WHEN contains(line, '"id":"Q5"')
+        THEN list_contains(rtrim(line, ',') ->> '$.claims.P31[*].mainsnak.datavalue.value.id', 'Q5') END
+) TO 'humans.json.gz' (FORMAT csv, header false, quote '', escape '', compression gzip)"""
+DUCKDB_SUMMARY = """SET threads = 2;
+    SELECT count(count), avg(count), stddev(count), quantile_cont(count, [0, 0.25, 0.5, 0.75, 1]) FROM read_csv(?)"""
 QUERIES = {
     "join": """SELECT statements.entity, property, labels.value FROM statements
         JOIN labels ON labels.entity = statements.value_entity""",
@@ -48,28 +77,39 @@ SKEWS = {"value": "half on one value", "entity": "half in a thousandth of the en
 
 
 def figures(bench: Bench) -> Iterator[Figure]:
-    for name, part in {"dump": _dump, "skew": _skew, "describe": _describe}.items():
+    for name, part in {"dump": _dump, "kinds": _kinds, "peers": _peers, "skew": _skew, "describe": _describe}.items():
         if bench.given.get("part", name) == name:
             yield from part(bench)
 
 
-def _dump(bench: Bench) -> Iterator[Figure]:
+def _usual(bench: Bench, megabytes: float) -> Path:
     real = bench.corpus and bench.corpus / "wikidata/dumps/opentapioca-stream.json.bz2"
-    given, samples = bench.given.get("dump"), [real or DEMO / "wikidata.json"]
-    dump = (
-        Path(given).absolute()
-        if given
-        else bench.generated("wikidata.json.gz", write_dump, samples, bench.size(4000, 200))
-    )
+    return bench.generated("wikidata.json.gz", write_dump, [real or DEMO / "wikidata.json"], megabytes)
+
+
+def _config(dump: Path, section: dict[str, Any]) -> dict[str, Any]:
+    return {"wikidata": {"dump": str(dump), **section}}
+
+
+@cache
+def _compile(folder: Path) -> None:
+    """Once, so that no figure includes it."""
+    subset = {"where": "P31:Q5", "languages": "en", "rdf": "full", "formats": "json.bz2"}
+    Bench(folder=folder).workflow("compiling", _config(DEMO / "wikidata.json", {"subsets": {"s": subset}}))
+
+
+def _dump(bench: Bench) -> Iterator[Figure]:
+    given = bench.given.get("dump")
+    dump = Path(given).absolute() if given else _usual(bench, bench.size(4000, 200))
 
     def run(title: str, section: dict[str, Any], path: Path = dump, cores: int = 2, **top: Any) -> Usage:
-        return bench.workflow(title, {"wikidata": {"dump": str(path), **section}, **top}, cores=cores)
+        return bench.workflow(title, _config(path, section) | top, cores=cores)
 
     def idle(cores: int) -> Usage:
         """Every job and pool starts, and has next to no work."""
         return run("start-up", PRODUCTS["full RDF"][0], DEMO / "wikidata.json", cores, shard_mb=0.004)
 
-    run("compiling", HUMANS | {"rdf": ["full"]}, DEMO / "wikidata.json")
+    _compile(bench.folder)
     yardstick, one = bench.yardstick("gzip", dump), run("one subset", HUMANS)
     yield Figure("CPU of the subset P31:Q5 against gzip -dc", one.cpu / yardstick.cpu, at_most=0.7)
     ten = run("ten subsets", {"subsets": {f"s{number}": {"where": where} for number, where in enumerate(TEN)}})
@@ -82,6 +122,56 @@ def _dump(bench: Bench) -> Iterator[Figure]:
     alone = run("full RDF on one core", PRODUCTS["full RDF"][0], cores=1).beyond(idle(1))
     speed = ratio(alone.wall, runs["full RDF"].beyond(idle(2)).wall)
     yield Figure("Two cores' speed against one's, start-up aside", speed, at_least=1.8)
+    if not (given or bench.quick):  # a smaller tenth would be one shard, with no pool
+        tenth = run("full RDF of a tenth", PRODUCTS["full RDF"][0], _usual(bench, 400))
+        yield Figure("Time for ten times the input", runs["full RDF"].wall / tenth.wall, at_most=11)
+        yield Figure("Memory for ten times the input", runs["full RDF"].peak_mb / tenth.peak_mb)
+
+
+def _kinds(bench: Bench) -> Iterator[Figure]:
+    """Other entities, inputs and outputs. These inputs are small, so only the CPU of the jobs' passes counts."""
+    yardsticks: dict[Path, Usage] = {}
+
+    def figure(name: str, dump: Path, section: dict[str, Any], program: str = "gzip") -> Figure:
+        if dump not in yardsticks:
+            yardsticks[dump] = bench.yardstick(program, dump)
+        jobs = bench.journalled(name, _config(dump, section)).jobs
+        cpu = sum(each.usage.cpu_seconds for job in jobs if job.subject == "wikidata" for each in job.passes)
+        return Figure(f"CPU of {name} against {program} -dc, start-up aside", cpu / yardsticks[dump].cpu)
+
+    _compile(bench.folder)
+    for kind in KINDS:
+        dump = bench.generated("kind.json.gz", write_kind, kind, bench.size(200, 50))
+        if not bench.quick:
+            yield figure(f"a subset of {kind}", dump, {"subsets": {"s": {"where": "P31:Q5", "types": "item lexeme"}}})
+        yield figure(f"the full RDF of {kind}", dump, PRODUCTS["full RDF"][0])
+    packed = bench.generated("wikidata.json.bz2", write_bzip2, _usual(bench, bench.size(200, 30)))
+    yield figure("P31:Q5 from bzip2", packed, HUMANS, "bzip2")
+    for name, keys in FEATURES.items():
+        subsets = {"s": {"where": "P31:Q5"} | keys}
+        yield figure(f"P31:Q5 {name}", _usual(bench, bench.size(400, 200)), {"subsets": subsets})
+
+
+def _peers(bench: Bench) -> Iterator[Figure]:
+    """The subset P31:Q5, from gzip to gzip."""
+    dump = _usual(bench, bench.size(400, 200))
+    yardstick = bench.yardstick("gzip", dump)
+    commands = {"DuckDB": _duckdb(DUCKDB_SUBSET, dump)}
+    if shutil.which("wikibase-dump-filter"):
+        for name, sieve in (("", ""), (" behind grep", """| grep -F '"id":"Q5"'""")):
+            pipe = f"gzip -dc {shlex.quote(str(dump))} {sieve} | wikibase-dump-filter -q -c P31:Q5 | gzip -1"
+            commands[f"wikibase-dump-filter{name}"] = ["bash", "-o", "pipefail", "-c", pipe]
+    else:
+        bench.say("wikibase-dump-filter is left out, since it is not installed; it comes from npm")
+    for name, command in commands.items():
+        with bench.scratch() as folder:
+            cpu = bench.run(name, command, folder).cpu
+        yield Figure(f"CPU of P31:Q5 with {name} against gzip -dc", cpu / yardstick.cpu)
+
+
+def _duckdb(query: str, path: Path) -> list[str]:
+    code = "import duckdb, sys; duckdb.execute(sys.argv[1], sys.argv[2:]).fetchall()"
+    return [sys.executable, "-c", code, query, str(path)]
 
 
 def _skew(bench: Bench) -> Iterator[Figure]:
@@ -95,6 +185,8 @@ def _skew(bench: Bench) -> Iterator[Figure]:
         for skew in ("even", *SKEWS)
     }
     engines: list[Literal["local", "spark"]] = ["local", "spark"] if shutil.which("java") else ["local"]
+    if "spark" not in engines:
+        bench.say("Spark is left out, because there is no Java")
     for name in engines:
         with bench.scratch() as folder, closing(open_engine(Settings(2, 5000, engine=name))) as engine:
             for title, query in QUERIES.items():
@@ -112,7 +204,12 @@ def _skew(bench: Bench) -> Iterator[Figure]:
 
 def _describe(bench: Bench) -> Iterator[Figure]:
     path = bench.generated("counts.csv", write_counts, bench.size(63_500_000, 3_000_000))
+    theirs = bench.run("DuckDB", _duckdb(DUCKDB_SUMMARY, path))  # and reads the file into the system's cache
     ours = bench.run("describe", [sys.executable, "-m", "dumpmill.cli", "describe", path, "--cores", "2"], repeats=2)
+    yield Figure("Speed of describe against DuckDB, which holds the column in memory", theirs.wall / ours.wall)
+    if not find_spec("pandas"):
+        bench.say("pandas is left out, since it is not installed")
+        return
     theirs = bench.run(
         "pandas", [sys.executable, "-c", "import pandas, sys; pandas.read_csv(sys.argv[1]).describe()", path]
     )

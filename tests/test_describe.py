@@ -79,6 +79,11 @@ def test_bad_input_is_named(tmp_path, content, message):
         describe(str(tmp_path / "t.csv"), ["n"], Settings(shard_bytes=500_000))
 
 
+def test_a_header_below_many_blank_lines_is_no_row(tmp_path):
+    (tmp_path / "t.csv").write_text("\n" * 100 + "a\nx\n")
+    assert describe(str(tmp_path / "t.csv"), settings=Settings(shard_bytes=50))["a"].count == 1
+
+
 def test_an_endless_row_is_refused(tmp_path):
     (tmp_path / "t.csv.gz").write_bytes(gzip.compress(b"n\n1\n") + gzip.compress(b"1" * 10**7, 1) * 200)
     with pytest.raises(DumpmillError, match="longer than 50 MB"):

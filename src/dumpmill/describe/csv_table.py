@@ -126,6 +126,8 @@ class CsvTable:
             has_header = False
             for batch in table.to_batches():
                 yield [numbers_of(batch[self._headers[name]], name in self.numeric) for name in self.columns]
+        if has_header and not is_whole:
+            raise Unaligned  # the next piece would take the header for a row
 
     def _parse(self, block: bytes, names: list[str] | None, options: Any) -> Any:
         reading = pyarrow.csv.ReadOptions(use_threads=False, block_size=len(block) + 1, column_names=names)

@@ -15,7 +15,7 @@ Columns = list[NDArray[np.float64]]
 
 
 class Unaligned(DumpmillError):
-    """A piece ended inside quotes, so the file has to be read as one."""
+    """A piece ended inside quotes or before the header, so the file has to be read as one."""
 
 
 @dataclass(frozen=True)

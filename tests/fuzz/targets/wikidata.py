@@ -151,13 +151,19 @@ TOKEN = re.compile(rb'("[^"]*"|-?\d[\d.e-]*|null)')
 TEMPLATE = TOKEN.split(b"\n".join(json.dumps(each).encode() for each in every_kind()))
 
 
-def check_outputs(data):
-    """Each line of the input, such as `17 text` or `17=JSON`, replaces a key or a value of some sound entities."""
+def changed(changes):
+    """Each line, such as `17 text` or `17=JSON`, replaces a key or a value of some sound entities."""
     pieces = list(TEMPLATE)
-    for number, mark, text in re.findall(r"(?m)^([0-9]{1,4})([ =])(.*)", data.decode(errors="replace")):
+    for number, mark, text in re.findall(r"(?m)^([0-9]{1,4})([ =])(.*)", changes):
         pieces[1 + int(number) % (len(pieces) // 2) * 2] = (json.dumps(text) if mark == " " else text).encode()
+    return b"".join(pieces).split(b"\n")
+
+
+def check_outputs(data):
+    """A batch costs much the same whatever it holds, so each paragraph of the input changes a copy of its own."""
+    entities = [each for changes in data.decode(errors="replace").split("\n\n") for each in changed(changes)]
     with guarded_buffers(len(data) % 2):
-        batch, _ = Batch.parse(*laid(b"".join(pieces).split(b"\n")))
+        batch, _ = Batch.parse(*laid(list(dict.fromkeys(entities))))
         normaliser = Normaliser(facts_in(Claims(batch)))
         for triples, deferred in (full_rdf(batch), truthy_rdf(batch)):
             lines = [each + b"\n" for each in deferred.tobytes().split(b"\n")[:-1]]
@@ -184,8 +190,9 @@ ODD = [
 
 
 def output_seeds():
-    chance, count = random.Random(0), len(TEMPLATE) // 2
-    return ["\n".join(f"{chance.randrange(count)}{chance.choice(ODD)}" for _ in range(4)).encode() for _ in range(60)]
+    """Each odd value in every fifth place."""
+    places = range(len(TEMPLATE) // 2)
+    return ["\n\n".join(f"{place}{odd}" for place in places[at % 5 :: 5]).encode() for at, odd in enumerate(ODD)]
 
 
 @cache
@@ -237,7 +244,7 @@ TARGETS = {
         lambda: [b"[\n" + b'{"a":"\xc3\xa9"},\r\n' * 9 + b"\n" + b"x" * 150 + b"\n]\n"],
         [b"\n", b",", b"\r", b"\xef\xbb\xbf", b"[", b"]", b"\0", b"\xff", b" "],
     ),
-    "wikidata-outputs": Target(check_outputs, output_seeds, [b"\n", *(word.encode() for word in ODD)], 60),
+    "wikidata-outputs": Target(check_outputs, output_seeds, [b"\n", b"\n\n", *(word.encode() for word in ODD)], 10),
     "wikidata-expression": Target(
         check_expression,
         lambda: [text.encode() for text in EXPRESSIONS],

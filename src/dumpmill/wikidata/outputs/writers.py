@@ -12,7 +12,7 @@ from dumpmill.wikidata.outputs.column_names import columns_of
 from dumpmill.wikidata.outputs.statistics import Sizes, Statistics
 from dumpmill.wikidata.rdf.sites import site_of
 from dumpmill.wikidata.rdf.statements import full_rdf, truthy_rdf
-from dumpmill.wikidata.selection.ids import codes_of
+from dumpmill.wikidata.selection.ids import codes_of, distinct
 from dumpmill.wikidata.selection.matching import Claims
 from dumpmill.wikidata.selection.subset import Selection
 from dumpmill.wikidata.shredding.batch import Batch
@@ -64,7 +64,7 @@ class ScopeWriter:
         if self._unlabelled:
             from dumpmill.wikidata.outputs.arrow import numbers
 
-            codes = np.unique(codes_of(self._unlabelled))
+            codes = distinct(codes_of(self._unlabelled))
             self._table("wanted").write({"shard": numbers(np.full(len(codes), shard)), "id": numbers(codes)})
         for writer in (*self._parts.values(), *self._tables.values()):
             writer.close()  # type: ignore[attr-defined]

@@ -11,7 +11,7 @@ from dumpmill.config.wikidata import Ranks
 from dumpmill.engine import Step
 from dumpmill.parquet import open_parquet
 from dumpmill.wikidata.selection.expression import Closure
-from dumpmill.wikidata.selection.ids import IdSet, codes_of
+from dumpmill.wikidata.selection.ids import IdSet, codes_of, distinct
 from dumpmill.wikidata.selection.matching import Claims
 from dumpmill.wikidata.shredding.memory import Numbers
 
@@ -67,7 +67,7 @@ def _descendants(frontier: Numbers, parents: Numbers, children: Numbers) -> Iter
         new = (starts < ends) & ~followed[starts]
         starts, sizes = starts[new], (ends - starts)[new]
         followed[starts] = True
-        frontier = np.unique(children[np.repeat(starts - np.cumsum(sizes) + sizes, sizes) + np.arange(sizes.sum())])
+        frontier = distinct(children[np.repeat(starts - np.cumsum(sizes) + sizes, sizes) + np.arange(sizes.sum())])
         found.append(frontier)
         if (held := held + len(frontier)) >= _IDS_AT_ONCE or not len(frontier):
             yield np.concatenate(found)

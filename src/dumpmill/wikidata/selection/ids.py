@@ -20,11 +20,11 @@ class IdSet:
             self.add(some)
 
     def add(self, codes: Numbers) -> None:
-        codes = codes[codes > 0]
+        codes = np.sort(codes[codes > 0])
         places, words = np.concatenate([self._places, codes >> 6]), np.concatenate([self._words, 1 << (codes & 63)])
-        order = np.argsort(places, kind="stable")
-        self._places, starts = np.unique(places[order], return_index=True)
-        self._words = np.bitwise_or.reduceat(words[order], starts)
+        order = np.argsort(places, kind="stable")  # which only has to merge two runs
+        starts = _run_starts(places := places[order])
+        self._places, self._words = places[starts], np.bitwise_or.reduceat(words[order], starts)
 
     @classmethod
     def of(cls, ids: Iterable[str]) -> "IdSet":
@@ -54,6 +54,16 @@ class IdSet:
         loaded = cls()
         loaded._places, loaded._words = np.frombuffer(storage.read_bytes(location), np.int64).reshape(2, -1)
         return loaded
+
+
+def distinct(codes: Numbers) -> Numbers:
+    """In order. `np.unique` hashes them, which takes many times as long."""
+    codes = np.sort(codes)
+    return codes[_run_starts(codes)]
+
+
+def _run_starts(ordered: Numbers) -> Numbers:
+    return np.flatnonzero(np.diff(ordered, prepend=-1))
 
 
 def codes_of(ids: Iterable[str]) -> Numbers:

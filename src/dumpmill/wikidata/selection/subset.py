@@ -3,7 +3,7 @@
 import numpy as np
 
 from dumpmill.config.wikidata import Subset
-from dumpmill.wikidata.selection.ids import IdSet
+from dumpmill.wikidata.selection.ids import IdSet, distinct
 from dumpmill.wikidata.selection.matching import Claims, Clues, Matcher, either
 from dumpmill.wikidata.selection.trimming import trimmer_for, trimmer_for_referenced
 from dumpmill.wikidata.shredding.batch import Batch
@@ -43,7 +43,7 @@ class Selection:
         if not self._subset.is_trimmed:
             return _mentions(batch, members | added)
         kept = self.trimmed(batch, members, np.zeros_like(added))
-        return np.union1d(_mentions(kept, np.ones(len(kept), np.bool_)), _mentions(batch, added))
+        return np.concatenate([_mentions(kept, np.ones(len(kept), np.bool_)), _mentions(batch, added)])
 
 
 def _mentions(batch: Batch, lines: Mask) -> Numbers:
@@ -57,4 +57,4 @@ def _mentions(batch: Batch, lines: Mask) -> Numbers:
     ]
     for owners, items in map(entities.listed, ("language", "lexicalCategory", "features")):
         columns.append(items[lines[batch.entity_line[owners]]])
-    return np.unique(np.concatenate([column.id_codes() for column in columns]))
+    return distinct(np.concatenate([column.id_codes() for column in columns]))

@@ -18,11 +18,11 @@ def kernel(function: F) -> F:
     """For what Python calls."""
     function.__qualname__ += f"_{_CALLED:08x}"  # which names the file in the cache
     try:
-        return cast("F", njit(cache=True, no_cfunc_wrapper=True)(function))
+        return cast("F", njit(cache=True)(function))
     except RuntimeError:  # neither the package's folder nor the user's cache can be written
         return cast("F", njit(function))
 
 
 def helper(function: F) -> F:
     """For what only kernels call. A real call would cost a loop all its vector registers."""
-    return cast("F", register_jitable(forceinline=True)(function))
+    return register_jitable(forceinline=True)(function)

@@ -38,7 +38,8 @@ class Prefilter:
             # Old dumps give a value's number alone, which counts as having no letter.
             places = np.concatenate([numbers + letters * _SPREAD, numbers]) % (8 * len(self._bits))
             np.bitwise_or.at(self._bits, places >> 3, (1 << (places & 7)).astype(np.uint8))
-            firsts.update(np.unique(numbers // _POWERS[np.searchsorted(_POWERS, numbers, side="right") - 1]).tolist())
+            digits = numbers // _POWERS[np.searchsorted(_POWERS, numbers, side="right") - 1]
+            firsts.update(np.flatnonzero(np.bincount(digits)).tolist())
         # Most numbers are ruled out by their first digit, for all 64 places at once.
         self._first_digits = ord("0") + min(firsts, default=9), ord("0") + max(firsts, default=9)
 
