@@ -32,7 +32,7 @@ use = lambda payload: tika.detect(jpype.JArray(jpype.JByte)(payload))
 
 
 def peer_figures(bench: Bench, archive: Path, small: Path) -> Iterator[Figure]:
-    """A run on the small archive stands for start-up."""
+    """A run on the small archive stands for start-up. The rest of a JVM's warm-up counts."""
     programs = {"FastWARC, only reading": _FASTWARC}
     if _is_installed(bench, "warcio", "warcio"):
         programs["warcio, only reading"] = _WARCIO
