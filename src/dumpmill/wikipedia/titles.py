@@ -67,6 +67,10 @@ class Titles:
         self.article_capitals = self._namespaces[MAIN][1]
         self.linked = lru_cache(maxsize=1 << 15)(self._linked)  # categories, above all, recur
 
+    def full_name(self, title: Title) -> str:
+        """A title of this wiki with its namespace, as a dump has it."""
+        return f"{self.site.namespaces[title.namespace]}:{title.name}" if title.namespace else title.name
+
     def parse(self, written: str, namespace: int = MAIN) -> Title | None:
         """None for what no page can be called, and for a link to a section of the same page."""
         clean = _CLEAN.fullmatch(written)
