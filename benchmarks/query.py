@@ -1,16 +1,13 @@
 """`dumpmill query` against Oxigraph's own loader, and the target `release` against bzip2."""
 
 import gzip
-import json
 import shutil
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.harness import Bench, Figure
-from benchmarks.harness.bench import SNAKEMAKE
-from benchmarks.inputs.wikipedia import samples, write_dump
-from dumpmill.cli.workflow import workflow_folder
+from benchmarks.inputs.workloads import wiki_dump
 from dumpmill.report.statistics import STATISTICS, read_counts
 
 OPTIONS = {"dump": "an English XML dump, in place of the generated one"}
@@ -23,11 +20,10 @@ def figures(bench: Bench) -> Iterator[Figure]:
     if "dump" in bench.given:
         dump = Path(bench.given["dump"]).expanduser().resolve(strict=True)
     else:
-        dump = bench.generated("en.xml", write_dump, samples(bench.corpus)["en"], bench.size(300, 30), False)
+        dump = wiki_dump(bench, bench.size(250, 20))
     with bench.scratch() as folder:
-        (folder / "config.json").write_text(json.dumps({"wikipedia": {"languages": "en", "dumps": {"en": str(dump)}}}))
-        where = ["--snakefile", str(workflow_folder() / "Snakefile"), "--configfile", "config.json"]
-        workflow = [*SNAKEMAKE, *where, "--cores", "2"]
+        config = {"wikipedia": {"languages": "en", "dumps": {"en": str(dump)}}}
+        workflow = bench.snakemake(folder, config, "--cores", "2")
         bench.run("extraction", workflow, folder)
         results = folder / "results/wikipedia/en"
         triples = sum(read_counts(results / STATISTICS, "dataset", "triples").values())
@@ -45,5 +41,5 @@ def figures(bench: Bench) -> Iterator[Figure]:
         loader = [str(Path(sys.executable).with_name("oxigraph")), "load", "--location", "peer", "--file", "all.nt"]
         yield Figure("CPU time of loading, against oxigraph load", first.cpu / bench.run("peer", loader, folder).cpu)
 
-        release = bench.run("release", [*workflow, "release"], folder).wall
+        release = bench.run("release", bench.snakemake(folder, config, "release", "--cores", "2"), folder).wall
         yield Figure("Release, speed against bzip2", bench.run("bzip2", ["bzip2", "all.nt"], folder).wall / release)

@@ -3,12 +3,11 @@
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from benchmarks.harness import DEMO, Bench, Figure, Usage, ratio
 from benchmarks.inputs import webarchives as inputs
+from benchmarks.inputs.workloads import archive, archive_config
 from benchmarks.peers.webarchives import peer_figures
-from dumpmill.webarchives.detection.sources import pinned_release
 
 OPTIONS = {"archive": "a large .warc.gz or .arc.gz file, in place of the generated WARC"}
 
@@ -18,7 +17,7 @@ _SMALL = DEMO / "crawl.warc.gz"
 def figures(bench: Bench) -> Iterator[Figure]:
     megabytes, repeats = bench.size(2000, 200), bench.size(2, 1)
     given = bench.given.get("archive")
-    warc = Path(given).expanduser().resolve(strict=True) if given else _copies(bench, "warc", megabytes)
+    warc = Path(given).expanduser().resolve(strict=True) if given else archive(bench, megabytes)
     start_up = _run(bench, _SMALL, repeats=2)
 
     yardstick = bench.yardstick("gzip", warc)  # first, so that no run pays for the disk
@@ -30,30 +29,30 @@ def figures(bench: Bench) -> Iterator[Figure]:
     yield Figure("Two cores' speed against one's, start-up aside", gain, at_least=1.8)
     yield Figure("Peak memory of the largest process", whole.peak_mb, "MB", at_most=500)
     if not given:
-        tenth = _run(bench, _copies(bench, "warc", megabytes // 10))
+        tenth = _run(bench, archive(bench, megabytes // 10))
         yield Figure("Time for ten times the input", whole.wall / tenth.wall, at_most=11)
         yield Figure("Memory for ten times the input", whole.peak_mb / tenth.peak_mb)
     if bench.corpus:
-        arc = _copies(bench, "arc", bench.size(1000, 200))
+        arc = archive(bench, bench.size(1000, 200), "arc")
         yardstick = bench.yardstick("gzip", arc)
         yield Figure(f"CPU against gzip -dc, {arc.name}", _run(bench, arc).cpu / yardstick.cpu, at_most=1.1)
 
     for kind, path, yardstick in _other_kinds(bench, bench.size(200, 50)):
         cost = ratio(_run(bench, path).beyond(start_up).cpu, yardstick.cpu)
         yield Figure(f"CPU against gzip -dc, {kind}, start-up aside", cost)
-    yield from peer_figures(bench, _copies(bench, "warc", bench.size(50, 10)), _SMALL)
+    yield from peer_figures(bench, archive(bench, bench.size(50, 10)), _SMALL)
     yield _dry_run(bench, bench.size(200_000, 5_000))
 
 
 def _other_kinds(bench: Bench, megabytes: int) -> Iterator[tuple[str, Path, Usage]]:
     """Each with its yardstick, which for a repacked crawl is that of the crawl gzipped per record."""
-    crawl = _copies(bench, "warc", megabytes)
+    crawl = archive(bench, megabytes)
     own = {
         "tiny records": bench.generated("tiny.warc.gz", inputs.write_tiny_records, megabytes // 4),
         "huge records": bench.generated("huge.warc.gz", inputs.write_huge_records, crawl, 2 * megabytes),
     }
     if bench.corpus:
-        own["many formats"] = _copies(bench, "formats", megabytes)
+        own["many formats"] = archive(bench, megabytes, "formats")
     for kind, path in own.items():
         yield kind, path, bench.yardstick("gzip", path)
     plain = bench.generated("plain.warc", inputs.write_uncompressed, crawl)
@@ -75,27 +74,9 @@ def _dry_run(bench: Bench, count: int) -> Figure:
     with bench.scratch() as folder:
         for number in range(count):
             (folder / f"{number}.warc.gz").symlink_to(_SMALL)
-        usage = bench.workflow(f"dry run of {count:,} files", _config(bench, folder), "--dry-run")
+        usage = bench.workflow(f"dry run of {count:,} files", archive_config(bench, folder), "--dry-run")
     return Figure(f"A dry run of {count:,} files", usage.wall, "s", at_most=60)
 
 
 def _run(bench: Bench, path: Path, cores: int = 2, repeats: int = 1) -> Usage:
-    return bench.workflow(f"{path.name}, --cores {cores}", _config(bench, path), cores=cores, repeats=repeats)
-
-
-def _config(bench: Bench, path: Path) -> dict[str, Any]:
-    if bench.corpus:
-        registry = bench.corpus / "webarchives/tika-mimetypes.xml"
-    else:
-        registry = bench.generated("tika-mimetypes.xml", _write_registry, bench.folder / "registry")
-    return {"webarchives": {"registry": str(registry), "collections": {"crawl": str(path)}}}
-
-
-def _write_registry(path: Path, downloads: Path) -> None:
-    path.write_bytes(pinned_release(downloads, ["package-index"]).content)
-
-
-def _copies(bench: Bench, kind: str, megabytes: int) -> Path:
-    sources = [bench.corpus / "webarchives/files" / name for name in inputs.SAMPLES[kind]] if bench.corpus else [_SMALL]
-    name = f"{kind if bench.corpus else 'demo'}-{megabytes}MB.{'arc' if kind == 'arc' else 'warc'}.gz"
-    return bench.generated(name, inputs.write_copies, sources, megabytes if bench.corpus else megabytes // 20)
+    return bench.workflow(f"{path.name}, --cores {cores}", archive_config(bench, path), cores=cores, repeats=repeats)

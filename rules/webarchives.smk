@@ -69,9 +69,9 @@ rule merge_archives:
         "<benchmarks>/webarchives/{collection}/merge.tsv"
     conda:
         "../envs/dumpmill.yaml"
-    threads: 1
+    threads: copying_threads(archive_size)
     resources:
-        **resources_for(archive_size, mb_per_second=1000),
+        **resources_for(archive_size, mb_per_thread=200, mb_per_second=1000),
     params:
         fingerprint=for_collection(lambda plan: plan.merge_fingerprint),
         step=for_collection(lambda plan: plan.merge),
