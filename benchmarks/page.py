@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import islice
 
 import dumpmill
-from benchmarks.harness import DEMO, Bench, Figure
-from benchmarks.inputs.wikipedia import samples, write_dump
+from benchmarks.harness import Bench, Figure
+from benchmarks.inputs.workloads import wiki_config, wiki_dump
 
 _PAGE = [sys.executable, "-m", "dumpmill.cli", "page", "--configfile", "config.json", "en"]
 _READ = "import dumpmill, sys\nfor page in dumpmill.read_pages(sys.argv[1]): pass"
@@ -16,14 +16,11 @@ for page in dumpmill.read_pages(sys.argv[1]): extractor.extract(page)"""
 
 
 def figures(bench: Bench) -> Iterator[Figure]:
-    size, kind = bench.size(1000, 100), "" if bench.corpus else "demo-"
-    dump = bench.generated(f"{kind}en-{size}MB.xml.bz2", write_dump, samples(bench.corpus)["en"], size)
-    files = bench.corpus / "dbpedia" if bench.corpus else DEMO
-    wanted = {"languages": ["en"], "dumps": {"en": str(dump)}}
-    section = wanted | {"ontology": str(files / "ontology.xml"), "mappings": str(files / "mappings")}
+    size = bench.size(1000, 50)
+    dump = wiki_dump(bench, size)
     title = max(islice(dumpmill.read_pages(dump, [0]), 1000), key=lambda page: len(page.text)).title
     with bench.scratch() as folder:
-        run = bench.run("core", bench.snakemake(folder, {"wikipedia": section}, "--cores", "2"), folder)
+        run = bench.run("core", bench.snakemake(folder, wiki_config(bench, {"en": dump}), "--cores", "2"), folder)
         for name, options in {"core": [], "all": ["-d", "all"], "all, explained": ["-d", "all", "--explain"]}.items():
             usage = bench.run(f"page, {name}", [*_PAGE, title, *options], folder, 3)
             yield Figure(f"Wall time of a long page from {size} MB, {name}", usage.wall, "s", at_most=1.2)
