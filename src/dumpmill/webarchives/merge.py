@@ -77,7 +77,8 @@ def _seamless(step: Step, order: Order, layout: Layout, profiled: Sequence[Recor
             if reached >= shard.span[1]:
                 continue
             if record.result["reach"][0] != reached:
-                repairs.append(shard := replace(shard, span=(reached, shard.span[1]), exact=True))
+                shard = replace(shard, span=(reached, shard.span[1]), exact=True)
+                repairs.append(shard)
                 [record] = run_shards(step, order, layout.choice, [shard])
         if linked_bytes(record.prefix) != record.result["linked_bytes"]:
             repairs.append(shard)
