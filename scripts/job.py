@@ -16,6 +16,7 @@ from dumpmill.engine.base import details
 from dumpmill.engine.outcomes import Failure, Note, NoteHandler, SecretlessFormatter, cause_of
 from dumpmill.engine.tuning import tune_process
 from dumpmill.errors import DumpmillError, Setback
+from dumpmill.terminal import visible
 
 log = logging.getLogger("dumpmill")
 
@@ -29,9 +30,8 @@ def running(job: Any) -> Iterator[Step]:
     plan, config = job.params.step, job.params.settings
     runs.join_run(config)
     log_path = Path(job.log[0])
-    _open_log(log_path, plan.title, config.log_level)
     note = Note(config.shared_folder, job.log[0])
-    log.addHandler(NoteHandler(note))
+    _open_log(log_path, plan.title, config.log_level, note)
     progress.watchers.append(note.advance)
     try:
         note.begin(plan.title)
@@ -47,7 +47,7 @@ def running(job: Any) -> Iterator[Step]:
             yield step
         provenance.remember(config, job.output, job.params.get("fingerprint"))
     except Exception as error:
-        cause = cause_of(error)
+        cause = visible(cause_of(error))
         note.fail(Failure(plan.title, cause), final=isinstance(error, DumpmillError) and not isinstance(error, Setback))
         if not isinstance(error, DumpmillError):
             details.error("the job ended with this exception", exc_info=True)
@@ -77,7 +77,7 @@ def _settings(job: Any, config: Config) -> Settings:
     )
 
 
-def _open_log(path: Path, title: str, level: str) -> None:
+def _open_log(path: Path, title: str, level: str, note: Note) -> None:
     """Our own lines go to the console and the log; whatever else writes to standard error, only to the log."""
     console = logging.StreamHandler(os.fdopen(os.dup(2), "w", errors="backslashreplace"))
     console.setFormatter(SecretlessFormatter(f"{title}: %(message)s"))
@@ -85,7 +85,15 @@ def _open_log(path: Path, title: str, level: str) -> None:
     os.dup2(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o666), 2)
     file = logging.StreamHandler(sys.stderr)
     file.setFormatter(SecretlessFormatter("%(asctime)s %(levelname)s %(message)s"))
-    log.handlers = [console, file]
+    log.handlers = [console, file, NoteHandler(note)]
+    for handler in log.handlers:
+        handler.addFilter(_show_controls)
     log.setLevel(level.upper())
     log.propagate = False
     logging.raiseExceptions = False  # a log that a full disk cuts short is no reason for a traceback
+
+
+def _show_controls(record: logging.LogRecord) -> bool:
+    """A message may quote the data."""
+    record.msg, record.args = visible(record.getMessage()), ()
+    return True

@@ -23,7 +23,7 @@ def release_size(wildcards):
 
 def explain_missing_release():
     """A language's failure keeps the release's job from running, and so from saying this itself."""
-    failed = [job for each in workflow.scheduler.failed for job in (each if each.is_group() else [each])]
+    failed = [job for each in workflow.scheduler.failed for job in members_of(each)]
     languages = {job.wildcards.get("language") for job in failed} - {None}
     if languages and any(job.rule.name == rules.release.rule.name for job in workflow.dag.jobs):
         logger.error(str(release_checks.missing(languages)))

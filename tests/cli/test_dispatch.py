@@ -1,10 +1,12 @@
+import io
 import subprocess
 import sys
 
 import pytest
 
 from dumpmill import __version__
-from dumpmill.cli import COMMANDS, main
+from dumpmill.cli import COMMANDS, command, main
+from dumpmill.errors import DumpmillError
 from projects import CHECKOUT
 
 
@@ -20,7 +22,7 @@ def test_every_command_has_its_own_help(name, capsys):
     assert main([name, "--help"]) == 0
     shown = capsys.readouterr().out
     assert f"dumpmill {name}" in shown
-    assert name == "bzip2" or f"dumpmill {name}" in shown.partition("Example")[2]  # that one is used as bzip2 is
+    assert f"dumpmill {name}" in shown.partition("Example")[2]
 
 
 def test_the_version_needs_no_installation():
@@ -54,4 +56,18 @@ def test_dispatch_loads_no_library():
 @pytest.mark.parametrize("name", COMMANDS)
 def test_no_command_loads_a_heavy_library_to_start(name):
     heavy = {"duckdb", "numba", "numpy", "pandas", "pyarrow", "pydantic", "pyspark", "snakemake"}
-    assert not packages_loaded_by(name, "--help") & heavy
+    assert not packages_loaded_by(name, "--help") & {*heavy, "markdown_it", "pygments"}
+
+
+def test_a_refusal_holds_no_secret_and_no_control_character(capsys):
+    def fail():
+        raise DumpmillError("https://me:hush@host/a?key=hush has \x1b[2J.")
+
+    assert command.run(fail, []) == 1
+    assert capsys.readouterr().err == "https://host/a has \\u001B[2J.\n"
+
+
+def test_letters_that_the_locale_lacks_are_escaped(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "stdout", stream := io.TextIOWrapper(io.BytesIO(), "ascii", write_through=True))
+    assert main(["init", f"{tmp_path}/é"]) == 0
+    assert rb"\xe9/config.yaml" in stream.buffer.getvalue()

@@ -120,6 +120,14 @@ def test_sql_sees_every_table(ask, query, choice, answer):
     assert ask(query, "-f", "csv", *choice) == answer
 
 
+def test_the_tables_of_an_unfinished_subset_are_not_read(ask, results):
+    (results / "wikidata/statistics.tsv").unlink()
+    assert ask("FROM terms", "--subset", "my-people", status=1).splitlines() == [
+        f"{results}/wikidata is not finished, and is left out.",
+        "The results have no finished subset my-people; they have none.",
+    ]
+
+
 def test_a_query_may_be_a_file_as_editors_save_it_or_standard_input(ask, tmp_path, monkeypatch):
     (file := tmp_path / "my {query}").write_bytes(b"\xef\xbb\xbf# it's mine\r\n\r\n" + COUNT.encode() + b"\r\n")
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(file.read_bytes())))

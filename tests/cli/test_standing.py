@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from rich.console import Console
 
+from dumpmill.cli import jobs
 from dumpmill.cli.jobs import Job
 from dumpmill.cli.run.display import LiveLines, PlainLines
 from dumpmill.cli.standing import Board, Standing
@@ -52,9 +53,16 @@ def test_a_jobs_progress_and_warnings_reach_its_line(config, monkeypatch):
     assert board.standings(live=False)[0].state == "done"
 
 
+def test_an_earlier_run_with_the_same_process_id_is_not_taken_for_this_one(config, monkeypatch):
+    jobs.write_agenda(config, agenda := [job("split")])
+    assert jobs.read_agenda(config, own=True) == agenda
+    monkeypatch.setattr(jobs, "_THIS_PROCESS", "the next")
+    assert (jobs.read_agenda(config, own=True), jobs.read_agenda(config)) == ([], agenda)
+
+
 def test_why_something_is_due(config):
-    def said(*jobs):
-        return Board(config, jobs, of_run=False).standings(live=False)[0][1:3]
+    def said(*listed):
+        return Board(config, listed, of_run=False).standings(live=False)[0][1:3]
 
     files = [f"{config.results}/wikipedia/en/{name}" for name in ("a.nt", "b.nt")]
     begun(config, "merge").succeed()

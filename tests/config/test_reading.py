@@ -35,3 +35,10 @@ def test_a_mistake_is_named_with_its_line(tmp_path, content, ending):
     with pytest.raises(DumpmillError) as refusal:
         read_file(path)
     assert str(refusal.value) == f"{path}{ending}"
+
+
+def test_a_key_that_overrules_a_merged_one_is_not_there_twice(tmp_path):
+    (path := tmp_path / "config.yaml").write_text(
+        "a: {b: &first {x: 1}, c: &second {<<: *first, x: 2}}\nd: {<<: *second}"
+    )
+    assert read_file(path)["d"] == {"x": 2}

@@ -1,6 +1,7 @@
 import bz2
 import gzip
 import hashlib
+import re
 from datetime import date
 
 import pytest
@@ -81,7 +82,10 @@ def test_no_two_datasets_share_a_name():
 
 
 def test_the_frameworks_layout_replaces_the_earlier_release_and_loses_no_other_file(release, results, conversions):
-    (release().folder / "generic/notes.txt").write_text("mine")
+    release()
+    for name in ("generic/notes.txt", "void.ttl"):
+        (results / "release" / name).write_text("mine")
+    (results / "release/SHA256SUMS").write_text("0  generic/notes.txt\n0  void.ttl\n0  " + LABELS)
     write_language(results, "zh-yue", {"labels": TEN[:1]}, database="../x", date="20260201")
     folder = release({"en": ("labels",), "zh-yue": ("labels",)}, layout="framework").folder
     assert list(listing(folder)) == [
@@ -90,6 +94,7 @@ def test_the_frameworks_layout_replaces_the_earlier_release_and_loses_no_other_f
         "void.ttl",
         "zh_yuewiki/20260201/zh_yuewiki-20260201-labels.ttl.bz2",
     ]
+    assert list(listing(results / "release.set-aside-1")) == ["SHA256SUMS", "generic/notes.txt", "void.ttl"]
     assert (results / "release.set-aside-1/generic/notes.txt").read_text() == "mine"
     assert sorted(conversions) == ["labels.nt.gz", "labels.nt.gz", "page-ids.nt.gz"]
 
@@ -99,7 +104,7 @@ def test_the_description_has_counts_sources_and_licence(release, results, url):
     write_language(results, "de", {"labels": TEN[:3]}, dumps=[{"name": 'a "b"\n.xml', "size": 1, "sha1": "ab"}])
     folder = release({"en": ("labels",), "de": ("labels",)}, url=url, date=20260101).folder
     store = Store()
-    store.load(path=folder / "void.ttl", format=RdfFormat.TURTLE, base_iri=None if url else "https://example.org/data/")
+    store.load(path=folder / "void.ttl", format=RdfFormat.TURTLE)
     rows = store.query(
         """PREFIX void: <http://rdfs.org/ns/void#> PREFIX dct: <http://purl.org/dc/terms/>
         SELECT ?total ?count ?source ?file ?licence {
@@ -107,7 +112,8 @@ def test_the_description_has_counts_sources_and_licence(release, results, url):
             ?language dct:source/dct:title ?source; void:subset [ void:triples ?count; void:dataDump ?file ]
         } ORDER BY ?count"""
     )
-    licence, address = "https://creativecommons.org/licenses/by-sa/4.0/", f"https://example.org/data/{LABELS}"
+    base = url or re.match(r"@base <(arcp://uuid,[\w-]{36})/", (folder / "void.ttl").read_text())[1]
+    licence, address = "https://creativecommons.org/licenses/by-sa/4.0/", f"{base}/{LABELS}"
     assert [[term.value for term in row] for row in rows] == [
         ["13", "3", 'a "b"\n.xml', address.replace("=en", "=de"), licence],
         ["13", "10", "enwiki-20260101.xml", address, licence],

@@ -8,16 +8,26 @@ from typing import Annotated
 import typer
 
 from dumpmill.errors import DumpmillError
+from dumpmill.terminal import visible
+from dumpmill.web.addresses import without_secrets
 
 ConfigFile = Annotated[
     Path | None, typer.Option(metavar="FILE", help="In place of this folder's configuration, or its latest run's.")
 ]
 
 
+def words(given: Sequence[str] | None) -> list[str]:
+    """The names of an option that may be repeated, and may list several as in en,de."""
+    return ",".join(given or ()).replace(",", " ").split()
+
+
 def run(function: Callable[..., None], arguments: list[str], passed_on: Sequence[str] = ()) -> int:
     """The function has the subcommand's name, and its docstring is the help. `passed_on` is its context's object."""
     app = typer.Typer(
-        add_completion=False, pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]}
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,  # Rich's help would double the time to start
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
     )
     app.command()(function)
     try:
@@ -27,9 +37,13 @@ def run(function: Callable[..., None], arguments: list[str], passed_on: Sequence
             raise
         return end.code
     except DumpmillError as error:
-        print(error, file=sys.stderr)
-        return 1
+        return _failed(str(error))
     except OSError as error:
-        print(f"{error.filename}: {error.strerror}." if error.filename else error, file=sys.stderr)
-        return 1
+        return _failed(f"{error.filename}: {error.strerror}." if error.filename else str(error))
     return 0
+
+
+def _failed(sentence: str) -> int:
+    """It may quote the data, or a URL."""
+    print(visible(without_secrets(sentence)), file=sys.stderr)
+    return 1

@@ -24,7 +24,9 @@ def describe(
 ) -> None:
     """Show the count, mean, standard deviation, minimum, quartiles and maximum of a large table's columns.
 
-    Example: dumpmill describe results/wikidata/queries/references.tsv references
+    \b
+    Example:
+      dumpmill describe results/wikidata/queries/references.tsv references
     """
     # Imported here, so that --help starts quickly.
     from dumpmill import describe as library

@@ -1,7 +1,7 @@
 """The jobs of a workflow as users think of them: steps of a language, a collection, Wikidata or a file."""
 
 import json
-import os
+import uuid
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,6 +11,8 @@ from dumpmill.config import Config
 from dumpmill.engine.outcomes import Note
 
 _SUBJECT_OF_WILDCARD = {"language": "wikipedia", "collection": "webarchives", "recompressed": "recompress"}
+# Not the process id, which in a container is the same for every run.
+_THIS_PROCESS = uuid.uuid4().hex
 
 
 class Job(NamedTuple):
@@ -50,16 +52,16 @@ def write_agenda(config: Config, jobs: Iterable[Job]) -> None:
     for job in listed:
         if job.due:
             Note(config.shared_folder, job.log).forget()
-    storage.publish_json(_agenda(config), {"process": os.getpid(), "jobs": listed})
+    storage.publish_json(_agenda(config), {"process": _THIS_PROCESS, "jobs": listed})
 
 
-def read_agenda(config: Config, process: int | None = None) -> list[Job]:
-    """The jobs of the latest run, if that is the given process or none is given."""
+def read_agenda(config: Config, own: bool = False) -> list[Job]:
+    """The jobs of the latest run, or with `own` only of one that this process began."""
     try:
         agenda = json.loads(_agenda(config).read_bytes())
     except (FileNotFoundError, NotADirectoryError):
         return []
-    return [Job(*job) for job in agenda["jobs"]] if process in (None, agenda["process"]) else []
+    return [Job(*job) for job in agenda["jobs"]] if not own or agenda["process"] == _THIS_PROCESS else []
 
 
 def _agenda(config: Config) -> Path:

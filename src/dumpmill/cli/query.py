@@ -8,14 +8,13 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from dumpmill.cli.command import ConfigFile, run
+from dumpmill.cli.command import ConfigFile, run, words
 from dumpmill.cli.project import current_config
 from dumpmill.errors import DumpmillError
-from dumpmill.query.cells import visible
 from dumpmill.query.text import QueryText, decode_query, is_query_file, read_query
 
 if TYPE_CHECKING:
@@ -27,15 +26,19 @@ if TYPE_CHECKING:
 Names = list[str] | None
 
 
+def _names(help: str, *flags: str) -> Any:
+    return typer.Option(*flags, metavar="NAMES", help=help)
+
+
 def query(
     given: Annotated[
         str | None, typer.Argument(metavar="[QUERY]", help="SPARQL or SQL, or its file. The default is standard input.")
     ] = None,
-    language: Annotated[Names, typer.Option("--language", "-l", help="Only these Wikipedias, as in en,de.")] = None,
-    dataset: Annotated[Names, typer.Option("--dataset", "-d", help="Only these of their datasets.")] = None,
+    language: Annotated[Names, _names("Only these Wikipedias, as in en,de.", "--language", "-l")] = None,
+    dataset: Annotated[Names, _names("Only these of their datasets.", "--dataset", "--datasets", "-d")] = None,
     wikidata: Annotated[Literal["truthy", "full"] | None, typer.Option(help="The whole dump's RDF.")] = None,
-    subset: Annotated[Names, typer.Option(help="A Wikidata subset's RDF or tables.")] = None,
-    collection: Annotated[Names, typer.Option(help="Only these web archives' records.")] = None,
+    subset: Annotated[Names, _names("A Wikidata subset's RDF or tables.")] = None,
+    collection: Annotated[Names, _names("Only these web archives' records.")] = None,
     form: Annotated[
         Literal["table", "csv", "tsv", "json", "nt"] | None,
         typer.Option("--format", "-f", help="The default is table, and nt for CONSTRUCT."),
@@ -72,7 +75,7 @@ def query(
     if not results.is_dir():
         raise DumpmillError(f"There are no results in {results.absolute()}; make them with dumpmill run.")
     flavours = [wikidata] if wikidata else []
-    choice = Choice(results, _split(language), _split(dataset), flavours, _split(subset), _split(collection))
+    choice = Choice(results, words(language), words(dataset), flavours, words(subset), words(collection))
     output: Output = Terminal(sys.stdout.buffer) if sys.stdout.isatty() else sys.stdout.buffer
     with _on_the_console():
         if text is None:
@@ -93,10 +96,6 @@ def _read(given: str | None) -> QueryText:
     if is_name or os.path.exists(given):  # noqa: PTH110, since Path.exists fails on a long query
         return read_query(str(Path(given)))  # a Path is never a URL
     return decode_query(os.fsencode(given), "The query")
-
-
-def _split(names: Names) -> list[str]:
-    return [name for listed in names or () for name in listed.replace(",", " ").split()]
 
 
 def _ask_sparql(text: QueryText, choice: "Choice", stores: Path, form: "Format | None", output: "Output") -> None:
@@ -152,14 +151,12 @@ def _ask_sql(text: QueryText, choice: "Choice", stores: Path, form: "Format", ou
 
 @contextmanager
 def _on_the_console() -> Iterator[None]:
-    """Notes go to standard error. A failure may quote the data, which has to stay text there too."""
+    """Notes go to standard error."""
     log, handler = logging.getLogger("dumpmill.query"), logging.StreamHandler()
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     try:
         yield
-    except DumpmillError as error:
-        raise DumpmillError(visible(str(error))) from None
     finally:
         log.removeHandler(handler)
 

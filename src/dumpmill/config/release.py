@@ -36,5 +36,5 @@ class Release(Section):
         "https://creativecommons.org/licenses/by-sa/4.0/", description="The licence that `void.ttl` states."
     )
     url: Address | None = Field(
-        None, description="Where the release will be served. Without it, `void.ttl` has relative addresses."
+        None, description="Where the release will be served. `void.ttl` then links to its files."
     )

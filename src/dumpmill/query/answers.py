@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any, BinaryIO, Literal, Protocol
 from pyoxigraph import BlankNode, NamedNode, QueryBoolean, QueryResultsFormat, QuerySolutions, QueryTriples, RdfFormat
 from pyoxigraph import Literal as Value
 
-from dumpmill.query.cells import delimited_lines, visible
+from dumpmill.query.cells import delimited_lines
 from dumpmill.query.prefixes import Shortener
 from dumpmill.query.table import Rows, table_lines
+from dumpmill.terminal import visible
 
 if TYPE_CHECKING:
     from dumpmill.query.sparql import Answer

@@ -9,11 +9,12 @@ from typing import NamedTuple
 
 from dumpmill.errors import DumpmillError
 from dumpmill.rdf.files import datasets_in
-from dumpmill.report.statistics import STATISTICS, finished, read_counts, read_rows
+from dumpmill.report.statistics import STATISTICS, finished, read_counts, read_subsets
 
 log = logging.getLogger(__name__)
 
 _WHOLE_DUMP = "(dump)"
+_UNFINISHED = "%s is not finished, and is left out."
 
 
 class Table(NamedTuple):
@@ -40,7 +41,7 @@ class Choice:
         """One file of each chosen dataset, with its number of triples."""
         everything = not (self.languages or self.datasets or self.flavours or self.subsets)
         files = self._datasets() if everything or self.languages or self.datasets else {}
-        whole, subsets = self._wikidata_rdf()
+        whole, subsets = self._wikidata_rdf() if everything or self.flavours or self.subsets else ({}, {})
         for flavour in _chosen(self.flavours, whole, "Wikidata RDF") if self.flavours or everything else ():
             if self.flavours or flavour == "full" or "full" not in whole:  # full RDF holds the truthy
                 files.update([whole[flavour]])
@@ -65,8 +66,14 @@ class Choice:
     def _finished(self, subject: str) -> list[Path]:
         folders = finished(self.results / subject)
         for folder in sorted({*self.results.glob(f"{subject}/*/")} - {*folders}):
-            log.warning("%s is not finished, and is left out.", folder)
+            log.warning(_UNFINISHED, folder)
         return folders
+
+    def _has_wikidata(self) -> bool:
+        folder = self.results / "wikidata"
+        if not (is_finished := (folder / STATISTICS).exists()) and folder.exists():
+            log.warning(_UNFINISHED, folder)
+        return is_finished
 
     def _datasets(self) -> dict[Path, int]:
         folders = {folder.name: folder for folder in self._finished("wikipedia")}
@@ -84,21 +91,21 @@ class Choice:
         """The whole dump's files by flavour, and each subset's fullest."""
         folder = self.results / "wikidata"
         whole, subsets = {}, {}
-        rows = list(read_rows(folder / STATISTICS)) if (folder / STATISTICS).exists() else []
-        for flavour in ("truthy", "full"):
-            for row in (row for row in rows if row["measure"] == f"{flavour} triples"):
-                name, file = row["subset"], f"rdf/{flavour}.nt.gz"
+        for name, counts in read_subsets(folder).items() if self._has_wikidata() else ():
+            for flavour in (flavour for flavour in ("truthy", "full") if f"{flavour} triples" in counts):
+                file, triples = f"rdf/{flavour}.nt.gz", counts[f"{flavour} triples"]
                 if name == _WHOLE_DUMP:
-                    whole[flavour] = folder / file, int(row["count"])
+                    whole[flavour] = folder / file, triples
                 else:
                     path = folder / "subsets" / name / file
-                    subsets[name] = path if path.exists() else folder / f"subsets/{name}.nt.gz", int(row["count"])
+                    subsets[name] = path if path.exists() else folder / f"subsets/{name}.nt.gz", triples
         return whole, subsets
 
     def _wikidata_tables(self) -> list[Table]:
         """A subset's tables are in a schema of its name. Those of the chosen subsets are the main ones too."""
         folder = self.results / "wikidata"
-        if not (self.subsets or (folder / STATISTICS).exists()):
+        if not self._has_wikidata():
+            _chosen(self.subsets, (), "finished subset")
             return []
         found = [(path.parent.parent.name, path) for path in sorted(folder.glob("subsets/*/tables/*/"))]
         sheets = {path.stem: path for path in sorted(folder.glob("subsets/*.parquet"))}

@@ -6,7 +6,7 @@ from itertools import chain
 
 from rich.cells import cell_len
 
-from dumpmill.query.cells import visible_line
+from dumpmill.terminal import visible_line
 
 Rows = Sequence[Sequence[str]]
 

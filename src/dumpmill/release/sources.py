@@ -1,6 +1,5 @@
 """What each language was made from, and the date that it is released under."""
 
-import json
 import re
 from contextlib import suppress
 from datetime import date
@@ -8,7 +7,7 @@ from typing import Any, NamedTuple
 
 from dumpmill.release.checks import refusal
 from dumpmill.release.order import Order
-from dumpmill.report.statistics import STATISTICS, read_counts
+from dumpmill.report.statistics import STATISTICS, read_counts, read_source
 
 _DATE_IN_NAME = re.compile(r"(?<!\d)20\d\d(-?)\d\d\1\d\d(?!\d)")
 
@@ -24,7 +23,7 @@ class Language(NamedTuple):
 
 def read_language(order: Order, code: str) -> Language:
     folder = order.language_folder(code)
-    source = json.loads((folder / "source.json").read_bytes())
+    source = read_source(folder)
     counts = read_counts(folder / STATISTICS, "dataset", "triples")
     return Language(code, _date(order, code, source), {name: counts[name] for name in order.datasets[code]}, source)
 

@@ -54,7 +54,7 @@ def publish_release(step: Step, order: Order) -> None:
     checksums[DESCRIPTION] = sha256_of(draft / DESCRIPTION)
     (draft / CHECKSUMS).write_text("".join(f"{checksums[path]}  {path}\n" for path in sorted(checksums)), "utf-8")
 
-    _replace(folder, draft, scratch / "old")
+    _replace(folder, draft, scratch / "old", order.state / "written.json")
     storage.publish_json(record, {made[entry.wanted].key: (path, checksums[path]) for path, entry in entries.items()})
     shutil.rmtree(scratch)
     storage.publish_json(order.receipt, listing(folder))
@@ -78,17 +78,19 @@ def _entries(order: Order, languages: Sequence[Language], version: date) -> dict
     return entries
 
 
-def _replace(folder: Path, draft: Path, old: Path) -> None:
+def _replace(folder: Path, draft: Path, old: Path, record: Path) -> None:
+    """`record` lists what releases wrote. SHA256SUMS cannot tell, since people make it anew with their own files."""
+    written, new = json.loads(record.read_bytes()) if record.exists() else [], _sizes(draft)
     if folder.exists():
-        _rescue(folder, listing(folder).keys() - _released(folder))
+        _rescue(folder, {path for path, _ in _sizes(folder) - set(map(tuple, written))})
         shutil.rmtree(old, ignore_errors=True)
         folder.rename(old)
+    storage.publish_json(record, sorted(new))
     draft.rename(folder)
 
 
-def _released(folder: Path) -> set[str]:
-    lines = (folder / CHECKSUMS).read_text("utf-8", "replace").splitlines() if (folder / CHECKSUMS).exists() else []
-    return {CHECKSUMS, *(line.partition("  ")[2] for line in lines)}
+def _sizes(folder: Path) -> set[tuple[str, int]]:
+    return {(path, size) for path, (size, _) in listing(folder).items()}
 
 
 def _rescue(folder: Path, foreign: Collection[str]) -> None:

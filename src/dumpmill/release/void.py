@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from typing import Any, NamedTuple
 from urllib.parse import quote
+from uuid import NAMESPACE_URL, uuid5
 
 from dumpmill.config.release import Release
 from dumpmill.rdf.formats import has_quads
@@ -35,8 +36,7 @@ def describe(
     section: Release, version: date, languages: Sequence[Language], files: Mapping[tuple[str, str], Sequence[File]]
 ) -> Iterator[str]:
     """Turtle, with a subset for each language and within it one for each dataset. `files` is by those two."""
-    if section.url:
-        yield f"@base {address(section.url.rstrip('/') + '/' + DESCRIPTION)} .\n"
+    yield f"@base {address((section.url or _package(files)).rstrip('/') + '/' + DESCRIPTION)} .\n"
     yield from (f"@prefix {name}: <{base}> .\n" for name, base in _PREFIXES.items())
     licence = f"dct:license {address(section.license)}"
     yield _about(
@@ -64,6 +64,12 @@ def describe(
         )
         for dataset, triples in language.triples.items():
             yield from _of_dataset(code, dataset, triples, licence, files[code, dataset])
+
+
+def _package(files: Mapping[tuple[str, str], Sequence[File]]) -> str:
+    """Names a folder that has no address yet by its content, in the scheme that research data packages use."""
+    content = " ".join(f"{file.path} {file.sha256}" for each in files.values() for file in each)
+    return f"arcp://uuid,{uuid5(NAMESPACE_URL, content)}"
 
 
 def _of_dataset(code: str, dataset: str, triples: int, licence: str, files: Sequence[File]) -> Iterator[str]:

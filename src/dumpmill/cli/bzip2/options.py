@@ -29,7 +29,11 @@ Options:
   -V, --version      Show the version.
   -h, --help         Show this text.
 
-The exit status is 1 after a problem with a file or an option, and 2 after damaged input."""
+The exit status is 1 after a problem with a file or an option, and 2 after damaged input.
+
+Examples:
+  dumpmill bzip2 --keep labels.nt
+  dumpmill bzip2 -dc enwiki.xml.bz2 | head"""
 
 _LETTERS = {
     "compress": "z",

@@ -7,15 +7,9 @@ import typer
 
 from dumpmill.cli import command
 
-_WHAT, _HOW = "What to make", "How to run"
 
-
-def _words(flags: str, metavar: str, help: str) -> Any:
-    return typer.Option(*flags.split(), metavar=metavar, help=help, rich_help_panel=_WHAT, show_default=False)
-
-
-def _how(flags: str, help: str, **options: Any) -> Any:
-    return typer.Option(*flags.split(), help=help, rich_help_panel=_HOW, show_default=False, **options)
+def _option(flags: str, metavar: str | None, help: str) -> Any:
+    return typer.Option(*flags.split(), metavar=metavar, help=help, show_default=False)
 
 
 def run(
@@ -25,30 +19,30 @@ def run(
         typer.Argument(help="Wikipedia dumps, web archives or folders of them, and a Wikidata dump: paths or URLs."),
     ] = None,
     languages: Annotated[
-        list[str] | None, _words("--language -l", "CODES", "Wikipedias to download, such as en,de or top10.")
+        list[str] | None, _option("--language -l", "CODES", "Wikipedias to download, such as en,de or top10.")
     ] = None,
     datasets: Annotated[
-        list[str] | None, _words("--datasets -d", "NAMES", "core (the default), all, or such as labels,page-links.")
+        list[str] | None, _option("--datasets -d", "NAMES", "core (the default), all, or such as labels,page-links.")
     ] = None,
     formats: Annotated[
-        list[str] | None, _words("--formats -f", "NAMES", "Such as nt.gz or ttl.bz2; for a subset json.gz or csv.")
+        list[str] | None, _option("--formats -f", "NAMES", "Such as nt.gz or ttl.bz2; for a subset json.gz or csv.")
     ] = None,
-    date: Annotated[str | None, _words("--date", "DATE", "The Wikipedia dump to download, such as 20260101.")] = None,
+    date: Annotated[str | None, _option("--date", "DATE", "The Wikipedia dump to download, such as 20260101.")] = None,
     where: Annotated[
-        list[str] | None, _words("--where -w", "[NAME=]FILTER", "A subset of Wikidata, such as humans=P31:Q5.")
+        list[str] | None, _option("--where -w", "[NAME=]FILTER", "A subset of Wikidata, such as humans=P31:Q5.")
     ] = None,
-    rdf: Annotated[list[str] | None, _words("--rdf", "truthy|full", "Write Wikidata, or each subset, as RDF.")] = None,
-    tables: Annotated[bool, _words("--tables", "", "Write Wikidata, or each subset, as Parquet tables.")] = False,
-    collection: Annotated[str | None, _words("--collection", "NAME", "One name for all the web archives.")] = None,
-    configfile: Annotated[Path | None, _how("--configfile", "In place of this folder's.", metavar="FILE")] = None,
-    results: Annotated[str | None, _how("--results -o", "The default is results.", metavar="FOLDER")] = None,
+    rdf: Annotated[list[str] | None, _option("--rdf", "truthy|full", "Write Wikidata, or each subset, as RDF.")] = None,
+    tables: Annotated[bool, _option("--tables", None, "Write Wikidata, or each subset, as Parquet tables.")] = False,
+    collection: Annotated[str | None, _option("--collection", "NAME", "One name for all the web archives.")] = None,
+    configfile: Annotated[Path | None, _option("--configfile", "FILE", "In place of this folder's.")] = None,
+    results: Annotated[str | None, _option("--results -o", "FOLDER", "The default is results.")] = None,
     work: Annotated[
-        str | None, _how("--work", "For downloads, parts and logs. The default is work.", metavar="FOLDER")
+        str | None, _option("--work", "FOLDER", "For downloads, parts and logs. The default is work.")
     ] = None,
-    cores: Annotated[str | None, _how("--cores -c", "The default is all.", metavar="N")] = None,
-    profile: Annotated[str | None, _how("--profile", "spark, slurm, cluster or your own.", metavar="NAME")] = None,
-    skip_errors: Annotated[bool, _how("--skip-errors", "List unreadable input in errors.tsv, and go on.")] = False,
-    dry_run: Annotated[bool, _how("--dry-run -n", "Only say what a run would do.")] = False,
+    cores: Annotated[str | None, _option("--cores -c", "N", "The default is all.")] = None,
+    profile: Annotated[str | None, _option("--profile", "NAME", "spark, slurm, cluster or your own.")] = None,
+    skip_errors: Annotated[bool, _option("--skip-errors", None, "List bad input in errors.tsv, and go on.")] = False,
+    dry_run: Annotated[bool, _option("--dry-run -n", None, "Only say what a run would do.")] = False,
 ) -> None:
     """Turn dumps into results. With no input and no language, run this folder's configuration.
 
@@ -70,12 +64,12 @@ a failure or Ctrl-C, type the same command again. Arguments after -- go to Snake
 
     request = Request(
         inputs=inputs or [],
-        languages=_split(languages),
-        datasets=_split(datasets),
-        formats=_split(formats),
+        languages=command.words(languages),
+        datasets=command.words(datasets),
+        formats=command.words(formats),
         date=date,
         where=where or [],
-        rdf=_split(rdf),
+        rdf=command.words(rdf),
         tables=tables,
         collection=collection,
         general={"results": results, "work": work, "on_error": "skip" if skip_errors else None},
@@ -87,10 +81,6 @@ a failure or Ctrl-C, type the same command again. Arguments after -- go to Snake
     options = {"--cores": cores, "--profile": profile and find_profile(profile)}
     arguments = [f"{flag}={value}" for flag, value in options.items() if value] + ["--dry-run"] * dry_run
     raise typer.Exit(run_workflow(config, [*arguments, *context.obj], adds=request.names_inputs))
-
-
-def _split(given: list[str] | None) -> list[str]:
-    return ",".join(given or ()).replace(",", " ").split()
 
 
 def main(arguments: list[str]) -> int:

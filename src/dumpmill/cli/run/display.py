@@ -1,6 +1,5 @@
 """Shows a run while it lasts: live lines on a terminal, and plain ones elsewhere."""
 
-import os
 import threading
 import time
 from collections import Counter
@@ -59,7 +58,7 @@ def _watching(config: Config, show: Callable[[list[Standing]], None], begun: Cal
         while not is_last:
             is_last = ended.wait(pause)
             started = time.thread_time()
-            if not board and (jobs := read_agenda(config, os.getpid())):
+            if not board and (jobs := read_agenda(config, own=True)):
                 board = Board(config, [job for job in jobs if job.due], of_run=True)
                 begun()
             show(board.standings(live=True) if board else [])

@@ -1,6 +1,5 @@
 """One run of the workflow, from its first line to its closing table."""
 
-import os
 import re
 import signal
 import sys
@@ -41,7 +40,7 @@ def run_workflow(given: Mapping[str, Any], arguments: Sequence[str], adds: bool)
         with diverted(log) as stderr, showing(config, stderr, record), _interruptible() as interrupted:
             succeeded, last_words = call.execute()
         said = _text_of(log)
-    if jobs := read_agenda(config, os.getpid()):
+    if jobs := read_agenda(config, own=True):
         standings = Board(config, jobs, of_run=True).standings(live=False)
     elif succeeded and _NOTHING_DUE in said:
         record()

@@ -1,14 +1,12 @@
 """The summary of `results/wikidata`."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
 from rich.table import Table
 
 from dumpmill.cli.summary.tables import counted, table
-from dumpmill.errors import DumpmillError
-from dumpmill.report.statistics import STATISTICS, read_rows
+from dumpmill.report.statistics import read_subsets
 
 _MEASURES = ("entities", "statements", "truthy triples", "full triples")
 
@@ -27,11 +25,7 @@ def tables(folders: list[Path]) -> Iterator[Table]:
 
 def _counts(folder: Path) -> dict[str, dict[str, int]]:
     """By measure: of the whole dump, and then of each subset."""
-    subsets: dict[str, dict[str, int]] = defaultdict(dict)
-    try:
-        for row in read_rows(folder / STATISTICS):
-            measure = "entities" if row["measure"] == "entities read" else row["measure"]
-            subsets[row["subset"]][measure] = int(row["count"])
-    except (KeyError, TypeError, ValueError):
-        raise DumpmillError(f"{folder / STATISTICS} should have the columns subset, measure and count.") from None
-    return subsets
+    return {
+        name: {"entities" if measure == "entities read" else measure: count for measure, count in counts.items()}
+        for name, counts in read_subsets(folder).items()
+    }
