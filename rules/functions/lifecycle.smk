@@ -59,6 +59,8 @@ def begin_run():
     write_agenda(settings, jobs_of(workflow.dag))
     note_silent_ends()
     wake_only_when_throttled()
+    if workflow.local_exec:
+        sample_sparingly()
     if on_slurm:
         SLURM_RUN.write_text(workflow.scheduler._executor.run_uuid)
         retry_only_setbacks()

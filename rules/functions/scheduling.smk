@@ -1,3 +1,14 @@
+from snakemake import benchmark as snakemake_benchmark
+
+BENCHMARK_SAMPLES_PER_SECOND = 16
+
+
+def sample_sparingly():
+    """For `benchmark:`, Snakemake's one process lists all others twice a second for each job that is at work."""
+    pause = workflow.cores / BENCHMARK_SAMPLES_PER_SECOND
+    snakemake_benchmark.BENCHMARK_INTERVAL_SHORT = max(pause, snakemake_benchmark.BENCHMARK_INTERVAL_SHORT)
+
+
 def wake_only_when_throttled():
     """Snakemake sets a timer after each round, whose round sets the next, so each finished job adds one for good."""
     scheduler = workflow.scheduler
