@@ -41,7 +41,8 @@ def numeric_in(schema: Any) -> list[str]:
 
 def choose(name: str, schema: Any, wanted: Sequence[str]) -> tuple[list[str], set[str]]:
     # A delimiter at the end of each row makes a column with no name and no content.
-    schema = pa.schema([field for field in schema if field.name or not pa.types.is_null(field.type)] or schema)
+    if all(field.name or pa.types.is_null(field.type) for field in schema):
+        schema = pa.schema([field for field in schema if field.name] or schema)
     numeric = numeric_in(schema)
     for column in wanted or numeric or schema.names:
         if schema.names.count(column) != 1:

@@ -35,6 +35,7 @@ def check_csv(data):
 SEEDS = [
     b'a,n\nx,1\n"y\n2,3",-20\r\n\n"z""",\nw,5\nv,6\n',
     b"\xef\xbb\xbfsep=;\r\na;n\r\nx;1,5\r\ny;2\r\n",
+    b"    \taaaaaaaaaaaaaaaaaaaa\t\n\t3\t1e9\n",
     b"n\tm\n1\t2.5\n3\tNaN\n4\t1e9\n",
 ]
 WORDS = [b'"', b'""', b",", b";", b"\t", b"\n", b"\r", b" ", b"inf", b"1.000", b"sep=", b"PAR1", b"\xff", b"x,7\n"]
