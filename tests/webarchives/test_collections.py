@@ -1,14 +1,16 @@
 import gzip
 import json
+import random
 import sys
 import threading
+import zlib
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import fsspec
 import pytest
 
 from archives import run_steps
-from benchmarks.inputs.webarchives import http, member, warc_record, write_demo
+from benchmarks.inputs.webarchives import http, member, warc_record, write_demo, zipped
 from dumpmill.errors import BadInput, DumpmillError
 from dumpmill.webarchives import layout, profile
 from dumpmill.webarchives.detection import server
@@ -198,3 +200,22 @@ def test_a_list_that_cannot_be_used_is_refused(tmp_path, content, cause):
     (tmp_path / "all.paths").write_bytes(content)
     with pytest.raises(DumpmillError, match=cause):
         Listing([str(tmp_path / "all.paths")])
+
+
+@pytest.mark.parametrize("shard_bytes", [10**8, 5000])
+def test_the_checksum_covers_every_byte_of_every_file(tmp_path, shard_bytes):
+    noise = random.Random(1).randbytes
+    large = warc_record(b"http://large/", http(noise(3_000_000 if shard_bytes > 5000 else 30_000)))
+    entries = {"index.cdx": noise(9000), "archive/a.warc.gz": archive("a", 50), "datapackage.json": b"{}"}
+    files = {
+        "a.warc.gz": archive("a", 200),
+        "b.warc.gz": archive("b"),
+        "skipped.warc": large * 2,
+        "stored.wacz": zipped(entries, 0),
+        "deflated.wacz": zipped(entries),
+    }
+    for name, content in files.items():
+        (tmp_path / name).write_bytes(content)
+    results = run_steps(tmp_path, [tmp_path / name for name in files], shard_bytes)
+    wanted = sum(map(zlib.crc32, files.values())) % 2**32
+    assert json.loads((results.folder / "source.json").read_text())["crc32_sum"] == f"{wanted:08x}"

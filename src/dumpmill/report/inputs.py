@@ -10,7 +10,14 @@ from dumpmill.report.order import WEBARCHIVES, WIKIDATA, WIKIPEDIA, Order
 from dumpmill.report.parts import Section, code, size, table, text
 from dumpmill.report.statistics import STATISTICS, read_counts, read_source
 
-_CHECKSUMS = {"sha256": "SHA-256", "sha1": "SHA-1", "md5": "MD5", "xml_crc32": "CRC-32 of the XML"}
+_CHECKSUMS = {
+    "sha256": "SHA-256",
+    "sha1": "SHA-1",
+    "md5": "MD5",
+    "xml_crc32": "CRC-32 of the XML",
+    "json_crc32": "CRC-32 of the JSON",
+    "crc32_sum": "Sum of their CRC-32s",
+}
 _DATES = {"date": "", "as_of": "as of ", "newest_edit": "last edit "}
 _PACKAGES = ("dumpmill", "snakemake", "pyarrow", "duckdb", "pyspark")
 
@@ -19,7 +26,8 @@ def inputs_section(order: Order) -> Section:
     rows = [*_of_languages(order.finished(WIKIPEDIA))]
     for folder in order.finished(WEBARCHIVES):
         counts, source = read_counts(folder / STATISTICS, "name", "value"), read_source(folder)
-        rows.append(_row(folder.name, {"name": f"the archives ({counts['files']:,})", "size": counts["file_bytes"]}))
+        files = {"name": f"the archives ({counts['files']:,})", "size": counts["file_bytes"]}
+        rows.append(_row(folder.name, source | files))
         detectors = source.get("registries") or [{"name": f"a server of {source['version']}"}]
         rows += [_row(folder.name, detector) for detector in detectors]
     rows += [_row("Wikidata", source, source.get("date")) for source in map(read_source, order.finished(WIKIDATA))]

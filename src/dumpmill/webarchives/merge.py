@@ -19,6 +19,7 @@ from dumpmill.engine.rows import read_rows
 from dumpmill.errors import BadInput, write_errors
 from dumpmill.tsv import write_tsv
 from dumpmill.webarchives import parts
+from dumpmill.webarchives.checksums import collection_checksum
 from dumpmill.webarchives.layout import Layout, read_layout
 from dumpmill.webarchives.order import BREAKDOWNS, DISTRIBUTION, ERRORS, RECORDS, SOURCE, STATISTICS, THROUGHPUT, Order
 from dumpmill.webarchives.profile import free_others, linked_bytes, run_shards
@@ -38,7 +39,9 @@ _STATISTICS = (
 
 def merge(step: Step, order: Order, listing: Sequence[Path], profiles: Sequence[Path]) -> None:
     layout = read_layout(order, listing)
-    records = _seamless(step, order, layout, read_manifests(profiles).records)
+    profiled = read_manifests(profiles).records
+    checksum = collection_checksum(zip(layout.shards, (record.result["crc32"] for record in profiled), strict=True))
+    records = _seamless(step, order, layout, profiled)
     counts = Counter[str]()
     for record in records:
         if record.result["refused"] and not step.settings.skip_errors:
@@ -54,7 +57,7 @@ def merge(step: Step, order: Order, listing: Sequence[Path], profiles: Sequence[
     counts["file_bytes"] = sum(shard.size for shard in layout.shards)
     counts["ignored_files"] = layout.ignored
     throughput = _throughput(counts["file_bytes"], [record.usage for record in records])
-    storage.publish_json(order.results / SOURCE, layout.source, indent=2)
+    storage.publish_json(order.results / SOURCE, layout.source | {"crc32_sum": checksum}, indent=2)
     storage.publish_json(order.results / THROUGHPUT, throughput, indent=2)
     write_tsv(order.results / STATISTICS, ("name", "value"), [(name, counts[name]) for name in _STATISTICS])
 

@@ -10,6 +10,7 @@ from dumpmill import storage
 from dumpmill.compression.chunks import Damage
 from dumpmill.engine import Record, Step
 from dumpmill.errors import BadInput
+from dumpmill.webarchives.checksums import SpanChecksum
 from dumpmill.webarchives.detection.choice import Choice, build
 from dumpmill.webarchives.layout import read_layout
 from dumpmill.webarchives.order import Order
@@ -17,7 +18,7 @@ from dumpmill.webarchives.parts import RECORDS, Parts, as_text, part_location
 from dumpmill.webarchives.reading.payloads import BOMB, Detect, examine
 from dumpmill.webarchives.reading.records import RecordReader, first_record, identify
 from dumpmill.webarchives.reading.runs import NOWHERE
-from dumpmill.webarchives.reading.volumes import NoArchive, Volume, public_name, volumes
+from dumpmill.webarchives.reading.volumes import NoArchive, Volume, Watcher, public_name, volumes, window
 from dumpmill.webarchives.shards import MISSING, NO_FILE, WHOLE_FILE, File, Shard
 
 
@@ -45,13 +46,16 @@ def free_others(step: Step, shards: Collection[Shard]) -> None:
 def _profile_shard(choice: Choice, with_records: bool, skip_errors: bool, shard: Shard, prefix: str) -> dict[str, Any]:
     """Besides counts, a span tells where its reading began and ended, for the merge to check."""
     detect, refused = build(choice), None
-    reach = shard.span
+    reach, crc = shard.span, 0
     with closing(Parts(prefix, with_records)) as parts:
         for file in shard.files:
             start, end = shard.span or (0, file.size or 0)
             name = public_name(file.name)
             try:
-                reach = profile_span(file, start, end, shard.exact, detect, parts)
+                checksum = SpanChecksum(start, end)
+                reach = profile_span(file, start, end, shard.exact, detect, parts, checksum.see)
+                with window(file.location, 0, end) as skipped:
+                    crc += checksum.finish(skipped)
             except NoArchive as error:
                 reach = start, file.size or 0
                 if start == 0:
@@ -60,7 +64,7 @@ def _profile_shard(choice: Choice, with_records: bool, skip_errors: bool, shard:
                         raise BadInput(name, 0, WHOLE_FILE, str(error)) from None
                     parts.begin(name, None)
                     parts.add_error(0, WHOLE_FILE, str(error))
-    result = {"counts": parts.counts, "parts": parts.written, "reach": reach, "refused": refused}
+    result = {"counts": parts.counts, "parts": parts.written, "reach": reach, "refused": refused, "crc32": crc}
     return result | {"linked_bytes": linked_bytes(prefix)}
 
 
@@ -70,11 +74,13 @@ def linked_bytes(prefix: str) -> int | None:
     return path.stat().st_size if path.exists() else None
 
 
-def profile_span(file: File, start: int, end: int, exact: bool, detect: Detect, parts: Parts) -> tuple[int, int]:
+def profile_span(
+    file: File, start: int, end: int, exact: bool, detect: Detect, parts: Parts, watch: Watcher | None = None
+) -> tuple[int, int]:
     if file.size is None or file.size == MISSING:
         raise NoArchive(NO_FILE)
     first, last = start, end
-    for volume in volumes(file.location, file.size, start, end):
+    for volume in volumes(file.location, file.size, start, end, watch):
         if volume.start >= end > 0:
             break
         if volume.end <= start and volume.start < start:

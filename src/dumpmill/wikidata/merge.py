@@ -38,7 +38,7 @@ def merge(step: Step, order: Order, scanned: Sequence[Path]) -> None:
         if scope.subset and not totals[scope.name].counts["entities"]:
             log.warning("the subset %s is empty; check `where`, and `types`, whose default is item", scope.name)
     join_files(files, step.settings.threads)
-    storage.publish_json(results / SOURCE, source, indent=2)
+    storage.publish_json(results / SOURCE, source | _checksum(manifest), indent=2)
     write_errors(results / ERRORS, reading.errors)
     write_statistics(
         results, totals, [(WHOLE_DUMP, "entities read", reading.lines), (WHOLE_DUMP, "errors", len(reading.errors))]
@@ -65,6 +65,14 @@ def _whole_reading(manifest: Manifest, skip_errors: bool) -> Reading:
     whole.lines = whole.lines or manifest.summary["previewed"]
     whole.errors.sort(key=lambda row: row[1:])
     return whole
+
+
+def _checksum(manifest: Manifest) -> dict[str, str]:
+    """There is none if a preview or a limit has kept to the dump's start."""
+    tallies = [record.result["tally"] for record in manifest.records if not record.result["preview"]]
+    in_place = tallies and not manifest.summary["dump"]["store"]
+    crc = spans.checksum(tallies)[1] if in_place else manifest.summary["crc32"]
+    return {} if crc is None else {"json_crc32": f"{crc:08x}"}
 
 
 def _publish(step: Step, scope: Scope, records: Sequence[Record], results: Path, totals: Totals) -> Files:

@@ -39,7 +39,8 @@ def prepare(step: Step, order: Order, download: Sequence[Path] = ()) -> None:
         passes.find_previews(previewing)
         passes.find_referenced()
     scanned = any(not scope.is_preview for scope in order.scopes)
-    step.finish(dump=dump.saved(), errors=(reading if scanned else previewing).errors, previewed=previewing.lines)
+    errors = (reading if scanned else previewing).errors
+    step.finish(dump=dump.saved(), errors=errors, previewed=previewing.lines, crc32=reading.crc32)
 
 
 def prepare_within(job: Step, plan: StepPlan, order: Order, download: Sequence[Path]) -> list[Path]:

@@ -1,6 +1,7 @@
 import bz2
 import gzip
 import json
+import zlib
 
 import pytest
 import zstandard
@@ -145,3 +146,10 @@ def test_real_dumps_are_read_as_json_reads_them(corpus, tmp_path):
         text = {".gz": gzip.decompress, ".bz2": bz2.decompress}.get(path.suffix, bytes)(path.read_bytes())
         expected = [each.rstrip(b", ") for each in text.splitlines() if each.startswith(b"{")]
         assert mill(tmp_path / path.name, path, 3, subsets=ALL).read("subsets/all.json.gz").splitlines() == expected
+
+
+@pytest.mark.parametrize("layout", ["official", "members that end anywhere", "one member", "bzip2", "zstd", "plain"])
+def test_the_source_has_the_checksum_of_the_json(tmp_path, layout):
+    content = gzip.decompress(BY_LINE[layout]) if layout == "official" else TEXT
+    source = json.loads(mill(tmp_path, BY_LINE[layout], 0.01, subsets=ALL).read("source.json"))
+    assert source["json_crc32"] == f"{zlib.crc32(content):08x}"

@@ -25,6 +25,9 @@ _NAMING_PARAMETER = re.compile(r"(?:id|file|filename|name|path)=", re.IGNORECASE
 _ENCRYPTED = 1
 _WACZ_ARCHIVE = re.compile(r"archive/[^./][^/]*")  # the specification only recommends an extension
 
+Watcher = Callable[[int, bytes], None]
+"""Is shown whatever is read, with its place in the whole file."""
+
 
 class NoArchive(Exception):
     """Its argument says what the file is instead."""
@@ -33,8 +36,8 @@ class NoArchive(Exception):
 class Window(io.RawIOBase):
     """A stretch of a file whose size is known, so that a failed or short read can never pass for damage."""
 
-    def __init__(self, location: str, start: int, size: int) -> None:
-        self.location, self._start, self._size = location, start, size
+    def __init__(self, location: str, start: int, size: int, watch: Watcher | None = None) -> None:
+        self.location, self._start, self._size, self._watch = location, start, size, watch
         self._position = 0
         self._file: IO[bytes] | None = None
 
@@ -80,6 +83,8 @@ class Window(io.RawIOBase):
         data = self._file.read(size)
         if len(data) < size:
             raise OSError("the file is shorter than when it was listed")
+        if self._watch:
+            self._watch(self._start + self._position, data)
         self._position += size
         return data
 
@@ -106,9 +111,9 @@ class Volume(NamedTuple):
     """What is wrong with it as an entry of a zip file, once it has been read."""
 
 
-def volumes(location: str, size: int, start: int, end: int) -> Iterator[Volume]:
+def volumes(location: str, size: int, start: int, end: int, watch: Watcher | None = None) -> Iterator[Volume]:
     """Those that may reach into [start, end), in the file's order. Each is open until the next one is asked for."""
-    with _window(location, 0, size) as file:
+    with window(location, 0, size, watch) as file:
         # A download that was cut has no directory, but stored records can be found without one.
         if file.read(len(ENTRY_START)) != ENTRY_START or not ((directory := read_directory(file)) and directory[0]):
             yield Volume(None, file, 0, size)
@@ -135,7 +140,8 @@ def volumes(location: str, size: int, start: int, end: int) -> Iterator[Volume]:
                 if fault := _fault(entry, data_start, data_end):
                     yield _unreadable(name, place, limit, fault)
                     continue
-                volume = _entry(name, _window(location, data_start, data_end - data_start), entry, data_start, data_end)
+                packed = window(location, data_start, data_end - data_start, watch)
+                volume = _entry(name, packed, entry, data_start, data_end)
                 with volume.file:
                     yield volume
             if limit - data_end > _DESCRIPTOR_BYTES:
@@ -175,5 +181,5 @@ def _unreadable(name: str, start: int, end: int, cause: str) -> Volume:
     return Volume(name, io.BytesIO(), start, end, False, lambda: cause)
 
 
-def _window(location: str, start: int, size: int) -> IO[bytes]:
-    return cast("IO[bytes]", Window(location, start, size))
+def window(location: str, start: int, size: int, watch: Watcher | None = None) -> IO[bytes]:
+    return cast("IO[bytes]", Window(location, start, size, watch))

@@ -32,6 +32,7 @@ def read_whole(source: spans.Source, reading: Reading, limit: int | None = None)
     for damage in spans.check_tallies([reader.tally()]):
         reading.report(damage.offset, damage.what, damage.cause)
     reading.check_end(source.size)
+    reading.crc32 = spans.checksum([reader.tally()])[1]
 
 
 def _as_lines(name: str, chunks: Iterator[Chunk | Damage]) -> Iterator[Chunk]:

@@ -13,6 +13,8 @@ class Reading:
     open_arrays: int = 0
     damaged: bool = False
     errors: list[list[str | int]] = field(default_factory=list)
+    crc32: int | None = None
+    """Of the JSON, if all of it was read in one go."""
 
     def report(self, offset: int, what: str, cause: str) -> None:
         error = BadInput(self.file, offset, what, cause)
