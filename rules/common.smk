@@ -7,8 +7,10 @@ from pathlib import Path
 
 from dumpmill.config import validate
 from dumpmill.config.reading import read_file
+from dumpmill.engine.outcomes import cause_of
 from dumpmill.engine.stores import check_stores
 from dumpmill.errors import DumpmillError
+from dumpmill.terminal import visible
 
 
 include: "functions/paths.smk"
@@ -29,7 +31,7 @@ def plain_errors():
     try:
         yield
     except DumpmillError as error:
-        sys.exit(str(error))
+        sys.exit(visible(cause_of(error)))
 
 
 def one_of(names):

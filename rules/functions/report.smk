@@ -1,7 +1,6 @@
 from dataclasses import replace
 
 from dumpmill.engine.journal import read_journal
-from dumpmill.engine.outcomes import cause_of
 from dumpmill.report import order as reporting
 from dumpmill.report.comparison import check_comparable
 from dumpmill.report.order import REPORT

@@ -40,12 +40,13 @@ def test_a_wrong_option_fails(capsys):
     assert "loud" in capsys.readouterr().err
 
 
-def packages_loaded_by(*arguments):
+def packages_loaded_by(*commands):
     code = (
-        "import sys; before = set(sys.modules); from dumpmill.cli import main; main(sys.argv[1:]);"
+        "import sys; before = set(sys.modules); from dumpmill.cli import main; "
+        "[main(each.split()) for each in sys.argv[1:]];"
         "print(); print(*{name.partition('.')[0] for name in set(sys.modules) - before} - sys.stdlib_module_names)"
     )
-    done = subprocess.run([sys.executable, "-c", code, *arguments], capture_output=True, text=True, check=True)
+    done = subprocess.run([sys.executable, "-c", code, *commands], capture_output=True, text=True, check=True)
     return set(done.stdout.splitlines()[-1].split())
 
 
@@ -53,10 +54,9 @@ def test_dispatch_loads_no_library():
     assert packages_loaded_by("--help") == {"dumpmill"}
 
 
-@pytest.mark.parametrize("name", COMMANDS)
-def test_no_command_loads_a_heavy_library_to_start(name):
+def test_no_command_loads_a_heavy_library_to_start():
     heavy = {"duckdb", "numba", "numpy", "pandas", "pyarrow", "pydantic", "pyspark", "snakemake"}
-    assert not packages_loaded_by(name, "--help") & {*heavy, "markdown_it", "pygments"}
+    assert not packages_loaded_by(*(f"{name} --help" for name in COMMANDS)) & {*heavy, "markdown_it", "pygments"}
 
 
 def test_a_refusal_holds_no_secret_and_no_control_character(capsys):
@@ -67,7 +67,7 @@ def test_a_refusal_holds_no_secret_and_no_control_character(capsys):
     assert capsys.readouterr().err == "https://host/a has \\u001B[2J.\n"
 
 
-def test_letters_that_the_locale_lacks_are_escaped(tmp_path, monkeypatch):
+def test_letters_that_the_locale_lacks_are_printed(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "stdout", stream := io.TextIOWrapper(io.BytesIO(), "ascii", write_through=True))
     assert main(["init", f"{tmp_path}/é"]) == 0
-    assert rb"\xe9/config.yaml" in stream.buffer.getvalue()
+    assert "é/config.yaml".encode() in stream.buffer.getvalue()

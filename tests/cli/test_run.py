@@ -32,6 +32,7 @@ def rows(output):
 def test_a_new_project_downloads_fails_and_resumes(serve, tmp_path):
     articles = {"pages-articles-multistream.xml.bz2": bz2.compress(dump_xml(towns(5), "simple"))}
     mirror = serve(classic_run("simplewiki", "20260101", articlesmultistreamdump=articles))
+    signed = mirror.url.replace("//", "//me:hush-hush@") + "/ontology.xml?signature=hush-hush"
     Project(tmp_path).dumpmill("init", "my-project")
     project = Project(tmp_path / "my-project")
     file = project.folder / "config.yaml"
@@ -42,7 +43,13 @@ def test_a_new_project_downloads_fails_and_resumes(serve, tmp_path):
 
     (project.folder / "de.xml").write_bytes(dump_xml(towns(5), "de")[:-99])
     command = "run", "--language", "simple", "de.xml", "--datasets", "labels"
-    out, err = project.dumpmill(*command, status=1)
+    out, err = project.dumpmill(*command, "--", "--config", f"wikipedia={{ontology: '{signed}'}}", status=1)
+    left = [
+        *project.folder.glob(".snakemake/log/*"),
+        *project.work.glob("logs/**/*.log"),
+        project.results / "report.html",
+    ]
+    assert "hush-hush" not in "".join([out, err, *(path.read_text("utf-8") for path in left)])
     assert rows(out)["wikipedia/de"] == "failed in split" and rows(out)["wikipedia/simple"].startswith("done")
     assert "wikipedia/simple: done\n" in err and "jobid" not in err and "\x1b" not in out + err
     log = "Log: work/logs/wikipedia/de/split.1of1.log"
@@ -88,7 +95,7 @@ def test_a_run_is_watched_interrupted_and_killed(tmp_path):
     try:
         run, screen, reader = start()
         assert rows(project.dumpmill("status")[0]) == {"wikipedia/en": "running split"}
-        run.send_signal(signal.SIGINT)
+        run.terminate()  # which becomes Ctrl-C
         assert run.wait(60) == 130
         reader.join(60)
         assert b"The run was stopped." in screen and b"Traceback" not in screen

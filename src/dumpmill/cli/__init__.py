@@ -21,7 +21,7 @@ COMMANDS = {
 
 def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # for letters that the locale lacks, as standard error does
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # a locale may lack the data's letters
     name, *rest = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
     if name in COMMANDS:
         status: int = import_module(f"{__name__}.{name}").main(rest)

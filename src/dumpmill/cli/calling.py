@@ -2,6 +2,7 @@
 
 import logging
 import os
+import signal
 import sys
 from argparse import Namespace
 from collections.abc import Iterator, Mapping, Sequence
@@ -14,6 +15,7 @@ import yaml
 from snakemake import api, cli
 from snakemake.exceptions import print_exception
 from snakemake.logging import logger
+from snakemake.scheduling.job_scheduler import JobScheduler
 from snakemake.settings import types
 
 from dumpmill.cli.jobs import Job, jobs_of
@@ -21,6 +23,7 @@ from dumpmill.cli.project import LAST_RUN
 from dumpmill.cli.workflow import workflow_folder
 from dumpmill.cores import available_cores
 from dumpmill.errors import DumpmillError
+from dumpmill.web.addresses import without_secrets
 
 
 class Call:
@@ -45,6 +48,9 @@ class Call:
     def execute(self) -> tuple[bool, str]:
         """Whether it succeeded, and the workflow's last words if it has any."""
         logger.addFilter(self._note_warning)
+        sys.argv[1:] = map(without_secrets, sys.argv[1:])  # Snakemake logs them
+        # After SIGTERM it would wait for its jobs, perhaps for hours and out of sight.
+        JobScheduler.exit_gracefully = lambda *_: signal.raise_signal(signal.SIGINT)
         try:
             return bool(cli.args_to_api(self._given, self._parser)), ""
         except SystemExit as end:

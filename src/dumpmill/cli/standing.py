@@ -59,7 +59,7 @@ class Board:
             log = ".snakemake/log/" if outcome.detail == UNHEARD else job.log
             return standing._replace(state="failed", why=f"{job.step}: {outcome.detail}", log=log)
         if running and live:
-            return standing._replace(state="running", why=f"{steps} {running[0][1].detail}".rstrip())
+            return standing._replace(state="running", why=f"{steps * standing.is_unit} {running[0][1].detail}".strip())
         if running:
             return standing._replace(state="stopped", why=f"the run was stopped during {steps}", log=running[0][0].log)
         if not due or (self._of_run and len(done) == len(due)):
