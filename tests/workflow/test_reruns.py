@@ -40,7 +40,7 @@ def labels_in(folder, dump="en.xml", **config):
 
 
 def test_a_few_kills_change_no_byte(tmp_path):
-    campaign(SUBJECTS["webarchives"](tmp_path, "local"), kills=3, seed="4")
+    campaign(labels_in(tmp_path), kills=3, seed="4")
 
 
 def test_a_rerun_waits_until_no_job_of_a_killed_snakemake_is_left(tmp_path):

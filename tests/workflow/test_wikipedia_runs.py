@@ -4,10 +4,8 @@ import gzip
 import json
 import os
 import shutil
-import signal
 import subprocess
 import sys
-import time
 
 import pytest
 from pyoxigraph import RdfFormat, parse
@@ -133,24 +131,6 @@ def test_a_failed_run_costs_neither_the_page_store_nor_a_dataset(tmp_path):
     assert "meant to reuse is gone" in project.run(succeeds=False)
     project.run()
     assert project.files("wikipedia") == first
-
-
-def test_a_killed_run_ends_with_the_same_bytes(tmp_path):
-    calm, killed = project_in(tmp_path / "calm"), project_in(tmp_path / "killed")
-    calm.run()
-    moments = [
-        "work/wikipedia/en/split/parts/*/*",
-        "work/wikipedia/en/extract_links/parts/*/*",
-        "results/wikipedia/en/*",
-    ]
-    for pattern in moments:
-        run = killed.start()
-        while run.poll() is None and not any(killed.folder.glob(pattern)):
-            time.sleep(0.002)
-        os.killpg(run.pid, signal.SIGKILL)
-        assert run.wait() == -signal.SIGKILL
-    killed.run()
-    assert killed.files("wikipedia") == calm.files("wikipedia")
 
 
 def test_bad_dumps_stop_only_their_own_language(tmp_path, serve):
