@@ -1,6 +1,6 @@
 from snakemake.utils import min_version
 
-from dumpmill.cli.project import folder_file
+from dumpmill.project import folder_file
 
 min_version("9.27")
 

@@ -6,7 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from dumpmill import open_wiki
 from dumpmill.cli import main
+from dumpmill.project import LAST_RUN
 from projects import CHECKOUT
 from sailors import ADA, PAGES, SAILOR, lay_out, write_mappings
 
@@ -44,6 +46,16 @@ def page(tmp_path, monkeypatch, capsys):
 )
 def test_titles_as_people_type_them(page, typed, name):
     assert page(typed, "-d", "page-ids").out.startswith(f"<{RESOURCE}{name}> ")
+
+
+def test_datasets_are_named_as_for_a_run(page):
+    assert page("Orvale", "--datasets", "labels,page-ids").out == page("Orvale", "-d", "labels", "-d", "page-ids").out
+
+
+def test_a_run_without_a_file_of_its_own_is_found_from_python_too(page):
+    LAST_RUN.parent.mkdir()
+    Path("config.yaml").rename(LAST_RUN)
+    assert open_wiki("en").page("Orvale").text + "\n" == page("Orvale", "--source").out
 
 
 def test_a_redirect_is_named_and_can_be_shown_itself(page):

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from dumpmill.cli.project import LAST_RUN, current_config
 from dumpmill.cli.run.record import record_run
 from dumpmill.cli.run.request import Request
 from dumpmill.cli.workflow import find_profile
 from dumpmill.config import validate
 from dumpmill.errors import DumpmillError
+from dumpmill.project import LAST_RUN, current_config
 from projects import CHECKOUT
 from wikis import dump_xml
 

@@ -7,9 +7,9 @@ from pathlib import Path
 from dumpmill import storage
 from dumpmill.api import Location
 from dumpmill.api.extraction import Extractor, datasets_named, mapped_wiki, template_redirects_in
-from dumpmill.config import Config, validate
-from dumpmill.config.reading import read_file
+from dumpmill.config import Config
 from dumpmill.errors import DumpmillError
+from dumpmill.project import current_config
 from dumpmill.wikipedia import sites
 from dumpmill.wikipedia.catalogue import with_sources
 from dumpmill.wikipedia.dump.page import Page
@@ -104,9 +104,11 @@ class StoredWiki:
         return template_redirects_in(self.pages([TEMPLATE], text=False), self.site)
 
 
-def open_wiki(language: str, config: Location | Config = "config.yaml") -> StoredWiki:
-    """One language of a run. As in the run, the configuration's paths start from the current folder."""
-    return StoredWiki(language, config if isinstance(config, Config) else validate(read_file(Path(config))))
+def open_wiki(language: str, config: Location | Config | None = None) -> StoredWiki:
+    """One language of a run, by default the latest in the current folder, where the configuration's paths start."""
+    if not isinstance(config, Config):
+        config = current_config(Path(config) if config else None)
+    return StoredWiki(language, config)
 
 
 def _plan_of(language: str, config: Config) -> LanguagePlan:

@@ -19,10 +19,10 @@ from snakemake.scheduling.job_scheduler import JobScheduler
 from snakemake.settings import types
 
 from dumpmill.cli.jobs import Job, jobs_of
-from dumpmill.cli.project import LAST_RUN
 from dumpmill.cli.workflow import workflow_folder
 from dumpmill.cores import available_cores
 from dumpmill.errors import DumpmillError
+from dumpmill.project import LAST_RUN
 from dumpmill.web.addresses import without_secrets
 
 

@@ -8,8 +8,8 @@ from typing import Annotated, Literal
 import typer
 
 from dumpmill.cli.command import ConfigFile, run
-from dumpmill.cli.project import current_file, read_config
 from dumpmill.errors import DumpmillError
+from dumpmill.project import current_file, read_config
 
 Format = Literal["svg", "mermaid", "dot"]
 _FORMAT_OF_SUFFIX: dict[str, Format] = {".svg": "svg", ".mmd": "mermaid", ".dot": "dot", ".gv": "dot"}

@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from dumpmill.cli.command import ConfigFile, run, words
-from dumpmill.cli.project import current_config
 from dumpmill.errors import DumpmillError
+from dumpmill.project import current_config
 from dumpmill.query.text import QueryText, decode_query, is_query_file, read_query
 
 if TYPE_CHECKING:

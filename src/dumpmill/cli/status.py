@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from dumpmill.cli.command import ConfigFile, run
-from dumpmill.cli.project import current_file, demanding, read_config
+from dumpmill.project import current_file, demanding, read_config
 
 
 def status(

@@ -8,14 +8,15 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from dumpmill.cli.command import ConfigFile, run
-from dumpmill.cli.project import current_config
+from dumpmill.cli.command import ConfigFile, run, words
 from dumpmill.errors import DumpmillError
 
 if TYPE_CHECKING:
     from dumpmill import Extractor, Page, StoredWiki
 
-_DATASET = "A dataset, a set such as all, or a DBpedia extractor; may be repeated. The default is the run's."
+_DATASETS = typer.Option(
+    "--dataset", "--datasets", "-d", metavar="NAMES", help="Datasets, sets or extractors. The default is the run's."
+)
 _FORMAT = "The default is text on a terminal, and otherwise N-Triples."
 
 
@@ -23,7 +24,7 @@ def page(
     language: Annotated[str, typer.Argument(metavar="LANGUAGE", help="One that a run has split, such as en.")],
     title: Annotated[list[str], typer.Argument(metavar="TITLE", help="As typed, as a link or as an address.")],
     explain: Annotated[bool, typer.Option("--explain", "-e", help="Say what gave each triple, and what not.")] = False,
-    dataset: Annotated[list[str] | None, typer.Option("--dataset", "-d", metavar="NAME", help=_DATASET)] = None,
+    dataset: Annotated[list[str] | None, _DATASETS] = None,
     source: Annotated[bool, typer.Option("--source", help="Print the page's wikitext instead.")] = False,
     wikitext: Annotated[Path | None, typer.Option(metavar="FILE", help="Try this text; - is standard input.")] = None,
     diff: Annotated[bool, typer.Option("--diff", help="Show only what that text changes.")] = False,
@@ -51,7 +52,7 @@ def page(
         raise typer.BadParameter("--diff needs --wikitext.")
     if explain + diff + source + (style == "nt") > 1 or (source and wikitext):
         raise typer.BadParameter("Choose one of --explain, --diff, --source and --format nt; --source takes no text.")
-    wiki, typed = open_wiki(language, current_config(configfile)), " ".join(title)
+    wiki, typed = open_wiki(language, configfile), " ".join(title)
     if wiki.is_outdated:
         note("The dump has changed since it was split, so this is the page of the earlier one.")
     stored = wiki.find(typed, follow) if wikitext else wiki.page(typed, follow)
@@ -60,7 +61,7 @@ def page(
     if source and stored:
         write(stored.text + "\n")
         return
-    extractor = wiki.extractor(dataset, ontology=ontology, mappings=mappings)
+    extractor = wiki.extractor(words(dataset), ontology=ontology, mappings=mappings)
     shown = _edited(wiki, typed, stored, extractor, wikitext) if wikitext else stored
     assert shown
     screen = Screen(wiki.site)

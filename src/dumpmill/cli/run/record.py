@@ -7,9 +7,9 @@ from typing import Any
 import yaml
 
 from dumpmill import storage
-from dumpmill.cli.project import LAST_RUN, current_config
 from dumpmill.config import SUBJECTS, Config
 from dumpmill.errors import DumpmillError
+from dumpmill.project import LAST_RUN, current_config
 from dumpmill.report.statistics import STATISTICS
 from dumpmill.wikipedia.sources.sets import expand_sets
 

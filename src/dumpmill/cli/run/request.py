@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, get_args
 
-from dumpmill.cli.project import LAST_RUN, folder_file, read_config
 from dumpmill.cli.run.inputs import Inputs, as_name
 from dumpmill.config import SUBJECTS, did_you_mean, wikidata, wikipedia
 from dumpmill.errors import DumpmillError
+from dumpmill.project import LAST_RUN, folder_file, read_config
 
 Settings = dict[str, Any]
 

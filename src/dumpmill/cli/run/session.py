@@ -15,12 +15,12 @@ import psutil
 
 from dumpmill.cli.calling import Call, as_file, diverted, planned_jobs
 from dumpmill.cli.jobs import read_agenda
-from dumpmill.cli.project import demanding
 from dumpmill.cli.run.display import showing
 from dumpmill.cli.run.record import record_run
 from dumpmill.cli.standing import Board
 from dumpmill.cli.summary.overview import print_details, print_overview
 from dumpmill.errors import DumpmillError
+from dumpmill.project import demanding
 
 _NOTHING_DUE = "Nothing to be done"
 _PLANNING = "Building DAG of jobs...\n"
