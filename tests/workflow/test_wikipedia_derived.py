@@ -87,7 +87,7 @@ def test_wikidata_links(files):
 
 def test_the_documented_extractor(files):
     assert short(files, "headings") == ['Orvale section "History"@en']
-    assert EXAMPLE.read_text() in (CHECKOUT / "docs/own-extractors.md").read_text()
+    assert EXAMPLE.read_text() in (CHECKOUT / "docs/python.md").read_text()
     assert len(EXAMPLE.read_text().splitlines()) < 25
 
 

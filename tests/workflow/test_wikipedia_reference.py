@@ -79,7 +79,7 @@ def test_recall(samples, dataset, least_recall):
     ],
 )
 def test_recall_that_misses_its_goal_does_not_fall(samples, dataset, goal, measured):
-    """These goals are NOT met. Each needs false or empty triples of the reference, which docs/mappings.md counts.
+    """These goals are NOT met. Each needs false or empty triples of the reference (docs/moving-from-dbpedia.md).
 
     A dataset that reaches its goal belongs in `test_recall`.
     """
