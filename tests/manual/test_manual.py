@@ -1,0 +1,86 @@
+"""Every command of the manual that one machine can run, word for word, and every example of a configuration."""
+
+import re
+import shlex
+import socket
+
+import pytest
+
+from benchmarks.__main__ import _parse, find_subjects
+from dumpmill.config import validate
+from dumpmill.config.reading import read_file
+from manual.commands import PAGES, Place, blocks, commands, pages_with, type_in
+from manual.folders import add_inputs, add_page_store, clone, served_files
+from projects import CHECKOUT
+
+# Each page with commands, and what they have to print or to leave behind.
+PRINTS = {
+    "README.md": ["Category:Capitals", "Nothing to be done"],
+    "bzip2.md": ["1\n"],
+    "command-line.md": ["triples in 2 datasets", "application/rss+xml", "P31-Q5", "flowchart"],
+    "configuration.md": [],
+    "contributing.md": ["The results are in"],
+    "mappings.md": ["it offers a choice of dates", "The text changes no triple."],
+    "querying.md": ["dbr:Ada_Thornquist", "item,class", "text/html", "triples\n"],
+    "releases.md": ["void.ttl: OK"],
+    "wikidata.md": ["1.5"],
+}
+LEAVES = {
+    "README.md": ["results/report.html", "results/wikipedia/simple/labels.nt.gz"],
+    "bzip2.md": ["labels.nt.bz2", "results.tar.bz2"],
+    "command-line.md": ["results/wikipedia/en/page-links.ttl.bz2", "my-project/config.yaml", "dag.*"],
+    "configuration.md": ["out/wikipedia/simple/labels.ttl.bz2"],
+}
+# These share a folder, since the later ones begin with "after `make demo`".
+DEMO_PAGES = ["contributing.md", "querying.md", "releases.md"]
+WALKS = [DEMO_PAGES, *([page] for page in PRINTS if page not in DEMO_PAGES)]
+
+
+def test_every_command_is_run_somewhere():
+    assert sorted(pages_with(Place.HERE)) == sorted(PRINTS)
+    assert pages_with(Place.NOWHERE) == ["clusters.md"]
+    assert "This recipe has not been run" in PAGES["clusters.md"].read_text("utf-8")
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_no_command_hides_in_another_kind_of_block(page):
+    typed = re.compile(r"^(\$ |(\S*/)?(dumpmill|snakemake|make|pip|python3?) [\w-])", re.MULTILINE)
+    assert {language for language, _ in blocks(page)} <= {"sh", "yaml", "python", "toml", "sql", "text", ""}
+    assert [text for language, text in blocks(page) if language != "sh" and typed.search(text)] == []
+
+
+@pytest.mark.parametrize("pages", WALKS, ids="+".join)
+def test_the_commands_do_what_the_page_says(pages, serve, corpus, tmp_path):
+    project = clone(tmp_path / "dump mill", serve(served_files()).url)
+    add_inputs(project.folder, corpus / "webarchives/tika-mimetypes.xml")
+    if pages == ["mappings.md"]:
+        add_page_store(project.folder)
+    for page in pages:
+        typed = commands(page, Place.HERE)
+        for port in set(re.findall(r"127\.0\.0\.1:(\d+)", " ".join(typed))):
+            socket.create_server(("127.0.0.1", int(port))).close()  # or the page would ask somebody else's server
+        printed = type_in(typed, project)
+        assert [text for text in PRINTS[page] if text not in printed] == [], printed
+        assert [name for name in LEAVES.get(page, []) if not any(project.folder.glob(name))] == [], printed
+
+
+@pytest.mark.parametrize("command", sorted({each for page in PAGES for each in commands(page, Place.DRY_RUN)}))
+def test_make_knows_the_target_and_its_variables(command, serve, tmp_path):
+    printed = type_in([f"{command} --dry-run"], clone(tmp_path / "clone", serve({}).url))
+    for word in shlex.split(command):
+        assert "=" not in word or word.partition("=")[0] in (CHECKOUT / "Makefile").read_text("utf-8")
+    if arguments := printed.replace("\\\n", "").partition("python -m benchmarks")[2]:
+        _parse(shlex.split(arguments), find_subjects())
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_the_targets_in_running_text_exist(page):
+    targets = re.findall(r"^([\w-]+):", (CHECKOUT / "Makefile").read_text("utf-8"), re.MULTILINE)
+    assert set(re.findall(r"`make ([a-z-]+)", PAGES[page].read_text("utf-8"))) <= set(targets)
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_the_configurations_are_valid(page, tmp_path):
+    for example in (text for language, text in blocks(page) if language == "yaml"):
+        (file := tmp_path / "example.yaml").write_text(example, "utf-8")
+        validate(read_file(file))
