@@ -4,6 +4,7 @@ import argparse
 import pkgutil
 import sys
 import time
+import traceback
 from importlib import import_module
 from types import ModuleType
 
@@ -13,9 +14,10 @@ from rich.markdown import Markdown
 import benchmarks
 from benchmarks.harness import Bench, BenchmarkError, Figure, Table
 from benchmarks.harness.figures import tabulate
-from benchmarks.harness.publishing import publish
+from benchmarks.harness.publishing import plots_of, publish
 from dumpmill import storage
 from dumpmill.cli.workflow import workflow_folder
+from dumpmill.errors import DumpmillError
 
 
 def find_subjects() -> dict[str, ModuleType]:
@@ -31,20 +33,16 @@ def main(arguments: list[str] | None = None) -> int:
     tables, failed = {}, False
     for name in asked.only or subjects:
         pairs = (each.removeprefix(f"{name}.").split("=", 1) for each in asked.given if each.startswith(f"{name}."))
-        bench, started = Bench(asked.quick, dict(pairs)), time.monotonic()
+        bench = Bench(asked.quick, dict(pairs))
         results: list[Figure | Table] = []
         try:
-            for result in subjects[name].figures(bench):
-                results.append(result)
-        except (BenchmarkError, OSError) as error:
-            bench.say(f"{name}: {error}")
-            failed = True
-        else:
-            bench.say(f"{name} took {time.monotonic() - started:.0f} s")
-            with storage.publish(bench.results / f"{name}.md") as draft:
-                draft.write_text(tabulate(results), "utf-8")
+            _measure(bench, name, subjects[name], results)
             if asked.publish:
                 publish(name, bench.results, workflow_folder() / "docs")
+        except Exception as error:  # which must not cost the other subjects their turn
+            is_foreseen = isinstance(error, BenchmarkError | DumpmillError | OSError)
+            bench.say(f"{name}: {error if is_foreseen else traceback.format_exc()}")
+            failed = True
         tables[name] = tabulate(results)
     for name, table in tables.items():
         console.print(Markdown(f"**{name}**\n\n{table}"))
@@ -52,6 +50,18 @@ def main(arguments: list[str] | None = None) -> int:
         console.print("The goals are for full-size inputs. On these small ones, start-up and noise weigh far more.")
     console.print(f"The tables and plots are in {Bench().results}.", markup=False)
     return int(failed)
+
+
+def _measure(bench: Bench, name: str, subject: ModuleType, results: list[Figure | Table]) -> None:
+    """Fills the list and the subject's table as it goes, so that a failure keeps what came before."""
+    table, started = bench.results / f"{name}.md", time.monotonic()
+    for earlier in (table, *plots_of(name, bench.results)):
+        earlier.unlink(missing_ok=True)
+    for result in subject.figures(bench):
+        results.append(result)
+        with storage.publish(table) as draft:
+            draft.write_text(tabulate(results), "utf-8")
+    bench.say(f"{name} took {time.monotonic() - started:.0f} s")
 
 
 def _parse(arguments: list[str] | None, subjects: dict[str, ModuleType]) -> argparse.Namespace:

@@ -1,7 +1,6 @@
 """`dumpmill bzip2` against bzip2, lbzip2 and pbzip2, in wall time on two cores."""
 
 import gzip
-import json
 import math
 import shutil
 import subprocess
@@ -9,10 +8,9 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.harness import Bench, BenchmarkError, Figure
-from benchmarks.harness.bench import SNAKEMAKE
-from benchmarks.inputs.wikipedia import samples, write_dump
-from dumpmill.cli.workflow import workflow_folder
+from benchmarks.harness import Bench, BenchmarkError, Figure, measure
+from benchmarks.inputs.wikipedia import write_dump
+from benchmarks.inputs.workloads import wiki_config, wiki_samples
 from dumpmill.compression.bzip2.encoding import OWN_ENCODER_BYTES
 
 OPTIONS = {
@@ -31,8 +29,8 @@ def figures(bench: Bench) -> Iterator[Figure]:
     short = bench.generated("short.txt", _write_short)
     yield Figure("Wall time for a short file", bench.run("short", [*_OURS, "-c", short], repeats=5).wall, "s", 0.2)
     megabytes = bench.size(300, 30)
-    xml = _given(bench, "xml") or bench.generated("en.xml", write_dump, samples(bench.corpus)["en"], megabytes, False)
-    triples = _given(bench, "triples") or bench.generated("links.nt", _write_triples, xml, megabytes)
+    xml = bench.given_file("xml") or bench.generated("en.xml", write_dump, wiki_samples(bench)["en"], megabytes, False)
+    triples = bench.given_file("triples") or bench.generated("links.nt", _write_triples, xml, megabytes)
     yield from _compare(bench, "XML", xml, goal=1.8)
     yield from _compare(bench, "N-Triples", triples, goal=3)
 
@@ -48,11 +46,11 @@ def _compare(bench: Bench, kind: str, path: Path, goal: float) -> Iterator[Figur
     subprocess.run([*_OURS, "-c"], input=bytes(OWN_ENCODER_BYTES + 1), capture_output=True, check=True)  # compiles
     cases = ("Compressing", "-c", path, fifth, 5, goal, 1), ("Decompressing", "-dc", packed, packed, 1, 8, 3)
     for verb, flag, given, theirs, share, at_least, repeats in cases:
-        yardstick = bench.run(f"bzip2 {flag} {kind}", ["bzip2", flag, theirs]).wall
+        yardstick = bench.run(f"bzip2 {flag} {kind}", ["bzip2", flag, theirs], repeats=repeats).wall
         ours = bench.run(f"dumpmill bzip2 {flag} {kind}", [*_OURS, flag, given], repeats=repeats).wall
         yield Figure(f"{verb} {kind}, speed against bzip2", share * yardstick / ours, at_least=at_least)
         for name in filter(shutil.which, _PEERS):
-            wall = bench.run(f"{name} {flag} {kind}", [*_PEERS[name], flag, theirs]).wall
+            wall = bench.run(f"{name} {flag} {kind}", [*_PEERS[name], flag, theirs], repeats=repeats).wall
             yield Figure(f"{verb} {kind}, {name}'s speed against bzip2", yardstick / wall)
 
 
@@ -68,22 +66,17 @@ def _write_packed(path: Path, source: Path, _size: int) -> None:
         subprocess.run([*_OURS, "-c", source], stdout=file, check=True)
 
 
-def _given(bench: Bench, option: str) -> Path | None:
-    return Path(bench.given[option]).expanduser().resolve(strict=True) if option in bench.given else None
-
-
 def _write_short(path: Path) -> None:
     path.write_text("A line of text.\n" * 100)
 
 
 def _write_triples(path: Path, dump: Path, megabytes: int) -> None:
     """The dump's page links, repeated if there are too few."""
-    wanted = {"languages": "en", "dumps": {"en": str(dump)}, "datasets": "page-links"}
-    with Bench().scratch() as folder:
-        (folder / "config.json").write_text(json.dumps({"wikipedia": wanted}))
-        where = ["--snakefile", str(workflow_folder() / "Snakefile"), "--configfile", "config.json"]
-        if subprocess.run([*SNAKEMAKE, *where, "--cores", "2"], cwd=folder, capture_output=True).returncode:
-            raise BenchmarkError(f"{dump} gave no English page links; name an N-Triples file in bzip2.triples.")
+    bench = Bench()
+    with bench.scratch() as folder:
+        measure(bench.snakemake(folder, wiki_config(bench, {"en": dump}, "page-links"), "--cores", "2"), folder)
         with gzip.open(folder / "results/wikipedia/en/page-links.nt.gz") as file:
             triples = file.read(megabytes * 10**6)
+    if not triples:
+        raise BenchmarkError(f"{dump} gave no English page links; name an N-Triples file in bzip2.triples.")
     path.write_bytes((triples * math.ceil(megabytes * 10**6 / len(triples)))[: megabytes * 10**6])

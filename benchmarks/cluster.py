@@ -2,7 +2,6 @@
 
 import math
 import os
-import shutil
 import subprocess
 import time
 from collections.abc import Iterator
@@ -22,15 +21,12 @@ OPTIONS = {"dump": "a large .xml.bz2 dump of English Wikipedia, in place of the 
 
 
 def figures(bench: Bench) -> Iterator[Figure]:
-    given = bench.given.get("dump")
-    large = Path(given).expanduser().resolve(strict=True) if given else wiki_dump(bench, bench.size(1000, 100))
+    large = bench.given_file("dump") or wiki_dump(bench, bench.size(1000, 100))
     yield from _rerun(bench, wiki_config(bench, {"en": large}) | {"shard_mb": bench.size(20, 2)})
     if bench.quick:
         bench.say("Spark's scheduling is left out, because its sessions alone take minutes")
-    elif os.environ.get("JAVA_HOME") or shutil.which("java"):
+    elif bench.has_java("Spark"):
         yield from _scheduling(bench, large)
-    else:
-        bench.say("Spark is left out, because there is no Java")
 
 
 def _rerun(bench: Bench, config: Config) -> Iterator[Figure]:
@@ -74,7 +70,9 @@ def _scheduling(bench: Bench, large: Path) -> Iterator[Figure]:
         panels[-1].figure.legend(*panels[-1].get_legend_handles_labels(), loc="outside lower center", ncols=2)
     for way, (first, *others) in mixes.items():
         yield Figure(f"A large wiki's `split` under `{way}`", first.usage.seconds, "s")
-        yield Figure("The mean of two small ones behind it", sum(job.usage.seconds for job in others) / 2, "s")
+        yield Figure(
+            f"The mean of two small ones behind it under `{way}`", sum(job.usage.seconds for job in others) / 2, "s"
+        )
 
 
 def _mix(bench: Bench, dumps: list[Path], spark: dict[str, str]) -> list[Job]:

@@ -4,7 +4,6 @@ import importlib
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 
 from benchmarks.harness import Bench, Figure
 from benchmarks.harness.plots import draw_lines, plot
@@ -25,7 +24,7 @@ mirrors = importlib.import_module("tests.mirrors")
 
 
 def figures(bench: Bench) -> Iterator[Figure]:
-    dump = _dump(bench)
+    dump = bench.given_file("dump") or wiki_dump(bench, bench.size(500, 100))
     size = dump.stat().st_size
     files = mirrors.classic_run("enwiki", "20260101", articlesdump={"pages-articles.xml.bz2": dump.read_bytes()})
 
@@ -60,17 +59,12 @@ def figures(bench: Bench) -> Iterator[Figure]:
     for name, factor in {"half as fast as": 0.5, "as fast as": 1, "twice as fast as": 2}.items():
         rate = factor * size / split
         slower = max(split, download(1, rate))
-        yield Figure(f"Streaming against the slower step, mirror {name} split", stream(rate) / slower, at_most=1.15)
+        title = f"Streaming against the slower step, mirror {name} split, best of three"
+        yield Figure(title, stream(rate) / slower, at_most=1.15)
 
     config = {"wikipedia": {"languages": sets()["all"][:300]}, "download": {"mirrors": [mirrors.dead_url()]}}
     dry_run = bench.workflow("dry run of 300 languages", config, "--dry-run")
     yield Figure("A dry run of 300 languages", dry_run.wall, "s", at_most=15)
-
-
-def _dump(bench: Bench) -> Path:
-    if "dump" in bench.given:
-        return Path(bench.given["dump"]).expanduser().resolve(strict=True)
-    return wiki_dump(bench, bench.size(500, 100))
 
 
 @contextmanager

@@ -1,9 +1,10 @@
 """Measured task times and serial steps, replayed for whole dumps on 8 to 1,024 cores. None of that is a measurement."""
 
 import json
+import math
 import sys
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from subprocess import check_output
 
 from benchmarks.harness import Bench, Figure, Run, Table
@@ -13,6 +14,7 @@ from benchmarks.inputs.workloads import Config
 from benchmarks.replay import pool
 from benchmarks.replay.costs import Pool, Step, steps_of
 from benchmarks.replay.schedule import Overheads, replay
+from dumpmill.webarchives.shards import MOST_SHARDS
 
 OPTIONS = {"disk": "the GB a second that your storage reads and writes, if not 3"}
 
@@ -55,22 +57,29 @@ class Projection:
     def written_bytes(self) -> float:
         return sum(job.usage.written_bytes for job in self.workload.run.jobs if job.passes) * sum(self.scales)
 
+    @property
+    def traffic_bytes(self) -> float:
+        """All that is read and written, as if no cache helped."""
+        passes = (each.usage for job in self.workload.run.jobs for each in job.passes)
+        return sum(usage.read_bytes + usage.written_bytes for usage in passes) * sum(self.scales)
+
     def seconds(self, cores: int, overheads: Overheads) -> float:
         return replay(self.workload.steps, self.scales, cores, overheads)
 
     def memory_bytes(self, cores: int) -> float:
-        return max(step.memory_bytes(sum(self.scales), cores) for step in self.workload.steps)
+        return max(step.memory_bytes(max(self.scales), cores) for step in self.workload.steps)
 
 
 def figures(bench: Bench) -> Iterator[Figure | Table]:
     size, shards = bench.size(500, 40), bench.size(2000, 200)
     dump = workloads.wiki_dump(bench, size)
 
-    def workload(title: str, sample: Config, skeleton: Config, megabytes: float, stored: int) -> Workload:
+    def workload(
+        title: str, sample: Config, skeleton: Config, megabytes: float, stored: int, most_shards: float = math.inf
+    ) -> Workload:
         run = bench.journalled(title, sample | bench.size({}, {"shard_mb": 10}))
-        return Workload(
-            steps_of(run.jobs, bench.journalled(f"{title}, skeleton", skeleton).jobs), run, megabytes, stored
-        )
+        steps = steps_of(run.jobs, bench.journalled(f"{title}, skeleton", skeleton).jobs, most_shards)
+        return Workload(steps, run, megabytes, stored)
 
     def wiki(datasets: str) -> Workload:
         config = workloads.wiki_config(bench, {"en": dump}, datasets)
@@ -83,11 +92,11 @@ def figures(bench: Bench) -> Iterator[Figure | Table]:
         everything = wiki("all")
         entities, crawl = workloads.wikidata_dump(bench, 2000), workloads.archive(bench, 2000)
         skeleton = skeletons.wikidata(bench, shards, _WIKIDATA_PRODUCTS)
-        bench.workflow("compiling", skeletons.wikidata(bench, 1, _WIKIDATA_PRODUCTS))
+        bench.workflow("compiling", skeletons.wikidata(bench, 10, _WIKIDATA_PRODUCTS))
         config = {"wikidata": {"dump": str(entities), **_WIKIDATA_PRODUCTS}}
         wikidata = workload("Wikidata", config, skeleton, 2000, entities.stat().st_size)
         config, stored = workloads.archive_config(bench, crawl), crawl.stat().st_size
-        archives = workload("archives", config, skeletons.archives(bench, shards), stored / 1e6, stored)
+        archives = workload("archives", config, skeletons.archives(bench, shards), stored / 1e6, stored, MOST_SHARDS)
         projections += [
             Projection("English, all", everything, [ENGLISH_MB]),
             Projection("All Wikipedias, all", everything, WIKIPEDIAS_MB),
@@ -96,13 +105,13 @@ def figures(bench: Bench) -> Iterator[Figure | Table]:
         ]
     times = {each.name: {cores: each.seconds(cores, overheads) for cores in (1, *CORES)} for each in projections}
     yield Table(
-        ("Projected time on cores:", *(f"{cores:,}" for cores in CORES)),
+        ("Projected time with no limit from the disk, on cores:", *(f"{cores:,}" for cores in CORES)),
         [(name, *(_duration(seconds[cores]) for cores in CORES)) for name, seconds in times.items()],
     )
     disk = float(bench.given.get("disk", 3)) * 1e9
     yield Table(
-        ("Projected", "Memory, 8 cores", "256 cores", "Input", "Written", "Saturates first"),
-        [(each.name, *_sizes(each), _first_limit(each, times[each.name], disk)) for each in projections],
+        ("Projected", "Memory without queries, 8 cores", "256 cores", "Input", "Written", "Saturates first"),
+        [(each.name, *_sizes(each), _first_limit(each, times[each.name], overheads, disk)) for each in projections],
     )
     _plot_efficiency(bench, times)
     for name in [name for name in times if name.startswith("English")]:
@@ -131,13 +140,18 @@ def _efficiency(seconds: dict[int, float], cores: int) -> float:
     return seconds[1] / seconds[cores] / cores
 
 
-def _first_limit(projection: Projection, seconds: dict[int, float], disk: float) -> str:
+def _first_limit(projection: Projection, seconds: dict[int, float], overheads: Overheads, disk: float) -> str:
     for cores in CORES:
-        if (projection.input_bytes + projection.written_bytes) / seconds[cores] > disk:
+        if projection.traffic_bytes / seconds[cores] > disk:
             return f"a disk of {disk / 1e9:g} GB/s, at {cores:,} cores"
         if _efficiency(seconds, cores) < EFFICIENT:
-            serial = "Snakemake's scheduler" if len(projection.megabytes) > 1 else "starting and ending jobs"
-            return f"{serial}, at {cores:,} cores"
+            without = {
+                "Snakemake's own work": replace(overheads, start_up=0, per_job=0),
+                "starting and feeding workers": replace(overheads, pool=Pool(0, 0)),
+            }
+            losses = {name: seconds[cores] - projection.seconds(cores, less) for name, less in without.items()}
+            losses["the jobs' serial work and last shards"] = seconds[cores] - seconds[1] / cores - sum(losses.values())
+            return f"{max(losses, key=losses.__getitem__)}, at {cores:,} cores"
     return "nothing"
 
 

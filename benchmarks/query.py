@@ -17,10 +17,7 @@ _LOOK_UP = "SELECT * { ?page rdfs:label ?label } LIMIT 10"
 
 
 def figures(bench: Bench) -> Iterator[Figure]:
-    if "dump" in bench.given:
-        dump = Path(bench.given["dump"]).expanduser().resolve(strict=True)
-    else:
-        dump = wiki_dump(bench, bench.size(250, 20))
+    dump = bench.given_file("dump") or wiki_dump(bench, bench.size(250, 20))
     with bench.scratch() as folder:
         config = {"wikipedia": {"languages": "en", "dumps": {"en": str(dump)}}}
         workflow = bench.snakemake(folder, config, "--cores", "2")
@@ -38,8 +35,12 @@ def figures(bench: Bench) -> Iterator[Figure]:
         yield Figure("Disk per triple", stored / triples, "bytes")
         yield Figure("Memory while loading", first.peak_mb, "MB")
         yield Figure("Wall time of a later query", bench.run("query", [*_QUERY, _LOOK_UP], folder, 3).wall, "s", 1)
-        loader = [str(Path(sys.executable).with_name("oxigraph")), "load", "--location", "peer", "--file", "all.nt"]
-        yield Figure("CPU time of loading, against oxigraph load", first.cpu / bench.run("peer", loader, folder).cpu)
+        if (oxigraph := Path(sys.executable).with_name("oxigraph")).exists():
+            peer = bench.run("peer", [oxigraph, "load", "--location", "peer", "--file", "all.nt"], folder)
+            yield Figure("CPU time of loading, against oxigraph load", first.cpu / peer.cpu)
+        else:
+            bench.say("oxigraph is left out, since it is not installed; the extra `dev` has it")
 
         release = bench.run("release", bench.snakemake(folder, config, "release", "--cores", "2"), folder).wall
-        yield Figure("Release, speed against bzip2", bench.run("bzip2", ["bzip2", "all.nt"], folder).wall / release)
+        bzip2 = bench.run("bzip2", ["bzip2", "all.nt"], folder).wall
+        yield Figure("Release on two cores, speed against bzip2 on one", bzip2 / release)

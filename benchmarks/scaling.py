@@ -1,6 +1,5 @@
 """The plots that size a job: wall time against workers, dump size and triples, and each worker's load over a run."""
 
-import os
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import NamedTuple
 from benchmarks.harness import Bench, Figure, Run, Table
 from benchmarks.harness.plots import Points, draw_lines, plot
 from benchmarks.inputs.workloads import wiki_config, wiki_dump
+from dumpmill.cores import available_cores
 from dumpmill.engine.usage import Usage
 
 OPTIONS = {
@@ -28,7 +28,7 @@ class Point(NamedTuple):
 
 
 def figures(bench: Bench) -> Iterator[Figure | Table]:
-    cores = os.cpu_count() or 1
+    cores = available_cores()
     given = bench.given.get("workers")
     counts = sorted(map(int, given.split(","))) if given else [2**power for power in range(cores.bit_length())]
     dumps = _dumps(bench)

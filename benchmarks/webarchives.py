@@ -16,8 +16,8 @@ _SMALL = DEMO / "crawl.warc.gz"
 
 def figures(bench: Bench) -> Iterator[Figure]:
     megabytes, repeats = bench.size(2000, 200), bench.size(2, 1)
-    given = bench.given.get("archive")
-    warc = Path(given).expanduser().resolve(strict=True) if given else archive(bench, megabytes)
+    given = bench.given_file("archive")
+    warc = given or archive(bench, megabytes)
     start_up = _run(bench, _SMALL, repeats=2)
 
     yardstick = bench.yardstick("gzip", warc)  # first, so that no run pays for the disk

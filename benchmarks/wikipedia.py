@@ -1,8 +1,6 @@
 """Wikipedia dumps to the `core` datasets and to `all`, in whole `snakemake` runs."""
 
 import math
-import os
-import shutil
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -36,8 +34,8 @@ class Dump:
 
 def figures(bench: Bench) -> Iterator[Figure | Table]:
     megabytes = bench.size(1000, 50)
-    if given := bench.given.get("dump"):
-        large = Dump(Path(given).expanduser().resolve(strict=True), bench.given.get("language", "en"))
+    if given := bench.given_file("dump"):
+        large = Dump(given, bench.given.get("language", "en"))
     else:
         large = Dump(wiki_dump(bench, megabytes), shard_mb=bench.size(None, 10))
 
@@ -86,10 +84,8 @@ def _other_engines(bench: Bench, large: Dump, whole: Usage) -> Iterator[Figure]:
     on_spark = math.nan
     if bench.quick:
         bench.say("Spark is left out, because its start-up would hide the work on a small input")
-    elif os.environ.get("JAVA_HOME") or shutil.which("java"):
+    elif bench.has_java("Spark"):
         on_spark = run(large, "spark", 2).beyond(run(idle, "spark", 2)).cpu
-    else:
-        bench.say("Spark is left out, because there is no Java")
     yield Figure("Spark's CPU against local, start-up aside", ratio(on_spark, two_cores.cpu), at_most=1.3)
 
 

@@ -4,6 +4,7 @@ import csv
 import inspect
 import json
 import os
+import shutil
 import sys
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -50,6 +51,15 @@ class Bench:
 
     def size(self, full: T, quick: T) -> T:
         return quick if self.quick else full
+
+    def given_file(self, option: str) -> Path | None:
+        return Path(self.given[option]).expanduser().resolve(strict=True) if option in self.given else None
+
+    def has_java(self, peer: str) -> bool:
+        """Says so if the peer has to be left out."""
+        if not (found := bool(os.environ.get("JAVA_HOME") or shutil.which("java"))):
+            self.say(f"{peer} is left out, because there is no Java")
+        return found
 
     def generated(self, name: str, write: Callable[..., object], *arguments: object) -> Path:
         """The file that `write(path, *arguments)` makes, kept until the arguments or the generator's module change."""

@@ -3,13 +3,25 @@
 import shutil
 from pathlib import Path
 
+from benchmarks.harness.usage import BenchmarkError
+
+_CLOSING = "<!-- end -->"
+
 
 def publish(subject: str, results: Path, docs: Path) -> None:
-    page = docs / "performance.md"
-    opening, closing = f"<!-- measured: {subject} -->\n", "<!-- end -->"
-    before, rest = page.read_text("utf-8").split(opening)
-    table = (results / f"{subject}.md").read_text("utf-8")
-    page.write_text(before + opening + table + rest[rest.index(closing) :], "utf-8")
+    """The table replaces what stands between the subject's marks. A page without them gets them at its end."""
+    page, opening = docs / "performance.md", f"<!-- measured: {subject} -->\n"
+    before, found, rest = page.read_text("utf-8").partition(opening)
+    if not found:
+        before, rest = f"{before}\n", f"{_CLOSING}\n"
+    old, closed, after = rest.partition(_CLOSING)
+    if not closed or "<!-- measured:" in old:
+        raise BenchmarkError(f"{page} has no {_CLOSING} after {opening.strip()}; the table is in {results}.")
+    page.write_text(before + opening + (results / f"{subject}.md").read_text("utf-8") + closed + after, "utf-8")
     (docs / "plots").mkdir(exist_ok=True)
-    for plot in results.glob(f"{subject}-*.svg"):
+    for plot in plots_of(subject, results):
         shutil.copy(plot, docs / "plots")
+
+
+def plots_of(subject: str, results: Path) -> list[Path]:
+    return sorted(results.glob(f"{subject}-*.svg"))

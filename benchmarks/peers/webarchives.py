@@ -1,7 +1,6 @@
 """Each peer does a part of a profile's work, and none writes results."""
 
 import importlib.util
-import shutil
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -52,8 +51,7 @@ def _is_installed(bench: Bench, peer: str, module: str) -> bool:
 
 
 def _jar(bench: Bench) -> Path | None:
-    if not shutil.which("java"):
-        bench.say("Tika is left out, since Java is not installed")
+    if not bench.has_java("Tika"):
         return None
     try:
         return bench.generated("tika-app.jar", _write_jar)

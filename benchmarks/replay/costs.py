@@ -1,7 +1,8 @@
 """What one job would cost on a larger input, from the journals of two runs.
 
 The **sample** has a few shards of the usual size, and tells what grows with the bytes. The **skeleton** has thousands
-of tiny ones, and tells what grows with their number.
+of tiny ones, and tells what grows with their number. Two assumptions are hopeful: queries and copying use all of a
+job's threads, and serial work grows only with the number of shards, not with what is in them.
 """
 
 import heapq
@@ -12,7 +13,8 @@ from dataclasses import dataclass
 
 from dumpmill.engine.journal import Job, Verb
 
-MOST_COPYING_THREADS = 64  # as the rules give to a merge
+# The shards for each thread and the most threads, for the steps that the rules do not give a thread per shard.
+_THREADS = {"redirects": (50, math.inf), "merge": (8, 64)}
 
 
 @dataclass(frozen=True)
@@ -29,10 +31,13 @@ class Step:
     skeleton: Job
     sample_shards: int
     skeleton_shards: int
+    most_shards: float = math.inf
+    """Beyond so many, they grow instead."""
 
     def threads(self, scale: float, cores: int) -> int:
         """`scale` is the input's size as a multiple of the sample's."""
-        return min(cores, self._shards(scale)) if self.sample.passes else 1
+        shards_each, most = _THREADS.get(self.sample.step, (1, math.inf))
+        return int(min(cores, most, math.ceil(self._shards(scale) / shards_each))) if self.sample.passes else 1
 
     def seconds(self, scale: float, cores: int, pool: Pool) -> float:
         threads = self.threads(scale, cores)
@@ -40,33 +45,34 @@ class Step:
         for each in self.sample.passes:
             if each.shards:
                 count = math.ceil(len(each.shards) * scale)
-                total += _share_out([shard.seconds for shard in each.shards], count, threads, pool)
+                growth = max(1, count / self.most_shards)
+                measured = [shard.seconds * growth for shard in each.shards]
+                total += _share_out(measured, round(count / growth), threads, pool)
         # What a query spends on opening files and planning counts as serial.
         opening = self._by_shards(scale, 0, _seconds(self.skeleton, "sql"))
         total += opening + _work(self.sample, "sql") * scale / threads
         if passes := sum(each.verb == "files" for each in self.sample.passes):
-            copiers = min(threads, MOST_COPYING_THREADS)
             work = _work(self.sample, "files") * scale + self._by_shards(scale, 0, _work(self.skeleton, "files"))
-            total += work / copiers + passes * copiers * pool.per_worker
+            total += work / threads + passes * threads * pool.per_worker
         return total
 
     def memory_bytes(self, scale: float, cores: int) -> float:
-        """An upper bound, since forked workers share their libraries."""
+        """Forked workers share their libraries, so they need less. A query takes up to half of the job's request."""
         own = self._by_shards(scale, self.sample.usage.peak_bytes, self.skeleton.usage.peak_bytes)
         worker = max((shard.peak_bytes for each in self.sample.passes for shard in each.shards), default=0)
         return own + worker * self.threads(scale, cores)
 
     def _shards(self, scale: float) -> int:
-        return math.ceil(self.sample_shards * scale)
+        return math.ceil(min(self.sample_shards * scale, self.most_shards))
 
     def _by_shards(self, scale: float, of_sample: float, of_skeleton: float) -> float:
         per_shard = max(0, of_skeleton - of_sample) / (self.skeleton_shards - self.sample_shards)
         return of_sample + per_shard * max(0, self._shards(scale) - self.sample_shards)
 
 
-def steps_of(sample: Sequence[Job], skeleton: Sequence[Job]) -> list[Step]:
+def steps_of(sample: Sequence[Job], skeleton: Sequence[Job], most_shards: float = math.inf) -> list[Step]:
     twins = {job.step: job for job in skeleton}
-    return [Step(job, twins[job.step], count_shards(sample), count_shards(skeleton)) for job in sample]
+    return [Step(job, twins[job.step], count_shards(sample), count_shards(skeleton), most_shards) for job in sample]
 
 
 def count_shards(jobs: Sequence[Job]) -> int:

@@ -18,13 +18,16 @@ class Overheads:
 
 def replay(steps: Sequence[Step], scales: Sequence[float], cores: int, overheads: Overheads) -> float:
     """The seconds for inputs of so many times the sample's size. An input's steps follow each other."""
+    once = [step for step in steps if not step.sample.subject]  # such as the ontology and the report
+    shared = sum(overheads.per_job + step.seconds(sum(scales), cores, overheads.pool) for step in once)
+    steps = [step for step in steps if step.sample.subject]
     waiting = [(-scale, 0) for scale in scales]  # the largest input first
     running: list[tuple[float, int, float, int]] = []
     now, free = 0.0, cores
     while waiting or running:
         for job in sorted(waiting):
             scale, index = -job[0], job[1]
-            if (threads := steps[index].threads(scale, cores)) <= free:
+            if free and (threads := steps[index].threads(scale, cores)) <= free:
                 waiting.remove(job)
                 now, free = now + overheads.per_job, free - threads
                 heapq.heappush(running, (now + steps[index].seconds(scale, cores, overheads.pool), threads, *job))
@@ -32,4 +35,4 @@ def replay(steps: Sequence[Step], scales: Sequence[float], cores: int, overheads
         now, free = max(now, end), free + threads
         if index + 1 < len(steps):
             waiting.append((order, index + 1))
-    return overheads.start_up + now
+    return overheads.start_up + shared + now

@@ -1,4 +1,5 @@
 import math
+import re
 import sys
 
 import pytest
@@ -64,7 +65,14 @@ def test_an_input_is_generated_once_for_its_arguments(tmp_path):
     assert written == ["a", "b"]
 
 
-def test_subjects_are_found_and_get_their_options(monkeypatch, capsys):
+@pytest.fixture
+def results(monkeypatch, tmp_path):
+    """Keeps `main` from the checkout's own."""
+    monkeypatch.setattr(Bench, "results", tmp_path)
+    return tmp_path
+
+
+def test_subjects_are_found_and_get_their_options(monkeypatch, capsys, results):
     def figures(bench):
         yield Figure(bench.given["dump"], bench.size(1, 2), at_most=1.5)
         raise BenchmarkError("out of order")
@@ -72,5 +80,19 @@ def test_subjects_are_found_and_get_their_options(monkeypatch, capsys):
     monkeypatch.setattr(find_subjects()["wikipedia"], "figures", figures)
     assert main(["--quick", "--only", "wikipedia", "wikipedia.dump=a=b.bz2"]) == 1
     shown = capsys.readouterr()
-    assert "wikipedia a=b.bz2 2.00 × ≤ 1.5 × missed" in " ".join(shown.out.split())
+    assert re.search(r"wikipedia Figure .* a=b.bz2 2.00 × ≤ 1.5 × missed", " ".join(shown.out.split()))
     assert shown.err == "wikipedia: out of order\n"
+
+
+def test_a_crash_costs_neither_the_figures_before_it_nor_the_next_subject(monkeypatch, capsys, results):
+    def crashing(bench):
+        yield Figure("before", 1)
+        raise KeyError("unforeseen")
+
+    monkeypatch.setattr(find_subjects()["page"], "figures", crashing)
+    monkeypatch.setattr(find_subjects()["query"], "figures", lambda bench: [Figure("after", 2)])
+    (results / "query-earlier.svg").touch()
+    assert main(["--only", "page", "--only", "query"]) == 1
+    assert "KeyError: 'unforeseen'" in capsys.readouterr().err
+    assert sorted(path.name for path in results.iterdir()) == ["page.md", "query.md"]
+    assert "| before | 1.00 × |" in (results / "page.md").read_text()

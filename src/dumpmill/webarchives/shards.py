@@ -10,11 +10,11 @@ from dumpmill import fingerprint
 
 MISSING = -1
 WHOLE_FILE, NO_FILE = "the file", "there is no such file"
+MOST_SHARDS = 20_000  # beyond that they grow, so that no manifest grows with the collection's bytes
 
 _OPENING_BYTES = 64_000  # opening a file costs about as much as reading so many
 _COMPRESSION_RATIO = 2
 _LEAST_SPAN_BYTES = 4096
-_MOST_SHARDS = 20_000  # beyond that they grow, so that no manifest grows with the collection's bytes
 
 
 class File(NamedTuple):
@@ -56,7 +56,7 @@ def share_out(files: Sequence[File], earlier: Sequence[Shard], detector: str, sh
     kept = [shard for shard in earlier if shard.detector == detector and present.issuperset(shard.files)]
     placed = {file for shard in kept for file in shard.files}
     new = [file for file in files if file not in placed]
-    target = max(shard_bytes, sum(file.weight for file in new) // _MOST_SHARDS)
+    target = max(shard_bytes, sum(file.weight for file in new) // MOST_SHARDS)
     return sorted([*kept, *_shards(new, detector, target)], key=lambda shard: (shard.files[0], shard.span or (0, 0)))
 
 
