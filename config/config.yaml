@@ -8,10 +8,13 @@ wikipedia:
   formats: [nt.gz]     # nt, nq, ttl or tql, each plain, .gz or .bz2
   # dumps:  # files that you have already: a path, URL, glob or list for each language
   #   simple: simplewiki-latest-pages-articles.xml.bz2
+  # ontology: ontology.xml  # with mappings, your copies of DBpedia's files, which are otherwise downloaded
+  # mappings: mappings/
 
 # webarchives:
 #   collections:  # each name has files, folders, globs, URLs or a *.paths.gz list
 #     crawl: [archives/*.warc.gz]
+#   registry: tika-mimetypes.xml  # your copy of Tika's, which is otherwise downloaded
 
 # wikidata:
 #   dump: latest-all.json.gz  # a path or URL; latest downloads the whole dump
@@ -27,6 +30,13 @@ download:
 # results: results  # final outputs
 # work: work        # downloads, parts and logs; safe to delete
 # on_error: skip    # list unreadable pages, records and entities in errors.tsv, and go on
+
+# report:
+#   compare_with: last-month/results  # shows what grew and shrank
+
+# release:  # for dumpmill run -- release
+#   layout: databus  # or framework
+#   url: https://data.example.org/2026.01.01
 
 # spark:
 #   master: spark://host:7077  # sends every job's shards to this cluster

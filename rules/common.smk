@@ -30,7 +30,7 @@ os.environ.update(DUMPMILL_WORKFLOW=WORKFLOW_FOLDER)
 def plain_errors():
     try:
         yield
-    except DumpmillError as error:
+    except (DumpmillError, OSError) as error:
         sys.exit(visible(cause_of(error)))
 
 

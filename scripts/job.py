@@ -81,11 +81,13 @@ def _open_log(path: Path, title: str, level: str, note: Note) -> None:
     """Our own lines go to the console and the log; whatever else writes to standard error, only to the log."""
     console = logging.StreamHandler(os.fdopen(os.dup(2), "w", errors="backslashreplace"))
     console.setFormatter(SecretlessFormatter(f"{title}: %(message)s"))
-    console.addFilter(lambda record: record.name != details.name)
+    noting = NoteHandler(note)
+    for handler in (console, noting):
+        handler.addFilter(lambda record: record.name != details.name)
     os.dup2(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o666), 2)
     file = logging.StreamHandler(sys.stderr)
     file.setFormatter(SecretlessFormatter("%(asctime)s %(levelname)s %(message)s"))
-    log.handlers = [console, file, NoteHandler(note)]
+    log.handlers = [console, file, noting]
     for handler in log.handlers:
         handler.addFilter(_show_controls)
     log.setLevel(level.upper())

@@ -22,7 +22,8 @@ def language(results, code, pages=1000, triples=None, word="ship"):
     types |= {f"term {ONTOLOGY}{word.title()}{rank}": pages // (9 * rank) for rank in ranks}
     types |= {f"unmapped Infobox {word} {rank}": pages // (20 * rank) for rank in ranks}
     literals = {f"term {ONTOLOGY}{word}{rank}": pages // rank for rank in ranks}
-    write_breakdowns(folder, {"instance-types": types, "mappingbased-literals": literals})
+    raw = {f"term http://{code}.dbpedia.org/property/titre": 1}
+    write_breakdowns(folder, {"instance-types": types, "mappingbased-literals": literals, "infobox-properties": raw})
     dump = {"name": f"{code}wiki-{word}.xml.bz2", "size": pages * 900, "sha1": chance.randbytes(20).hex()}
     storage.publish_json(folder / "source.json", {"date": "20260101", "pages": pages, "dumps": [dump]})
     write_errors(folder / "errors.tsv", [(word, 7, f"the page {word}", "it is malformed")] * (code in ("en", "de")))
@@ -39,13 +40,14 @@ def collection(results, name, records=10, mime="text/html"):
     write_tsv(
         folder / "declared-vs-detected.tsv",
         ("declared", "detected", "records", "bytes"),
-        [(mime, *row) for row in types],
+        [(mime, *row) for row in types] + [(mime, "(empty)", 1, 0)],
     )
     write_errors(
         folder / "errors.tsv", [("a.warc", at, "the record", f"it is cut after {at} bytes") for at in (5, 1200)]
     )
     storage.publish_json(folder / "source.json", {"registries": [{"name": "Tika", "sha256": "0" * 64}]})
     counts = {"files": 1, "file_bytes": 99, "records": records and records + 2, "declared_otherwise": 2, "failures": 2}
+    counts |= {"empty_payloads": int(bool(records)), "revisits": 3}
     write_tsv(folder / "statistics.tsv", ("name", "value"), counts.items())
 
 

@@ -102,6 +102,8 @@ def list_failures(run_logs):
     heading = f"{len(entries)} {'job' if len(entries) == 1 else 'jobs'} failed:" if entries else "The run was stopped."
     if any((superseded := Path(settings.results, "superseded")).glob("*/*")):
         lines.append(f"The results of an earlier date are kept in {superseded}.")
+    if settings.on_error == "fail" and any(re.search(r"cannot read .* at byte", cause) for (_, cause), _ in entries):
+        lines.append("To list damaged input in errors.tsv and go on, give --skip-errors or set on_error: skip.")
     advice = "Put that right and type" if entries else "Type"
     return "\n".join(["", heading, *lines, f"{advice} the same command again; it repeats only what has not finished."])
 

@@ -36,6 +36,8 @@ ONLY_DRIVES = ENGINE == "spark" and not (settings.spark.master or "local").start
 with plain_errors():
     NODE = largest_allocation()
 CORES = workflow.resource_settings.cores
+if CORES is not None and CORES < 1:
+    sys.exit(f"--cores should be all or a number from 1 on, but is {CORES}.")
 CORES = min(NODE.cores, DEFAULT_CORES if CORES in (None, sys.maxsize) else CORES)
 
 # Snakemake holds single jobs and whole groups within these.

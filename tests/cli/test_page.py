@@ -2,11 +2,12 @@ import os
 import re
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
 
-from dumpmill import open_wiki
+from dumpmill import DumpmillError, open_wiki, read_pages
 from dumpmill.cli import main
 from dumpmill.project import LAST_RUN
 from projects import CHECKOUT
@@ -58,6 +59,19 @@ def test_a_run_without_a_file_of_its_own_is_found_from_python_too(page):
     assert open_wiki("en").page("Orvale").text + "\n" == page("Orvale", "--source").out
 
 
+def test_another_languages_mappings_are_pointed_out(page):
+    write_mappings(Path("Mapping_de.xml"))
+    assert "the templates of de, and this page is of en" in page("Orvale", "--mappings", "Mapping_de.xml").err
+
+
+def test_python_takes_all_namespaces_or_numbers(page):
+    wiki = open_wiki("en")
+    for pages in (wiki.pages, partial(read_pages, "enwiki.xml.bz2")):
+        assert [{each.namespace for each in found} for found in (pages(), pages(0))] == [{0, 10, 14}, {0}]
+        with pytest.raises(DumpmillError, match="Namespaces are numbers"):
+            list(pages(["0"]))
+
+
 def test_a_redirect_is_named_and_can_be_shown_itself(page):
     assert "Old Orvale redirects to Orvale" in page("Old Orvale", "-d", "labels").err
     assert page("Old", "Orvale", "--no-follow", "-d", "redirects-transitive").out.endswith(f" <{RESOURCE}Orvale> .\n")
@@ -86,7 +100,7 @@ def test_a_store_that_is_missing_or_older_than_its_dump_is_named(page):
     os.utime("work/wikipedia/en/split/1of1.json", (0, 0))
     assert "The dump has changed" in page("Orvale", "-d", "labels").err
     Path("work/wikipedia/en/split/1of1.json").unlink()
-    assert "has no page store yet" in page("Orvale", status=1).err
+    assert "has no page store" in page("Orvale", status=1).err
 
 
 def test_the_docs_show_what_the_commands_do(page):

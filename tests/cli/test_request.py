@@ -137,7 +137,8 @@ def test_the_folders_file_says_how_and_the_arguments_say_what():
         (["en"], {"where": ["P31:Q5"]}, "--where needs a Wikidata dump"),
         (["w"], {"datasets": ["all"]}, "--datasets needs a Wikipedia dump"),
         (["w"], {"formats": ["csv"]}, "this run has none"),
-        (["en"], {"formats": ["tll.bz2"]}, "tll.bz2 is no format for this run's results; did you mean t"),
+        (["en"], {"formats": ["tll.bz2"]}, "tll.bz2 is no format for this run's results, which take nt, nt.gz"),
+        (["w"], {"where": ["P31=Q5"]}, "did you mean P31:Q5?"),
         (["en"], {"collection": "c"}, "--collection names the web archives"),
     ],
 )
@@ -180,4 +181,7 @@ def test_the_record_is_the_whole_configuration_until_the_folders_file_is_edited(
 def test_a_folders_own_profile_wins():
     assert find_profile("slurm") == find_profile("profiles/slurm") == str(CHECKOUT / "profiles/slurm")
     put("profiles/slurm/config.yaml", b"")
+    put("site/profile.yaml", b"")
     assert (find_profile("slurm"), find_profile("site")) == ("profiles/slurm", "site")
+    with pytest.raises(DumpmillError, match=r"There is no profile slrum, only cluster, slurm, spark\."):
+        find_profile("slrum")

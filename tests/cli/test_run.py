@@ -12,6 +12,7 @@ import sys
 import threading
 from contextlib import suppress
 
+import pytest
 import yaml
 
 from dumpmill import storage
@@ -53,7 +54,7 @@ def test_a_new_project_downloads_fails_and_resumes(serve, tmp_path):
     assert rows(out)["wikipedia/de"] == "failed in split" and rows(out)["wikipedia/simple"].startswith("done")
     assert "wikipedia/simple: done\n" in err and "jobid" not in err and "\x1b" not in out + err
     log = "Log: work/logs/wikipedia/de/split.1of1.log"
-    assert re.search(rf"1 job failed:\n  split de: .*the file is truncated.*\n +{log}", err)
+    assert re.search(rf"1 job failed:\n  split de: .*the file is truncated.*\n +{log}\n.*--skip-errors", err)
     assert re.search(rf"wikipedia/de failed in split: .*truncated.*\n +{log}", project.dumpmill("status")[0])
 
     (project.folder / "de.xml").write_bytes(dump_xml(towns(5), "de"))
@@ -124,13 +125,23 @@ def test_every_subject_works_in_folders_of_any_name(tmp_path, corpus):
     project.dumpmill("run", *files, *folders, "--datasets", "mappingbased-objects", "--where", "P31:Q5")
     out, _ = project.dumpmill("status", "--details")
     assert {name: row.split(" ", 3)[::3] for name, row in rows(out).items()} == {
-        "webarchives/in-it-s-a-é-b-1-x": ["done", "16 records of 6 types in 1 file"],
+        "webarchives/in-it-s-a-é-b-1-x": ["done", "16 records of 6 types in 1 file, and 1 revisit"],
         "wikidata": ["done", "9 entities read, 2 in P31-Q5"],
         "wikipedia/en": ["done", "3 triples in 1 dataset"],
     }
     results = project.folder / f"out {ODD}"
     assert "application/rss+xml" in out and f"The results are in {results}\n" in out
     assert gzip.decompress((results / "wikidata/subsets/P31-Q5.json.gz").read_bytes()).count(b'"type":"item"') == 2
+
+
+@pytest.mark.parametrize(
+    ("option", "sentence"),
+    [("--cores=0", "--cores should be all or a number from 1 on, but is 0."), ("-oen.xml", "Not a directory.")],
+)
+def test_an_impossible_option_gets_one_sentence(tmp_path, option, sentence):
+    (tmp_path / "en.xml").write_bytes(dump_xml(towns(1)))
+    [line] = Project(tmp_path).dumpmill("run", "en.xml", option, status=1)[1].splitlines()
+    assert line.endswith(sentence)
 
 
 def test_snakemakes_refusal_is_passed_on_without_its_usage(tmp_path):

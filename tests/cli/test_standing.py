@@ -45,7 +45,7 @@ def test_a_jobs_progress_and_warnings_reach_its_line(config, monkeypatch):
     NoteHandler(note).handle(logging.makeLogRecord({"levelno": logging.WARNING, "msg": "see https://a:hush@host/b"}))
     [standing] = board.standings(live=True)
     assert (standing.share, standing.why) == (0.25, "split 50% of 8.0 MB, 2.0 MB/s, 0:00:02 left")
-    assert standing.warnings == ("see https://host/b",)
+    assert standing.warnings == (("see https://host/b", "split.log"),)
     assert board.standings(live=False)[0][1:3] == ("stopped", "the run was stopped during split")
     note.succeed()
     assert board.standings(live=False)[0][1:3] == ("missing", "the run ended before merge")

@@ -112,6 +112,7 @@ def test_losses_and_failures_can_be_read_without_scripts(browser, tmp_path):
         assert f"split de: {MARKUP}" in page.inner_text(".alert")
         assert "left out below: wikipedia/de." in page.inner_text(".alert")
         assert page.locator("summary h3").all_inner_texts() == ["en", "crawl"]
+        assert rows(page, "Top properties")[0] == ["dbo:ship1", "1,000"]
         assert rows(page, "Shrank or gone") == [
             ["fr · all datasets", "−100.0%", "15,004", "–"],
             ["en · labels", "−10.0%", "10,000", "9,000"],
@@ -122,6 +123,17 @@ def test_losses_and_failures_can_be_read_without_scripts(browser, tmp_path):
             ["en · redirects", "+20.0%", "5,000", "6,000"],
             ["en · pnd", "new", "–", "7"],
         ]
+
+
+def test_names_can_be_pasted_into_a_query_and_each_subject_has_its_own_steps(tmp_path):
+    reports.language(tmp_path, "fr")
+    reports.collection(tmp_path, "crawl")
+    reports.wikidata(tmp_path, {5: 14, 363: 1})
+    reports.journal(tmp_path, [reports.job("merge", subject, 0) for subject in ("fr", "crawl", "wikidata")])
+    write_report(Order(tmp_path, ("fr",), ("crawl",), True))
+    page = (tmp_path / "report.html").read_text("utf-8").partition("</main>")[0]
+    assert all(f">{name}<" in page for name in ("dbp-fr:titre", "merge", "merge_archives", "merge_wikidata"))
+    assert "<td>363</td><td>–</td>" in page, "fifteen entities have no top 1%"
 
 
 def test_the_page_does_not_grow_with_the_shards(tmp_path):

@@ -219,3 +219,15 @@ def test_the_checksum_covers_every_byte_of_every_file(tmp_path, shard_bytes):
     results = run_steps(tmp_path, [tmp_path / name for name in files], shard_bytes)
     wanted = sum(map(zlib.crc32, files.values())) % 2**32
     assert json.loads((results.folder / "source.json").read_text())["crc32_sum"] == f"{wanted:08x}"
+
+
+def test_an_empty_payload_does_not_disagree_with_its_declared_type(tmp_path):
+    head = b"HTTP/1.1 302 Found\r\nContent-Type: text/html\r\n\r\n"
+    (tmp_path / "a.warc").write_bytes(b"".join(warc_record(b"http://a/", head + body) for body in (b"", b"\0\1\2")))
+    results = run_steps(tmp_path, [tmp_path / "a.warc"])
+    assert results.table("mime-distribution") == [["application/octet-stream", "2", "3"]]
+    assert [row[1:3] for row in results.table("declared-vs-detected")] == [
+        ["(empty)", "1"],
+        ["application/octet-stream", "1"],
+    ]
+    assert results.statistics.items() >= {"empty_payloads": 1, "declared_otherwise": 1}.items()

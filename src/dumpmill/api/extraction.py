@@ -10,7 +10,6 @@ from dumpmill import storage
 from dumpmill.api import Location
 from dumpmill.api.pages import read_pages
 from dumpmill.compression import spans
-from dumpmill.config import did_you_mean
 from dumpmill.errors import DumpmillError
 from dumpmill.wikipedia import sites
 from dumpmill.wikipedia.article import Article
@@ -126,7 +125,9 @@ def load_extractor(
     elif sites.resolve(language):
         site = wikipedia_site(language)
     else:
-        raise DumpmillError(f"{language} is no Wikipedia, and needs its dump; {did_you_mean(language, sites.codes())}")
+        raise DumpmillError(
+            f"{language} is no Wikipedia's code, such as en or zh-min-nan; another wiki needs its dump."
+        )
     if not any(each.mapped for each in chosen):
         return Extractor(Wiki(site, redirects), chosen)
     if not (ontology and mappings):

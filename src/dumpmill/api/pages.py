@@ -1,11 +1,11 @@
 """The pages of a MediaWiki dump."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import closing
 from functools import partial
 from os import fspath
 
-from dumpmill.api import Location, OnError, fail
+from dumpmill.api import Location, Namespaces, OnError, fail, numbers_of
 from dumpmill.compression import spans
 from dumpmill.compression.chunks import Damage
 from dumpmill.errors import BadInput
@@ -23,14 +23,14 @@ _RUN_BYTES = 256_000
 
 
 def read_pages(
-    dump: Location, namespaces: Collection[int] | None = None, *, language: str | None = None, on_error: OnError = fail
+    dump: Location, namespaces: Namespaces = None, *, language: str | None = None, on_error: OnError = fail
 ) -> Iterator[Page]:
     """The pages of an XML dump, plain or compressed, in order and each at its newest revision.
 
     `language` is needed only where the dump's header names no wiki. Damage raises `BadInput`. With `on_error`, it goes
     to that function instead, and reading goes on.
     """
-    opened = open_dump(spans.identify(fspath(dump)))
+    wanted, opened = numbers_of(namespaces), open_dump(spans.identify(fspath(dump)))
     site = describe_site(language or wikipedia_of(opened.header) or "wiki", opened.header, None)
     reader, history = spans.SpanReader(spans.whole(opened.source)), History(None, None)
 
@@ -43,7 +43,7 @@ def read_pages(
                 report(run.offset, run.what, run.cause)
                 continue
             for number, namespace, title, redirect, revision, timestamp, text in parse_run(run, site, history, report):
-                if namespaces is None or namespace in namespaces:
+                if wanted is None or namespace in wanted:
                     target = redirect.decode() if redirect else None
                     yield Page(number, namespace, title.decode(), target, revision, timestamp.decode(), text.decode())
     for damage in spans.check_tallies([reader.tally()]):

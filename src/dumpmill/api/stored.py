@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from dumpmill import storage
-from dumpmill.api import Location
+from dumpmill.api import Location, Namespaces, numbers_of
 from dumpmill.api.extraction import Extractor, datasets_named, mapped_wiki, template_redirects_in
 from dumpmill.config import Config
 from dumpmill.errors import DumpmillError
@@ -34,7 +34,9 @@ class StoredWiki:
         slices = plan.split_slices
         manifests = [self._folder / f"split/{number}of{slices}.json" for number in range(1, slices + 1)]
         if not all(path.is_file() for path in manifests):
-            raise DumpmillError(f"{self._folder} has no page store yet; dumpmill run makes it.")
+            raise DumpmillError(
+                f"{self._folder.absolute()} has no page store: no run from here has split this dump to its end."
+            )
         self._split_at = max(path.stat().st_mtime_ns for path in manifests)
         self._store = open_store(manifests)
         siteinfo = plan.inputs.siteinfo
@@ -69,9 +71,9 @@ class StoredWiki:
         advice = f"; did you mean {similar}?" if similar else "."
         raise DumpmillError(f"The dump of {self._plan.code} has no page {name!r}{advice}")
 
-    def pages(self, namespaces: Iterable[int] = (0,), text: bool = True) -> Iterator[Page]:
+    def pages(self, namespaces: Namespaces = None, text: bool = True) -> Iterator[Page]:
         """In the dump's order, and several times as fast as from the dump."""
-        wanted = frozenset(namespaces)
+        wanted = numbers_of(namespaces)
         return (page for shard in self._store.shards for batch in read_pages(shard, wanted, text) for page in batch)
 
     def extractor(

@@ -20,7 +20,7 @@ def dag(
     rules: Annotated[bool, typer.Option("--rules", help="Draw each rule once, in place of each job.")] = False,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="In place of standard output.")] = None,
     format: Annotated[
-        Format | None, typer.Option(help="By default the output's suffix says; else SVG, or Mermaid without Graphviz.")
+        Format | None, typer.Option("--format", "-f", help="By default the output's suffix says; else SVG, or Mermaid.")
     ] = None,
     configfile: ConfigFile = None,
 ) -> None:

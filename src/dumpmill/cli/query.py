@@ -59,7 +59,8 @@ def query(
       dumpmill query -l en -d labels,redirects question.rq -f csv
       dumpmill query --subset humans 'ASK { wd:Q42 wdt:P31 wd:Q5 }'
       dumpmill query 'SELECT detected, count(*) FROM records GROUP BY 1'
-      dumpmill query 'SHOW ALL TABLES'
+      dumpmill query 'SHOW TABLES'
+      dumpmill query 'DESCRIBE records'
     """
     from dumpmill.query.answers import Terminal
     from dumpmill.query.results import Choice

@@ -20,7 +20,8 @@ class Standing(NamedTuple):
     steps: tuple[str, ...] = ()
     """Those that are at work, or were when they failed or were stopped."""
     log: str = ""
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[tuple[str, str], ...] = ()
+    """Each with its log."""
     is_unit: bool = True
     """False for a job that serves several units."""
 
@@ -50,7 +51,7 @@ class Board:
             "done",
             share=sum(outcome.share for _, outcome in heard) / len(due) if due else 1,
             steps=tuple(dict.fromkeys(job.step for job, _ in failed or running)),
-            warnings=tuple(dict.fromkeys(warning for _, outcome in heard for warning in outcome.warnings)),
+            warnings=tuple({warning: (warning, job.log) for job, said in heard for warning in said.warnings}.values()),
             is_unit=bool(jobs[0].unit),
         )
         steps = ", ".join(standing.steps)

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from dumpmill.errors import DumpmillError
+
 _PACKAGE = Path(__file__).resolve().parent.parent
 
 
@@ -12,6 +14,14 @@ def workflow_folder() -> Path:
 
 
 def find_profile(name: str) -> str:
-    """This folder's profile of that name, else a shipped one, else whatever Snakemake makes of the name."""
+    """This folder's profile of that name, else a shipped one, else one that Snakemake knows."""
     places = Path(name), Path("profiles", name), workflow_folder() / "profiles" / name, workflow_folder() / name
-    return next((str(place) for place in places if (place / "config.yaml").is_file()), name)
+    if found := next((place for place in places if (place / "config.yaml").is_file()), None):
+        return str(found)
+    from snakemake.cli import get_profile_dir  # slow to import
+
+    if not get_profile_dir(name):
+        files = (file for folder in (Path(), workflow_folder()) for file in folder.glob("profiles/*/config.yaml"))
+        names = sorted({file.parent.name for file in files} - {"default"})
+        raise DumpmillError(f"There is no profile {name}, only {', '.join(names)}.")
+    return name

@@ -9,7 +9,7 @@ from pathlib import Path
 import jinja2
 
 from dumpmill import storage
-from dumpmill.engine.journal import read_journal
+from dumpmill.engine.journal import Job, read_journal
 from dumpmill.report import activity
 from dumpmill.report.changes import changes_section, dataset_changes
 from dumpmill.report.inputs import inputs_section
@@ -57,9 +57,17 @@ def _sections(order: Order) -> Iterator[Section]:
     # Once a run succeeds, a job that failed earlier is one that nobody asks for any more.
     jobs = [job for job in read_journal(order.results) if job.step != "report" and (order.failures or not job.failed)]
     if jobs := activity.current(jobs, {folder.name for folder in order.folders}):
-        yield run_section(jobs)
+        yield run_section([job._replace(step=_rule_of(job, order)) for job in jobs])
     if order.finished():
         yield inputs_section(order)
+
+
+def _rule_of(job: Job, order: Order) -> str:
+    """Several subjects have steps of one name."""
+    if job.step in ("list", "profile", "merge") and job.subject in order.collections:
+        return f"{job.step}_archives"
+    is_of_wikidata = job.step in ("download", "prepare", "merge") and job.subject == WIKIDATA
+    return f"{job.step}_wikidata" if is_of_wikidata else job.step
 
 
 def _plotly_script() -> Path:

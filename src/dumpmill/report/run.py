@@ -65,7 +65,7 @@ def run_section(jobs: Sequence[Job]) -> Section:
 
 
 def _timeline(jobs: Sequence[Job], starts: Sequence[float], clock: _Clock) -> Chart:
-    names = [label(" ".join([job.step, job.subject, job.slice.replace("1of1", "")]).strip()) for job in jobs]
+    names = [label(_name(job)) for job in jobs]
     named = len(jobs) <= _MOST_NAMED_JOBS
     intervals = ((start, start + job.usage.seconds) for job, start in zip(jobs, starts, strict=True))
     lanes = list(range(len(jobs))) if named else activity.lanes(intervals)
@@ -95,6 +95,11 @@ def _timeline(jobs: Sequence[Job], starts: Sequence[float], clock: _Clock) -> Ch
         "" if named else "Jobs that ran at the same time are stacked. Drag to zoom, and point at a job for its costs."
     )
     return Chart("Jobs", traces, layout, height, note, "wide")
+
+
+def _name(job: Job) -> str:
+    subject = "" if job.step.endswith(f"_{job.subject}") else job.subject
+    return " ".join(filter(None, [job.step, subject, job.slice.replace("1of1", "")]))
 
 
 def _costs(job: Job) -> str:

@@ -25,6 +25,7 @@ from dumpmill.report.statistics import STATISTICS, read_counts
 
 _TOP = 12
 _COLOURED_TYPES = 7
+_MOST_YEARS = 50
 _DISTRIBUTION, _DECLARED = "mime-distribution.tsv", "declared-vs-detected.tsv"
 
 
@@ -35,31 +36,40 @@ def webarchives_section(folders: Sequence[Path]) -> Section:
 
 
 def _panel(folder: Path, counts: dict[str, int]) -> Panel:
+    empty = counts["empty_payloads"]
     figures = [
         figure("Files", counts["files"]),
         figure("Stored", counts["file_bytes"], size),
         figure("Records", counts["records"]),
-        figure("Declared otherwise", share(counts["declared_otherwise"], counts["records"]), percent),
+        figure("Revisits", counts["revisits"]),
+        figure("Declared otherwise", share(counts["declared_otherwise"], counts["records"] - empty), percent),
         figure("Damage", counts["failures"], alarming=True),
     ]
     cards: list[Table | Chart] = []
     if counts["records"]:
         types = _read_frame(folder / _DISTRIBUTION, "records", "bytes")
-        cards += _distribution(types), _years(folder, list(types["mime"][:_COLOURED_TYPES])), *_declarations(folder)
+        cards += _distribution(types, empty), _years(folder, list(types["mime"][:_COLOURED_TYPES]))
+        cards += _declarations(folder)
     return Panel(folder.name, figures, [*cards, errors_table(folder, "Damage")])
 
 
-def _distribution(types: pd.DataFrame) -> Table:
+def _distribution(types: pd.DataFrame, empty: int) -> Table:
     rows = types.assign(share=types["records"] / types["records"].sum())[["mime", "records", "share", "bytes"]]
     columns = {"Detected type": text, "Records": number, "Share": percent, "Payloads": size}
-    return table("Types", columns, rows[:_TOP].to_numpy(), 1, top_of(_TOP, len(types), _DISTRIBUTION))
+    note = top_of(_TOP, len(types), _DISTRIBUTION)
+    if empty:
+        note += f" Empty payloads ({empty:,}) count as application/octet-stream, and are left out of declared types."
+    return table("Types", columns, rows[:_TOP].to_numpy(), 1, note.strip())
 
 
 def _years(folder: Path, coloured: list[str]) -> Chart:
     rows = _read_frame(folder / "by-year.tsv", "records")
     rows["mime"] = rows["mime"].where(rows["mime"].isin(coloured), "")
     records = rows.groupby(["year", "mime"])["records"].sum().unstack(fill_value=0)
-    shares = records.div(records.sum(axis=1), axis=0).round(4)
+    dated = [int(year) for year in records.index if year.isdecimal()]
+    if dated and dated[-1] - dated[0] < _MOST_YEARS:  # so that a gap shows
+        records = records.reindex(records.index.union([str(year) for year in range(dated[0], dated[-1])]), fill_value=0)
+    shares = records.div(records.sum(axis=1).clip(lower=1), axis=0).round(4)
     traces = [
         {
             "type": "bar",
@@ -79,7 +89,7 @@ def _years(folder: Path, coloured: list[str]) -> Chart:
 
 def _declarations(folder: Path) -> list[Table]:
     rows = _read_frame(folder / _DECLARED, "records")
-    rows = rows[rows["declared"] != ""]
+    rows = rows[(rows["declared"] != "") & (rows["bytes"] != "0")]
     agrees = rows["declared"] == rows["detected"].str.replace(";.*", "", regex=True)
     totals = rows.assign(right=rows["records"] * agrees).groupby("declared")[["records", "right"]].sum()
     common = totals.nlargest(_TOP, "records").itertuples()

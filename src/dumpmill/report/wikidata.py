@@ -15,6 +15,7 @@ _DUMP = "(dump)"
 _TOP = 10
 _MOST_CURVES = 8
 _TICKS = [digit * 10**power for power in range(6) for digit in (1, 3)]
+_SHARES = [digit * 10**power for power in range(4) for digit in (1, 2, 5)]
 _MEASURES = ("statements", "references", "truthy triples", "full triples")
 
 Histogram = dict[int, int]
@@ -50,7 +51,7 @@ def _subsets(subsets: Mapping[str, Mapping[str, int]], read: int) -> Table:
 
 
 def _skew(measure: str, histograms: Mapping[str, Histogram]) -> Chart:
-    traces = []
+    traces: list[dict[str, Any]] = []
     for name, histogram in islice(histograms.items(), _MOST_CURVES):
         total = remaining = sum(histogram.values())
         points = {}
@@ -70,9 +71,12 @@ def _skew(measure: str, histograms: Mapping[str, Histogram]) -> Chart:
             }
         )
     counted = measure.partition(" per ")[0]
+    rarest = min((each for trace in traces for each in trace["y"]), default=1)
+    shares = [1 / tick for tick in (_SHARES if rarest > 0.001 else (10**power for power in range(10)))]
+    title = {"text": "have at least so many", "standoff": 12}
     layout = {
         "xaxis": {"type": "log", "tickvals": _TICKS, "title": {"text": counted}},
-        "yaxis": {"type": "log", "tickformat": "~p", "title": {"text": "have at least so many"}},
+        "yaxis": {"type": "log", "tickvals": shares, "tickformat": "~p", "title": title},
         "showlegend": True,
     }
     return Chart(measure.capitalize(), traces, layout, 300)
@@ -87,7 +91,8 @@ def _quantiles(histograms: Mapping[str, Histogram]) -> Table:
             min(count, max(0, end - reached[-1] * 0.99)) for count, end in zip(histogram.values(), reached, strict=True)
         )
         held = sum(value * count for value, count in zip(values, in_top, strict=True))
-        rows.append((name, *quantiles, share(held, sum(value * count for value, count in histogram.items()))))
+        total = sum(value * count for value, count in histogram.items())
+        rows.append((name, *quantiles, share(held, total) if reached[-1] >= 100 else None))
     columns = {"Subset": text, "Median": number, "99%": number, "Most": number, "Top 1% hold": percent}
     return table("Skew of statements per entity", columns, rows)
 

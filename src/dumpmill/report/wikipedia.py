@@ -6,6 +6,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+from dumpmill.query.prefixes import Shortener, built_in_for
 from dumpmill.report.comparison import Change
 from dumpmill.report.damage import count_errors, errors_table
 from dumpmill.report.parts import (
@@ -25,13 +26,6 @@ from dumpmill.report.parts import (
 from dumpmill.report.statistics import STATISTICS, read_counts, read_rows, read_source
 
 _TOP = 10
-_PREFIXES = {
-    "dbpedia.org/ontology/": "dbo:",
-    "dbpedia.org/property/": "dbp:",
-    "xmlns.com/foaf/0.1/": "foaf:",
-    "www.w3.org/2000/01/rdf-schema#": "rdfs:",
-    "www.w3.org/2002/07/owl#": "owl:",
-}
 _UNCLEANED, _CLEANED, _RAW = "mappingbased-objects-uncleaned", "mappingbased-objects", "infobox-properties"
 
 
@@ -49,7 +43,8 @@ def wikipedia_section(folders: Sequence[Path], changes: Sequence[Change]) -> Sec
     for change in changes:
         changed.setdefault(change.group, {})[change.name] = change
     mapped = any(each.coverage for each in languages)
-    panels = [_panel(each, changed.get(each.folder.name), mapped) for each in languages]
+    short = Shortener(built_in_for("", (folder.name for folder in folders)))
+    panels = [_panel(each, changed.get(each.folder.name), mapped, short) for each in languages]
     headline = [
         figure("Languages", len(languages)),
         figure("Pages", sum(each.pages for each in languages)),
@@ -66,7 +61,7 @@ def _read(folder: Path) -> _Language:
     return _Language(folder, read_source(folder)["pages"], triples, coverage, count_errors(folder))
 
 
-def _panel(language: _Language, changes: Mapping[str, Change] | None, any_mapped: bool) -> Panel:
+def _panel(language: _Language, changes: Mapping[str, Change] | None, any_mapped: bool, short: Shortener) -> Panel:
     folder, coverage, total = language.folder, language.coverage, sum(language.triples.values())
     figures = [figure("Pages", language.pages), figure("Triples", total)]
     if changes is not None:
@@ -76,9 +71,9 @@ def _panel(language: _Language, changes: Mapping[str, Change] | None, any_mapped
         mapped = share(coverage.get("with_mapped_infobox", 0), coverage.get("with_infobox", 0))
         figures.append(figure("Mapped", mapped, percent))
     figures.append(figure("Errors", language.errors, alarming=True))
-    cards = _mapping_cards(folder, coverage) if coverage else []
+    cards = _mapping_cards(folder, coverage, short) if coverage else []
     if (path := folder / "properties.tsv").exists():
-        cards += _property_cards(path, language.triples)
+        cards += _property_cards(path, language.triples, short)
     cards = [card for card in cards if card.rows]
     if language.errors:
         cards.append(errors_table(folder))
@@ -95,12 +90,12 @@ def _datasets(folder: Path, changes: Mapping[str, Change] | None, alone: bool) -
     return table("Triples per dataset", columns, ranked, 1, shape="wide" if alone else "tall" if len(rows) > 25 else "")
 
 
-def _mapping_cards(folder: Path, coverage: Mapping[str, int]) -> list[Table]:
+def _mapping_cards(folder: Path, coverage: Mapping[str, int], short: Shortener) -> list[Table]:
     stages = {"All articles": "articles", "With an infobox": "with_infobox", "With a mapped one": "with_mapped_infobox"}
     reached = [(name, coverage[key], share(coverage[key], coverage["articles"])) for name, key in stages.items()]
     unmapped = (row for row in read_rows(folder / "infoboxes.tsv") if row["mapped"] == "no")
     wanting = [(row["infobox"], int(row["articles"])) for row in islice(unmapped, _TOP)]
-    classes = [(_short(row["class"]), int(row["instances"])) for row in islice(read_rows(folder / "classes.tsv"), _TOP)]
+    classes = [(short(row["class"]), int(row["instances"])) for row in islice(read_rows(folder / "classes.tsv"), _TOP)]
     note = "Redirects do not count. “Mapped” above is the last row's share of the one before it."
     return [
         table("Mapping coverage", {"Articles": text, "Count": number, "Share": percent}, reached, 1, note),
@@ -109,25 +104,18 @@ def _mapping_cards(folder: Path, coverage: Mapping[str, int]) -> list[Table]:
     ]
 
 
-def _property_cards(path: Path, datasets: Mapping[str, int]) -> list[Table]:
+def _property_cards(path: Path, datasets: Mapping[str, int], short: Shortener) -> list[Table]:
     mapped, raw, seen = Counter[str](), Counter[str](), Counter[str]()
     for row in read_rows(path):
         dataset = row["dataset"]
         seen[dataset] += 1
         # Each dataset's rows are ranked, and a property has either literals or objects.
         if seen[dataset] <= _TOP and not (dataset == _UNCLEANED and _CLEANED in datasets):
-            (raw if dataset == _RAW else mapped)[_short(row["property"])] += int(row["triples"])
+            (raw if dataset == _RAW else mapped)[short(row["property"])] += int(row["triples"])
     return [
         table(title, {"Property": text, "Triples": number}, counts.most_common(_TOP), 1)
         for title, counts in {"Top properties": mapped, "Top raw infobox properties": raw}.items()
     ]
-
-
-def _short(iri: str) -> str:
-    for base, prefix in _PREFIXES.items():
-        if base in iri:
-            return prefix + iri.partition(base)[2]
-    return iri
 
 
 def _yields(languages: Sequence[_Language]) -> Chart:

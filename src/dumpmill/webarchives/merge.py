@@ -32,8 +32,8 @@ _TOTALS = """
 """
 _ERRORS = "SELECT file, place, what, cause FROM errors ORDER BY file, place, what, cause"
 _STATISTICS = (
-    "files", "ignored_files", "file_bytes", "records", "payload_bytes", "types", "declared_otherwise", "revisits",
-    "other_records", "failures",
+    "files", "ignored_files", "file_bytes", "records", "payload_bytes", "types", "declared_otherwise",
+    "empty_payloads", "revisits", "other_records", "failures",
 )  # fmt: skip
 
 
@@ -111,6 +111,8 @@ def _write_summaries(folder: Path, totals: Iterator[tuple[Any, ...]]) -> Counter
         for breakdown, label, mime, records, size in rows:
             if breakdown == "all":
                 counts.update(records=records, payload_bytes=size, types=1)
+            elif mime == parts.EMPTY:
+                counts["empty_payloads"] += records
             elif breakdown == "declared" and label not in ("", mime.partition(";")[0]):
                 counts["declared_otherwise"] += records
             yield (mime, records, size) if breakdown == "all" else (label, mime, records, size)

@@ -16,6 +16,8 @@ from dumpmill.columns import integers, optional_integers, optional_strings, stri
 from dumpmill.webarchives.reading.payloads import Row
 
 RECORDS, COUNTS, ERRORS = "records", "counts", "errors"
+EMPTY = "(empty)"
+"""What a payload of no bytes is held against its declared type as, since it cannot disagree with it."""
 
 _HELD_ROWS = 30_000
 _HELD_BYTES = 16 << 20
@@ -118,9 +120,9 @@ def _counts_table(rows: Sequence[Row]) -> Any:
     lengths: dict[tuple[Any, ...], list[int]] = defaultdict(list)
     host = _HOST.match
     for _, url, date, status, declared, detected, length, _ in rows:
-        lengths[date[:4], host(url)[1], status, declared, detected].append(length)  # type: ignore[index]
+        lengths[date[:4], host(url)[1], status, declared, detected, not length].append(length)  # type: ignore[index]
     totals: dict[tuple[bytes, bytes, bytes], list[int]] = defaultdict(lambda: [0, 0])
-    for (year, name, status, declared, detected), each in lengths.items():
+    for (year, name, status, declared, detected, is_empty), each in lengths.items():
         mime, size = detected.encode(), sum(each)
         values = {
             b"all": b"",
@@ -130,7 +132,7 @@ def _counts_table(rows: Sequence[Row]) -> Any:
             b"declared": declared_type(declared),
         }
         for breakdown, value in values.items():
-            total = totals[breakdown, value, mime]
+            total = totals[breakdown, value, EMPTY.encode() if is_empty and breakdown == b"declared" else mime]
             total[0] += len(each)
             total[1] += size
     columns = [*map(strings, zip(*totals, strict=True)), *map(integers, zip(*totals.values(), strict=True))]

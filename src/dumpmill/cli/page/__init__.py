@@ -2,6 +2,7 @@
 
 import gc
 import os
+import re
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -31,7 +32,7 @@ def page(
     mappings: Annotated[str | None, typer.Option(metavar="PATH", help="Try this mapping file or folder.")] = None,
     ontology: Annotated[str | None, typer.Option(metavar="FILE", help="Try this ontology.")] = None,
     follow: Annotated[bool, typer.Option(help="Whether a redirect stands for its target.")] = True,
-    style: Annotated[Literal["text", "nt"] | None, typer.Option("--format", help=_FORMAT)] = None,
+    style: Annotated[Literal["text", "nt"] | None, typer.Option("--format", "-f", help=_FORMAT)] = None,
     configfile: ConfigFile = None,
 ) -> None:
     """Print one page's triples as a run makes them, with the mappings as they are now.
@@ -61,6 +62,8 @@ def page(
     if source and stored:
         write(stored.text + "\n")
         return
+    if (named := re.search(r"Mapping_([\w-]+)\.xml$", mappings or "")) and named[1] != wiki.site.code:
+        note(f"{named[0]} maps the templates of {named[1]}, and this page is of {wiki.site.code}.")
     extractor = wiki.extractor(words(dataset), ontology=ontology, mappings=mappings)
     shown = _edited(wiki, typed, stored, extractor, wikitext) if wikitext else stored
     assert shown

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 from dumpmill.cli.run.inputs import Inputs, as_name
-from dumpmill.config import SUBJECTS, did_you_mean, wikidata, wikipedia
+from dumpmill.config import SUBJECTS, wikidata, wikipedia
 from dumpmill.errors import DumpmillError
 from dumpmill.project import LAST_RUN, folder_file, read_config
 
@@ -88,6 +88,8 @@ class Request:
         subsets: Settings = {}
         for given in self.where:
             name, where = named.groups() if (named := _NAMED_FILTER.fullmatch(given)) else (given, given)
+            if named and re.fullmatch(r"P\d+", name):
+                raise DumpmillError(f"In --where, = follows a subset's name; did you mean {name}:{where.strip()}?")
             subsets[as_name(name.translate(_OPERATORS), "subset", subsets)] = {"where": where} | products
         return subsets
 
@@ -100,7 +102,8 @@ class Request:
         if self.formats and not known:
             raise DumpmillError("--formats is for Wikipedia's datasets and Wikidata's subsets, and this run has none.")
         if unknown := [name for name in self.formats if name not in known]:
-            raise DumpmillError(f"{unknown[0]} is no format for this run's results; {did_you_mean(unknown[0], known)}")
+            choices = ", ".join(dict.fromkeys(known))
+            raise DumpmillError(f"{unknown[0]} is no format for this run's results, which take {choices}.")
 
 
 def _last_run() -> Path:

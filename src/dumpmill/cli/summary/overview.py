@@ -53,7 +53,7 @@ def print_overview(config: Config, standings: Sequence[Standing], causes: bool) 
             table.add_row(each.name, state, "", f"in {each.steps[0]}" if each.state == "failed" else each.why)
         elif each.is_unit:
             table.add_row(each.name, state, _size(Path(config.results, each.name)), _headline(config, each))
-    lines = [f"Warning for {each.name}: {warning}" for each in standings for warning in each.warnings]
+    lines = [f"Warning for {each.name}: {said}\n  Log: {log}" for each in standings for said, log in each.warnings]
     if causes:
         lines += [
             f"{each.name} failed in {each.why}\n  Log: {each.log}" for each in standings if each.state == "failed"

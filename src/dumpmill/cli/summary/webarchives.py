@@ -15,7 +15,8 @@ _MOST_TYPES = 10
 def headline(folder: Path) -> str:
     counts = read_counts(folder / STATISTICS, "name", "value")
     records, types, files = (counted(counts[f"{thing}s"], thing) for thing in ("record", "type", "file"))
-    return f"{records} of {types} in {files}"
+    revisits = f", and {counted(counts['revisits'], 'revisit')}" if counts["revisits"] else ""
+    return f"{records} of {types} in {files}{revisits}"
 
 
 def tables(folders: list[Path]) -> Iterator[Table]:

@@ -73,16 +73,17 @@ def list_errors(records: Sequence[Record], summary: dict[str, Any]) -> list[list
     return errors
 
 
-def read_pages(shard: StoreShard, namespaces: Collection[int], text: bool) -> Iterator[list[Page]]:
-    """A shard's pages in these namespaces, in dump order, a few at a time."""
+def read_pages(shard: StoreShard, namespaces: Collection[int] | None, text: bool) -> Iterator[list[Page]]:
+    """A shard's pages in these namespaces or all, in dump order, a few at a time."""
     columns = list(Page._fields if text else Page._fields[:-1])
-    wanted, superseded = frozenset(namespaces), frozenset(shard.superseded)
+    superseded = frozenset(shard.superseded)
     with storage.open_read(shard.path) as file:
         parquet = open_parquet(file)
         end = 0
         for group in range(parquet.num_row_groups):
             found = parquet.read_row_group(group, ["namespace"], use_threads=False).column(0).to_pylist()
             start, end = end, end + len(found)
+            wanted = frozenset(found if namespaces is None else namespaces)
             keep = [namespace in wanted and row not in superseded for row, namespace in enumerate(found, start)]
             if not any(keep):
                 continue
