@@ -16,6 +16,7 @@ import pytest
 import yaml
 
 from dumpmill import storage
+from mapped import template_mapping
 from mirrors import classic_run
 from projects import CHECKOUT, DUMPMILL, Project, jobs
 from servers import wait_until
@@ -115,6 +116,10 @@ def test_every_subject_works_in_folders_of_any_name(tmp_path, corpus):
     project = Project(tmp_path / ODD)
     inputs = shutil.copytree(CHECKOUT / "config/demo", project.folder / f"in {ODD}")
     shutil.copy(corpus / "webarchives/tika-mimetypes.xml", inputs)
+    page = "<page><title>Mapping en:\x9b{}</title><revision><text>{}</text></revision></page>"
+    broken = "".join(page.format(number, template_mapping("Nothing")) for number in range(4)) + "</mediawiki>"
+    mappings = inputs / "mappings/Mapping_en.xml"
+    mappings.write_text(mappings.read_text("utf-8").replace("</mediawiki>", broken), "utf-8")
     config = {
         "wikipedia": {"ontology": f"{inputs}/ontology.xml", "mappings": f"{inputs}/mappings"},
         "webarchives": {"registry": f"{inputs}/tika-mimetypes.xml"},
@@ -122,7 +127,9 @@ def test_every_subject_works_in_folders_of_any_name(tmp_path, corpus):
     (project.folder / "config.yaml").write_text(yaml.safe_dump(config))
     files = [f"{inputs.name}/{name}" for name in ("enwiki.xml", "crawl.warc.gz", "wikidata.json")]
     folders = "--results", f"out {ODD}", "--work", project.folder / f"work {ODD}"
-    project.dumpmill("run", *files, *folders, "--datasets", "mappingbased-objects", "--where", "P31:Q5")
+    out, _ = project.dumpmill("run", *files, *folders, "--datasets", "mappingbased-objects", "--where", "P31:Q5")
+    [log] = re.findall(r"Warning for wikipedia/en: 4 broken mappings .*\n  Log: (.*)", out)
+    assert out.count("Warning") == 1 and r"Mapping en:\u009B3" in (project.folder / log).read_text("utf-8")
     out, _ = project.dumpmill("status", "--details")
     assert {name: row.split(" ", 3)[::3] for name, row in rows(out).items()} == {
         "webarchives/in-it-s-a-é-b-1-x": ["done", "16 records of 6 types in 1 file, and 1 revisit"],

@@ -6,6 +6,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+from dumpmill import __version__
 from dumpmill.report.order import WEBARCHIVES, WIKIDATA, WIKIPEDIA, Order
 from dumpmill.report.parts import Section, code, size, table, text
 from dumpmill.report.statistics import STATISTICS, read_counts, read_source
@@ -19,7 +20,7 @@ _CHECKSUMS = {
     "crc32_sum": "Sum of their CRC-32s",
 }
 _DATES = {"date": "", "as_of": "as of ", "newest_edit": "last edit "}
-_PACKAGES = ("dumpmill", "snakemake", "pyarrow", "duckdb", "pyspark")
+_PACKAGES = ("snakemake", "pyarrow", "duckdb", "pyspark")
 
 
 def inputs_section(order: Order) -> Section:
@@ -33,7 +34,7 @@ def inputs_section(order: Order) -> Section:
     rows += [_row("Wikidata", source, source.get("date")) for source in map(read_source, order.finished(WIKIDATA))]
     columns = {"For": text, "Input": text, "Date": text, "Size": size, "Checksum": code}
     versions = [f"{name} {each.version}" for name in _PACKAGES for each in [*metadata.distributions(name=name)][:1]]
-    note = f"Reported by {', '.join(versions)} and Python {platform.python_version()}."
+    note = f"Reported by dumpmill {__version__}, {', '.join(versions)} and Python {platform.python_version()}."
     return Section("Inputs", cards=[table("Versions and checksums", columns, rows, note=note, shape="wide")])
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from dumpmill.errors import DumpmillError
-from dumpmill.rdf.vocabulary import DBO, FOAF, OWL
+from dumpmill.rdf.vocabulary import DBO, FOAF, OWL, RDFS
 from dumpmill.wikipedia.ontology.mapping_files import read_mappings
 from dumpmill.wikipedia.ontology.reading import read_ontology
 from dumpmill.wikipedia.site import wikipedia_site
@@ -18,6 +18,10 @@ def test_a_class_is_related_to_its_ancestors_and_their_equivalents():
 def test_disjointness_holds_both_ways_and_for_subclasses():
     assert ontology().disjoint(DBO.Sailor) == {DBO.Place}
     assert ontology().disjoint(DBO.Place) == {DBO.Agent}
+
+
+def test_labels_and_comments_need_no_page():
+    assert {ontology().properties[iri].datatype for iri in (RDFS.label, RDFS.comment)} == {"rdf:langString"}
 
 
 def test_properties_lose_the_capital_of_their_titles():

@@ -5,13 +5,15 @@ from collections.abc import Iterator
 
 from dumpmill.errors import DumpmillError
 from dumpmill.rdf.terms import escape_name
-from dumpmill.rdf.vocabulary import DBO
+from dumpmill.rdf.vocabulary import DBO, RDFS
 from dumpmill.wikipedia.ontology.export import read_export
 from dumpmill.wikipedia.ontology.model import THING, Class, Ontology, Property, term
 from dumpmill.wikipedia.wikitext.templates import parse_templates
 
 Arguments = dict[str, str]
 _Declarations = dict[str, tuple[str, Arguments]]
+# Mappings use these, which have no page on the wiki.
+_UNDECLARED = {"rdfs:label": RDFS.label, "rdfs:comment": RDFS.comment}
 
 
 def read_ontology(location: str) -> Ontology:
@@ -30,6 +32,8 @@ def read_ontology(location: str) -> Ontology:
                     properties[iri] = _property(name, iri, kind == "ObjectProperty", template.arguments)
     if not properties:
         raise DumpmillError(f"{location}: this is not the ontology, because no OntologyProperty page defines anything.")
+    for name, iri in _UNDECLARED.items():
+        properties.setdefault(iri, _property(name, iri, False, {"rdfs:range": "rdf:langString"}))
     disjoint = defaultdict(set)
     for iri, (_, arguments) in classes.items():
         for other in _terms(arguments, "owl:disjointWith"):
