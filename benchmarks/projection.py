@@ -123,14 +123,14 @@ def figures(bench: Bench) -> Iterator[Figure | Table]:
     measured = bench.workflow("twice the sample", larger | bench.size({}, {"shard_mb": 10})).wall
     foreseen = Projection("", core, [2 * size]).seconds(2, overheads)
     yield Figure(f"The replay's time for {2 * size:,} MB on two cores against a real run's", foreseen / measured)
-    yield Figure("Snakemake's serial time for each job", 1000 * overheads.per_job, "ms")
+    yield Figure("Snakemake's CPU for each job, which the replay takes as serial", 1000 * overheads.per_job, "ms")
 
 
 def _overheads(bench: Bench, one_wiki: Run) -> Overheads:
     many = bench.journalled("many small wikis", skeletons.wikis(bench, bench.size(8, 3)))
     own_cpu = [run.usage.cpu - sum(job.usage.cpu_seconds for job in run.jobs) for run in (one_wiki, many)]
     per_job = max(0, own_cpu[1] - own_cpu[0]) / (len(many.jobs) - len(one_wiki.jobs))
-    start_up = own_cpu[0] - per_job * len(one_wiki.jobs)
+    start_up = max(0, own_cpu[0] - per_job * len(one_wiki.jobs))
     overheads = Overheads(start_up, per_job, Pool(**json.loads(check_output([sys.executable, pool.__file__]))))
     bench.say(str(overheads))
     return overheads

@@ -39,7 +39,7 @@ def figures(bench: Bench) -> Iterator[Figure]:
             peer = bench.run("peer", [oxigraph, "load", "--location", "peer", "--file", "all.nt"], folder)
             yield Figure("CPU time of loading, against oxigraph load", first.cpu / peer.cpu)
         else:
-            bench.say("oxigraph is left out, since it is not installed; the extra `dev` has it")
+            bench.say("oxigraph is left out, since it is not installed; the extra `bench` has it")
 
         release = bench.run("release", bench.snakemake(folder, config, "release", "--cores", "2"), folder).wall
         bzip2 = bench.run("bzip2", ["bzip2", "all.nt"], folder).wall

@@ -8,7 +8,6 @@ import time
 from collections.abc import Iterator
 from contextlib import closing
 from functools import cache
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Literal
 
@@ -17,11 +16,11 @@ from benchmarks.inputs.wikidata import (
     KINDS,
     write_bzip2,
     write_counts,
-    write_dump,
     write_kind,
     write_labels,
     write_statements,
 )
+from benchmarks.inputs.workloads import wikidata_dump
 from dumpmill.engine import Settings, open_engine
 
 OPTIONS = {
@@ -82,11 +81,6 @@ def figures(bench: Bench) -> Iterator[Figure]:
             yield from part(bench)
 
 
-def _usual(bench: Bench, megabytes: float) -> Path:
-    real = bench.corpus and bench.corpus / "wikidata/dumps/opentapioca-stream.json.bz2"
-    return bench.generated("wikidata.json.gz", write_dump, [real or DEMO / "wikidata.json"], megabytes)
-
-
 def _config(dump: Path, section: dict[str, Any]) -> dict[str, Any]:
     return {"wikidata": {"dump": str(dump), **section}}
 
@@ -99,8 +93,8 @@ def _compile(folder: Path) -> None:
 
 
 def _dump(bench: Bench) -> Iterator[Figure]:
-    given = bench.given.get("dump")
-    dump = Path(given).absolute() if given else _usual(bench, bench.size(4000, 200))
+    given = bench.given_file("dump")
+    dump = given or wikidata_dump(bench, bench.size(4000, 200))
 
     def run(title: str, section: dict[str, Any], path: Path = dump, cores: int = 2, **top: Any) -> Usage:
         return bench.workflow(title, _config(path, section) | top, cores=cores)
@@ -123,7 +117,7 @@ def _dump(bench: Bench) -> Iterator[Figure]:
     speed = ratio(alone.wall, runs["full RDF"].beyond(idle(2)).wall)
     yield Figure("Two cores' speed against one's, start-up aside", speed, at_least=1.8)
     if not (given or bench.quick):  # a smaller tenth would be one shard, with no pool
-        tenth = run("full RDF of a tenth", PRODUCTS["full RDF"][0], _usual(bench, 400))
+        tenth = run("full RDF of a tenth", PRODUCTS["full RDF"][0], wikidata_dump(bench, 400))
         yield Figure("Time for ten times the input", runs["full RDF"].wall / tenth.wall, at_most=11)
         yield Figure("Memory for ten times the input", runs["full RDF"].peak_mb / tenth.peak_mb)
 
@@ -145,16 +139,16 @@ def _kinds(bench: Bench) -> Iterator[Figure]:
         if not bench.quick:
             yield figure(f"a subset of {kind}", dump, {"subsets": {"s": {"where": "P31:Q5", "types": "item lexeme"}}})
         yield figure(f"the full RDF of {kind}", dump, PRODUCTS["full RDF"][0])
-    packed = bench.generated("wikidata.json.bz2", write_bzip2, _usual(bench, bench.size(200, 30)))
+    packed = bench.generated("wikidata.json.bz2", write_bzip2, wikidata_dump(bench, bench.size(200, 30)))
     yield figure("P31:Q5 from bzip2", packed, HUMANS, "bzip2")
     for name, keys in FEATURES.items():
         subsets = {"s": {"where": "P31:Q5"} | keys}
-        yield figure(f"P31:Q5 {name}", _usual(bench, bench.size(400, 200)), {"subsets": subsets})
+        yield figure(f"P31:Q5 {name}", wikidata_dump(bench, bench.size(400, 200)), {"subsets": subsets})
 
 
 def _peers(bench: Bench) -> Iterator[Figure]:
     """The subset P31:Q5, from gzip to gzip."""
-    dump = _usual(bench, bench.size(400, 200))
+    dump = wikidata_dump(bench, bench.size(400, 200))
     yardstick = bench.yardstick("gzip", dump)
     commands = {"DuckDB": _duckdb(DUCKDB_SUBSET, dump)}
     if shutil.which("wikibase-dump-filter"):
@@ -184,9 +178,7 @@ def _skew(bench: Bench) -> Iterator[Figure]:
         ]
         for skew in ("even", *SKEWS)
     }
-    engines: list[Literal["local", "spark"]] = ["local", "spark"] if shutil.which("java") else ["local"]
-    if "spark" not in engines:
-        bench.say("Spark is left out, because there is no Java")
+    engines: list[Literal["local", "spark"]] = ["local", "spark"] if bench.has_java("Spark") else ["local"]
     for name in engines:
         with bench.scratch() as folder, closing(open_engine(Settings(2, 5000, engine=name))) as engine:
             for title, query in QUERIES.items():
@@ -204,12 +196,9 @@ def _skew(bench: Bench) -> Iterator[Figure]:
 
 def _describe(bench: Bench) -> Iterator[Figure]:
     path = bench.generated("counts.csv", write_counts, bench.size(63_500_000, 3_000_000))
-    theirs = bench.run("DuckDB", _duckdb(DUCKDB_SUMMARY, path))  # and reads the file into the system's cache
+    theirs = bench.run("DuckDB", _duckdb(DUCKDB_SUMMARY, path), repeats=2)  # the first may pay for the disk
     ours = bench.run("describe", [sys.executable, "-m", "dumpmill.cli", "describe", path, "--cores", "2"], repeats=2)
     yield Figure("Speed of describe against DuckDB, which holds the column in memory", theirs.wall / ours.wall)
-    if not find_spec("pandas"):
-        bench.say("pandas is left out, since it is not installed")
-        return
     theirs = bench.run(
         "pandas", [sys.executable, "-c", "import pandas, sys; pandas.read_csv(sys.argv[1]).describe()", path]
     )
