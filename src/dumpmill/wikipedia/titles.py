@@ -91,7 +91,7 @@ class Titles:
             if code == self.site.code:
                 escaped = True
             else:
-                wiki, language = _wikipedia_titles(code), code
+                wiki, language = wikipedia_titles(code), code
             name = name.removeprefix(":").lstrip()
         if not name or name[0] == ":" or (len(name) > ALWAYS_FITS and len(name.encode(errors="replace")) > _MAX_BYTES):
             return None
@@ -124,5 +124,5 @@ def _normalise(written: str) -> str:
 
 
 @cache
-def _wikipedia_titles(code: str) -> Titles:
+def wikipedia_titles(code: str) -> Titles:
     return Titles(wikipedia_site(code))

@@ -10,6 +10,7 @@ from dumpmill.compression import spans
 from dumpmill.compression.bzip2.blocks import BLOCK_MAGIC, END_MAGIC
 from dumpmill.compression.bzip2.decoding import decompress
 from dumpmill.compression.chunks import Chunk
+from dumpmill.compression.gzip import MEMBER_START
 from dumpmill.engine import Settings, open_engine
 from dumpmill.errors import BadInput
 from fuzz.target import Target
@@ -72,7 +73,10 @@ def check_gzip(data):
     elif not damage:  # there is padding, or a header has bits that only zlib minds
         with suppress(OSError):
             assert content == gzip.decompress(data)
-    assert by_spans(data, "gzip", 3)[1] or not damage
+    cut = by_spans(data, "gzip", 3)
+    assert cut[1] or not damage
+    if expected is not None and MEMBER_START not in expected:  # a span would take a stored member for its first
+        assert cut == (expected, [])
 
 
 def with_every_field(text):

@@ -1,20 +1,18 @@
 """The pages that are about the same thing: on Wikimedia Commons, and a category's main article."""
 
 from collections.abc import Iterator
-from functools import cache
 
 from dumpmill.rdf.vocabulary import DBO, OWL
 from dumpmill.wikipedia.article import Article, Triple
 from dumpmill.wikipedia.extractors.roles import templates_in_role
-from dumpmill.wikipedia.site import wikipedia_site
-from dumpmill.wikipedia.titles import CATEGORY, MAIN, Titles
+from dumpmill.wikipedia.titles import CATEGORY, MAIN, wikipedia_titles
 
 _SWITCHES = ("", "no", "n", "yes", "y")
 
 
 def commons_page_links(article: Article) -> Iterator[Triple]:
     for written, namespace, offset in _commons_pages(article):
-        title = _commons_titles().parse(_with_page_name(written, article), namespace)
+        title = wikipedia_titles("commons").parse(_with_page_name(written, article), namespace)
         if title and not title.language:
             yield article.resource, OWL.sameAs, title.resource, offset
             return
@@ -45,8 +43,3 @@ def _commons_pages(article: Article) -> Iterator[tuple[str, int, int]]:
 
 def _with_page_name(written: str, article: Article) -> str:
     return written.replace("{{PAGENAME}}", article.name).partition("{{!}}")[0]
-
-
-@cache
-def _commons_titles() -> Titles:
-    return Titles(wikipedia_site("commons"))
