@@ -1,12 +1,9 @@
-import csv
-import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from dumpmill.webarchives.detection.sources import RELEASE
 from dumpmill.wikipedia.catalogue import CORE
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -28,21 +25,6 @@ def make_demo(tmp_path):
         return checkout / "demo" / engine, done
 
     return make
-
-
-def test_the_demo_fills_every_core_dataset_and_says_where(make_demo, corpus, tmp_path):
-    # As an earlier run would have left it, since tests reach no package index.
-    downloads = tmp_path / "dump mill/demo/local/work/registry"
-    downloads.mkdir(parents=True)
-    shutil.copy(corpus / "webarchives/tika-mimetypes.xml", downloads / f"tika-mimetypes-{RELEASE}.xml")
-    demo, done = make_demo("local")
-    for language in ("en", "de"):
-        with (demo / "results/wikipedia" / language / "statistics.tsv").open() as file:
-            filled = {row["dataset"] for row in csv.DictReader(file, delimiter="\t") if int(row["triples"])}
-        assert filled >= {dataset.name for dataset in CORE}
-    assert f"The results are in {demo / 'results'}" in done.stdout.splitlines()
-    assert "Spark" not in done.stderr
-    assert "application/rss+xml" in done.stdout and "webarchives/crawl" in done.stdout
 
 
 def test_the_spark_demo_starts_one_application_per_extractor(make_demo, java):

@@ -1,5 +1,6 @@
 """Every command of the manual that one machine can run, word for word, and every example of a configuration."""
 
+import csv
 import re
 import shlex
 import socket
@@ -9,6 +10,7 @@ import pytest
 from benchmarks.__main__ import _parse, find_subjects
 from dumpmill.config import validate
 from dumpmill.config.reading import read_file
+from dumpmill.wikipedia.catalogue import CORE
 from manual.commands import PAGES, Place, blocks, commands, pages_with, type_in
 from manual.folders import add_inputs, add_page_store, clone, served_files
 from projects import CHECKOUT
@@ -19,7 +21,7 @@ PRINTS = {
     "bzip2.md": ["1\n"],
     "command-line.md": ["triples in 2 datasets", "application/rss+xml", "P31-Q5", "flowchart"],
     "configuration.md": [],
-    "contributing.md": ["The results are in"],
+    "contributing.md": ["application/rss+xml", "webarchives/crawl"],
     "mappings.md": ["it offers a choice of dates", "The text changes no triple."],
     "querying.md": ["dbr:Ada_Thornquist", "item,class", "text/html", "triples\n"],
     "releases.md": ["void.ttl: OK"],
@@ -33,7 +35,23 @@ LEAVES = {
 }
 # These share a folder, since the later ones begin with "after `make demo`".
 DEMO_PAGES = ["contributing.md", "querying.md", "releases.md"]
-WALKS = [DEMO_PAGES, *([page] for page in PRINTS if page not in DEMO_PAGES)]
+
+
+@pytest.fixture
+def project(serve, corpus, tmp_path):
+    project = clone(tmp_path / "dump mill", serve(served_files()).url)
+    add_inputs(project.folder, corpus / "webarchives/tika-mimetypes.xml")
+    return project
+
+
+def follow(page, project):
+    typed = commands(page, Place.HERE)
+    for port in set(re.findall(r"127\.0\.0\.1:(\d+)", " ".join(typed))):
+        socket.create_server(("127.0.0.1", int(port))).close()  # or the page would ask somebody else's server
+    printed = type_in(typed, project)
+    assert [text for text in PRINTS[page] if text not in printed] == [], printed
+    assert [name for name in LEAVES.get(page, []) if not any(project.folder.glob(name))] == [], printed
+    return printed
 
 
 def test_every_command_is_run_somewhere():
@@ -49,19 +67,22 @@ def test_no_command_hides_in_another_kind_of_block(page):
     assert [text for language, text in blocks(page) if language != "sh" and typed.search(text)] == []
 
 
-@pytest.mark.parametrize("pages", WALKS, ids="+".join)
-def test_the_commands_do_what_the_page_says(pages, serve, corpus, tmp_path):
-    project = clone(tmp_path / "dump mill", serve(served_files()).url)
-    add_inputs(project.folder, corpus / "webarchives/tika-mimetypes.xml")
-    if pages == ["mappings.md"]:
+@pytest.mark.parametrize("page", [page for page in PRINTS if page not in DEMO_PAGES])
+def test_the_commands_do_what_the_page_says(page, project):
+    if page == "mappings.md":
         add_page_store(project.folder)
-    for page in pages:
-        typed = commands(page, Place.HERE)
-        for port in set(re.findall(r"127\.0\.0\.1:(\d+)", " ".join(typed))):
-            socket.create_server(("127.0.0.1", int(port))).close()  # or the page would ask somebody else's server
-        printed = type_in(typed, project)
-        assert [text for text in PRINTS[page] if text not in printed] == [], printed
-        assert [name for name in LEAVES.get(page, []) if not any(project.folder.glob(name))] == [], printed
+    follow(page, project)
+
+
+def test_the_demo_fills_every_core_dataset_and_serves_the_pages_that_build_on_it(project):
+    printed, *_ = [follow(page, project) for page in DEMO_PAGES]
+    results = project.folder / "demo/local/results"
+    for language in ("en", "de"):
+        with (results / "wikipedia" / language / "statistics.tsv").open() as file:
+            filled = {row["dataset"] for row in csv.DictReader(file, delimiter="\t") if int(row["triples"])}
+        assert filled >= {dataset.name for dataset in CORE}
+    assert f"The results are in {results}" in printed.splitlines()
+    assert "Spark" not in printed
 
 
 @pytest.mark.parametrize("command", sorted({each for page in PAGES for each in commands(page, Place.DRY_RUN)}))
