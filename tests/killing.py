@@ -166,10 +166,13 @@ def _chain(watched, chance, whole, most, victims, say):
         # Later moments grow likelier, or a long step might never get to its end.
         moment, before = chance.randrange(whole * (made + 1) // 8), made
         run = watched.start()
-        for count, change in enumerate(watched.changes(run)):
+        changes = watched.changes(run)
+        if chance.random() < 0.5:  # so few shards make only a small share of the changes
+            changes, moment = (change for change in changes if "/parts/" in change.path), chance.randrange(12)
+        for count, change in enumerate(changes):
             if count >= moment and made < most and (killed := kill(chance.choice(victims), run, change)):
                 made += 1
-                say(f"killed {killed} at change {count} of {whole}: {change.path}")
+                say(f"killed {killed} at {change.path}")
                 # Spark and the other jobs go on without a worker.
                 moment = count + 3 + chance.randrange(whole // 8) if killed == "writer" else math.inf
         if run.returncode == 0:
