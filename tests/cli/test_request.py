@@ -152,6 +152,11 @@ def test_a_mistake_gets_one_sentence(inputs, options, sentence):
     assert sentence in str(refusal.value) and "\n" not in str(refusal.value)
 
 
+def test_a_mistake_in_a_filter_names_the_option():
+    with pytest.raises(DumpmillError, match=r"^--where has a mistake"):
+        configured(put("w", ENTITIES), where=["P31:"])
+
+
 def test_runs_add_up_as_far_as_they_finished():
     for unit in ("wikipedia/de", "wikidata", "webarchives/a"):
         put(f"results/{unit}/statistics.tsv", b"")

@@ -9,6 +9,7 @@ from dumpmill.cli.run.inputs import Inputs, as_name
 from dumpmill.config import SUBJECTS, wikidata, wikipedia
 from dumpmill.errors import DumpmillError
 from dumpmill.project import LAST_RUN, folder_file, read_config
+from dumpmill.wikidata.selection import expression
 
 Settings = dict[str, Any]
 
@@ -90,6 +91,10 @@ class Request:
             name, where = named.groups() if (named := _NAMED_FILTER.fullmatch(given)) else (given, given)
             if named and re.fullmatch(r"P\d+", name):
                 raise DumpmillError(f"In --where, = follows a subset's name; did you mean {name}:{where.strip()}?")
+            try:
+                expression.parse(where, "--where")
+            except DumpmillError as error:
+                raise DumpmillError(str(error).removeprefix("In the configuration, ")) from None
             subsets[as_name(name.translate(_OPERATORS), "subset", subsets)] = {"where": where} | products
         return subsets
 

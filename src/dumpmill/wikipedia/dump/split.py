@@ -77,7 +77,7 @@ def finish_split(
         "skip_errors": step.settings.skip_errors,
     }
     if step.plan.slices == 1 and (errors := list_errors(records, summary)):
-        log.warning("Skipped what could not be read; rows for errors.tsv: %d", len(errors))
+        log.info("Skipped what could not be read; rows for errors.tsv: %d", len(errors))
     if left_out := sum(record.result["left_out"] for record in records):
         log.warning("Pages left out, since they have no revision up to wikipedia.as_of: %s", f"{left_out:,}")
     step.finish(records, **summary)
