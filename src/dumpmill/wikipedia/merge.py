@@ -105,7 +105,7 @@ def _publish(
             ledger.restore(order, dataset)
             published[dataset] = counts
             continue
-        published[dataset], prefixes = _gather(dataset, manifests[dataset.extractor.name], shards)
+        published[dataset], prefixes = _gather(dataset, manifests[dataset.extractor.name], shards, threads)
         for suffix, name in zip(order.formats, order.files(dataset), strict=True):
             parts = [part_location(prefix, dataset.name, suffix) for prefix in prefixes]
             if order.parts:
@@ -116,7 +116,7 @@ def _publish(
     return published
 
 
-def _gather(dataset: Dataset, manifest: Manifest, shards: int) -> tuple[dict[str, int], list[str]]:
+def _gather(dataset: Dataset, manifest: Manifest, shards: int, threads: int) -> tuple[dict[str, int], list[str]]:
     """The dataset's counts, and the prefixes of the shards that have a part of it."""
     total = Counter(triples=0, pages=0)
     prefixes = []
@@ -125,4 +125,4 @@ def _gather(dataset: Dataset, manifest: Manifest, shards: int) -> tuple[dict[str
         total.update(shard_counts)
         if shard_counts["triples"]:
             prefixes.append(record.prefix)
-    return dict(total) | sum_tallies(dataset.name, (record.prefix for record in manifest.records)), prefixes
+    return dict(total) | sum_tallies(dataset.name, [record.prefix for record in manifest.records], threads), prefixes

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from dumpmill import storage
+from dumpmill.engine.chores import on_own_cores
 from dumpmill.tsv import write_tsv
 from dumpmill.wikipedia.order import CLASSES, COVERAGE, INFOBOXES, PROPERTIES, TALLIED, TYPES, breakdowns
 
@@ -19,6 +20,7 @@ TERM, MAPPED, UNMAPPED = "term", "mapped", "unmapped"
 
 # Raw infobox properties have no end, and the ontology has fewer classes and mapped properties than this.
 _LONGEST_LIST = 3000
+_TALLIES_PER_WORKER = 100  # one process still adds up the workers' sums
 
 
 class Tally:
@@ -40,11 +42,13 @@ class Tally:
             file.write(json.dumps(terms | self.counts).encode())
 
 
-def sum_tallies(dataset: str, prefixes: Iterable[str]) -> dict[str, int]:
+def sum_tallies(dataset: str, prefixes: Sequence[str], threads: int) -> dict[str, int]:
     """Lists are cut only once they are summed, so that the shards' size has no bearing on them."""
-    total = Counter[str]()
-    for prefix in prefixes if dataset in TALLIED else ():
-        total.update(json.loads(storage.read_bytes(_location(prefix, dataset))))
+    if dataset not in TALLIED:
+        return {}
+    locations = [_location(prefix, dataset) for prefix in prefixes]
+    shares = min(threads, 1 + len(locations) // _TALLIES_PER_WORKER)
+    total = _sum(on_own_cores(_sum_files, [locations[start::shares] for start in range(shares)], shares))
     lists = {f"{kind} {name}": count for kind in (TERM, MAPPED, UNMAPPED) for name, count in _ranked(total, kind)}
     return {key: count for key, count in total.items() if " " not in key} | lists
 
@@ -69,6 +73,17 @@ def write_breakdowns(folder: Path, counts: Mapping[str, Mapping[str, int]]) -> N
             write_tsv(folder / name, header, rows)
         else:
             (folder / name).unlink(missing_ok=True)
+
+
+def _sum_files(locations: Iterable[str]) -> Counter[str]:
+    return _sum(json.loads(storage.read_bytes(location)) for location in locations)
+
+
+def _sum(tallies: Iterable[Mapping[str, int]]) -> Counter[str]:
+    total = Counter[str]()
+    for tally in tallies:
+        total.update(tally)
+    return total
 
 
 def _ranked(counts: Mapping[str, int], kind: str) -> list[tuple[str, int]]:
