@@ -42,7 +42,8 @@ def clone(folder, url, **wikipedia):
     config["wikipedia"] |= {"ontology": f"{url}/ontology.xml", "mappings": f"{url}/mappings/", **wikipedia}
     (folder / "config/config.yaml").write_text(yaml.safe_dump(config))
     # Without what `make test` tells its own children.
-    project.environment = {name: value for name, value in os.environ.items() if not name.startswith("MAKE")}
+    # The make that runs the tests exports its flags and the variables that it was given.
+    project.environment = {name: value for name, value in os.environ.items() if not name.startswith(("MAKE", "ARGS"))}
     # The command is this checkout's, whatever is installed. .ci/test-install runs the one that pip makes.
     (command := folder / "bin/dumpmill").parent.mkdir()
     command.write_text(f'#!/bin/sh\nexec {shlex.join(DUMPMILL)} "$@"\n')

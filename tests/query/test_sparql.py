@@ -2,9 +2,9 @@ import pytest
 from pyoxigraph import Store
 
 from dumpmill.errors import DumpmillError
-from dumpmill.query.prefixes import BUILT_IN
 from dumpmill.query.sparql import Sparql
 from dumpmill.query.text import QueryText
+from dumpmill.rdf.prefixes import BUILT_IN
 
 
 @pytest.mark.parametrize(

@@ -52,6 +52,8 @@ def test_remote_archives_are_read_in_place_through_failures(tmp_path, serve):
     assert results.table("errors") == [
         [f"{mirror.url}/crawl-data/s/gone.warc.gz", "0", "the file", "there is no such file"]
     ]
+    holding = [path for path in tmp_path.rglob("*") if path.is_file() and b"secret" in path.read_bytes()]
+    assert [(path.name, path.stat().st_mode & 0o077) for path in holding] == [("shards.json", 0)]
     with pytest.raises(BadInput, match="no such file"):
         run_steps(tmp_path, [listed], shard_bytes=15_000)
 

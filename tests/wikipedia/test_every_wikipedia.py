@@ -33,7 +33,7 @@ def test_a_tiny_dump_gives_valid_rdf_under_every_code(tmp_path, make_step):
         extract_shard(wiki, outputs, ["nq"], True, store.shards[0], f"{tmp_path}/{code}/part")
         quads = {
             path.name.split(".")[1]: list(parse(path=path, format=RdfFormat.N_QUADS))
-            for path in (tmp_path / code).iterdir()
+            for path in (tmp_path / code).glob("*.nq")
         }
         assert {"category-labels", "long-abstracts", "instance-types", "page-links"} <= quads.keys(), code
         assert re.fullmatch(r"[a-z]{2,3}(-[a-z0-9]{1,8})*", quads["labels"][0].object.language), code

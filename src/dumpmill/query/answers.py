@@ -9,8 +9,8 @@ from pyoxigraph import BlankNode, NamedNode, QueryBoolean, QueryResultsFormat, Q
 from pyoxigraph import Literal as Value
 
 from dumpmill.query.cells import delimited_lines
-from dumpmill.query.prefixes import Shortener
 from dumpmill.query.table import Rows, table_lines
+from dumpmill.rdf.prefixes import Shortener
 from dumpmill.terminal import visible
 
 if TYPE_CHECKING:

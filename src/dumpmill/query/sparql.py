@@ -8,8 +8,8 @@ from typing import Literal
 from pyoxigraph import QueryBoolean, QuerySolutions, QueryTriples, Store
 
 from dumpmill.errors import DumpmillError
-from dumpmill.query.prefixes import built_in_for, declared_in
 from dumpmill.query.text import QueryText
+from dumpmill.rdf.prefixes import built_in_for, declared_in
 
 Answer = QuerySolutions | QueryBoolean | QueryTriples
 

@@ -6,7 +6,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from dumpmill.query.prefixes import Shortener, built_in_for
+from dumpmill.rdf.prefixes import Shortener, built_in_for
 from dumpmill.report.comparison import Change
 from dumpmill.report.damage import count_errors, errors_table
 from dumpmill.report.parts import (

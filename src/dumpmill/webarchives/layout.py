@@ -3,6 +3,7 @@
 import hashlib
 import json
 import logging
+import os
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -89,6 +90,8 @@ def _write_shards(folder: str, shards: Sequence[Shard]) -> None:
     """Whole or not at all, since without the earlier list no batch would find its profile again."""
     system, path = storage.filesystem(f"{folder}/shards.json")
     with storage.open_write(f"{folder}/shards.draft") as file:
+        if not storage.is_url(folder):
+            os.fchmod(file.fileno(), 0o600)  # URLs may hold passwords
         file.write(json.dumps([(shard.files, shard.detector, shard.span) for shard in shards]).encode())
     system.mv(path.removesuffix("json") + "draft", path)
 
