@@ -99,13 +99,15 @@ def _withdraw_outdated(order: Order, dump: str) -> dict[str, ledger.Entry]:
 def _publish(
     order: Order, manifests: Mapping[str, Manifest], shards: int, threads: int
 ) -> dict[Dataset, dict[str, int]]:
-    published, files = {}, {}
+    published, files, all_prefixes = {}, {}, {}
     for dataset in order.datasets:
         if (counts := ledger.kept_counts(order, dataset)) is not None:
             ledger.restore(order, dataset)
             published[dataset] = counts
             continue
-        published[dataset], prefixes = _gather(dataset, manifests[dataset.extractor.name], shards, threads)
+        manifest = manifests[dataset.extractor.name]
+        published[dataset], prefixes = _gather(dataset, manifest, shards)
+        all_prefixes[dataset.name] = [record.prefix for record in manifest.records]
         for suffix, name in zip(order.formats, order.files(dataset), strict=True):
             parts = [part_location(prefix, dataset.name, suffix) for prefix in prefixes]
             if order.parts:
@@ -113,10 +115,11 @@ def _publish(
             else:
                 files[order.results / name] = parts
     join_files(files, threads)
-    return published
+    tallies = sum_tallies(all_prefixes, threads)
+    return {dataset: counts | tallies.get(dataset.name, {}) for dataset, counts in published.items()}
 
 
-def _gather(dataset: Dataset, manifest: Manifest, shards: int, threads: int) -> tuple[dict[str, int], list[str]]:
+def _gather(dataset: Dataset, manifest: Manifest, shards: int) -> tuple[dict[str, int], list[str]]:
     """The dataset's counts, and the prefixes of the shards that have a part of it."""
     total = Counter(triples=0, pages=0)
     prefixes = []
@@ -125,4 +128,4 @@ def _gather(dataset: Dataset, manifest: Manifest, shards: int, threads: int) -> 
         total.update(shard_counts)
         if shard_counts["triples"]:
             prefixes.append(record.prefix)
-    return dict(total) | sum_tallies(dataset.name, [record.prefix for record in manifest.records], threads), prefixes
+    return dict(total), prefixes

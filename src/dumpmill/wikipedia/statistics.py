@@ -5,8 +5,8 @@ as long as the dataset is up to date.
 """
 
 import json
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from dumpmill import storage
@@ -20,7 +20,7 @@ TERM, MAPPED, UNMAPPED = "term", "mapped", "unmapped"
 
 # Raw infobox properties have no end, and the ontology has fewer classes and mapped properties than this.
 _LONGEST_LIST = 3000
-_TALLIES_PER_WORKER = 100  # one process still adds up the workers' sums
+_TALLIES_PER_TASK = 100  # one process still adds up the tasks' sums
 
 
 class Tally:
@@ -42,15 +42,18 @@ class Tally:
             file.write(json.dumps(terms | self.counts).encode())
 
 
-def sum_tallies(dataset: str, prefixes: Sequence[str], threads: int) -> dict[str, int]:
-    """Lists are cut only once they are summed, so that the shards' size has no bearing on them."""
-    if dataset not in TALLIED:
-        return {}
-    locations = [_location(prefix, dataset) for prefix in prefixes]
-    shares = min(threads, 1 + len(locations) // _TALLIES_PER_WORKER)
-    total = _sum(on_own_cores(_sum_files, [locations[start::shares] for start in range(shares)], shares))
-    lists = {f"{kind} {name}": count for kind in (TERM, MAPPED, UNMAPPED) for name, count in _ranked(total, kind)}
-    return {key: count for key, count in total.items() if " " not in key} | lists
+def sum_tallies(prefixes: Mapping[str, Sequence[str]], threads: int) -> dict[str, dict[str, int]]:
+    """For each dataset that has tallies, from the prefixes of its shards."""
+    tasks = [
+        (dataset, each[start : start + _TALLIES_PER_TASK])
+        for dataset, each in prefixes.items()
+        if dataset in TALLIED
+        for start in range(0, len(each), _TALLIES_PER_TASK)
+    ]
+    totals = defaultdict[str, Counter[str]](Counter)
+    for (dataset, _), total in zip(tasks, on_own_cores(_sum_files, tasks, threads), strict=True):
+        totals[dataset].update(total)
+    return {dataset: _shortened(total) for dataset, total in totals.items()}
 
 
 def write_breakdowns(folder: Path, counts: Mapping[str, Mapping[str, int]]) -> None:
@@ -75,15 +78,18 @@ def write_breakdowns(folder: Path, counts: Mapping[str, Mapping[str, int]]) -> N
             (folder / name).unlink(missing_ok=True)
 
 
-def _sum_files(locations: Iterable[str]) -> Counter[str]:
-    return _sum(json.loads(storage.read_bytes(location)) for location in locations)
-
-
-def _sum(tallies: Iterable[Mapping[str, int]]) -> Counter[str]:
+def _sum_files(task: tuple[str, Sequence[str]]) -> Counter[str]:
+    dataset, prefixes = task
     total = Counter[str]()
-    for tally in tallies:
-        total.update(tally)
+    for prefix in prefixes:
+        total.update(json.loads(storage.read_bytes(_location(prefix, dataset))))
     return total
+
+
+def _shortened(total: Counter[str]) -> dict[str, int]:
+    """Lists are cut only once they are summed, so that the shards' size has no bearing on them."""
+    lists = {f"{kind} {name}": count for kind in (TERM, MAPPED, UNMAPPED) for name, count in _ranked(total, kind)}
+    return {key: count for key, count in total.items() if " " not in key} | lists
 
 
 def _ranked(counts: Mapping[str, int], kind: str) -> list[tuple[str, int]]:
