@@ -24,7 +24,7 @@ mirrors = importlib.import_module("tests.mirrors")
 
 
 def figures(bench: Bench) -> Iterator[Figure]:
-    dump = bench.given_file("dump") or wiki_dump(bench, bench.size(500, 100))
+    dump = bench.given_file("dump") or wiki_dump(bench, bench.size(1000, 100))
     size = dump.stat().st_size
     files = mirrors.classic_run("enwiki", "20260101", articlesdump={"pages-articles.xml.bz2": dump.read_bytes()})
 
