@@ -60,6 +60,7 @@ def test_text_and_empty_columns_have_only_a_count(tmp_path):
         ('m,n\nx,7\ny,"1,234"\n', "column n holds '1,234'"),
         ("n\n1\n2\n?\n", "column n holds '[?]'"),
         ("m;n\n1,5;4.500\n2;12\n", "column n holds '4.500'"),
+        ("m;n\na;1.500\nb;2.500\nc;750\n", "column n holds '1.500'.* thousands"),
     ],
     ids=[
         "empty",
@@ -71,6 +72,7 @@ def test_text_and_empty_columns_have_only_a_count(tmp_path):
         "thousands",
         "early text",
         "points",
+        "only points",
     ],
 )
 def test_bad_input_is_named(tmp_path, content, message):
@@ -103,6 +105,7 @@ def test_the_command_describes_a_folder(tmp_path, capsys):
     [
         "a;n\nx;1\ny;2,5\nz;10",
         "\ufeffsep=;\r\na;n\r\nx;1\r\ny;2.5\r\nz;10\r\n",
+        "a|n\rx|1\ry|2.5\rz|10\r",
         "sep=|\na|n\nx|1\ny|2.5\nz|10\n",
         "a, n ,\nx, 1,\n  \ny, 2.5,\nz, 10,\n",
     ],

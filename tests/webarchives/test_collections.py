@@ -33,9 +33,9 @@ def test_a_collection_is_any_mix_and_has_each_file_once(tmp_path):
     (tmp_path / "in/0-latest.warc.gz").symlink_to("a.warc.gz")
     (tmp_path / "in/loop").symlink_to(tmp_path / "in")
     lines = b"\xef\xbb\xbf# a note\r\ndata/s/c.warc.gz\r\n\r\n./s/c.warc.gz"
-    (tmp_path / "data/warc.paths (1).gz").write_bytes(gzip.compress(lines))
+    (tmp_path / "data/WARC.Paths (1).gz").write_bytes(gzip.compress(lines))
     fsspec.filesystem("memory").pipe({"/mix/d.warc.gz": archive("d"), "/mix/notes.txt": b""})
-    names = ("in", "in/../in/a.warc.gz", "x*.bin", "data/warc.paths (1).gz")
+    names = ("in", "in/../in/a.warc.gz", "x*.bin", "data/WARC.Paths (1).gz")
     results = run_steps(tmp_path / "run", [*(tmp_path / name for name in names), "memory://mix"])
     files = sorted(file.rpartition("/")[2] for file in results.column("file"))
     assert files == ["a.warc.gz", "b.ARC", "c.warc.gz", "d.warc.gz", "x1.bin"]

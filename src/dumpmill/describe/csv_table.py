@@ -22,11 +22,11 @@ log = logging.getLogger(__name__)
 _SAMPLE_BYTES = 1 << 18
 MAX_ROW_BYTES = 50_000_000
 _EXCEL_HINT = re.compile(rb'(?:\xef\xbb\xbf)?"?sep=([ -~\t])"?(?=[\r\n])')
-_ROW = re.compile(rb'(?:(?<![^,;\t\n])"(?:[^"]++|"")*+"|[^\r\n])++')
+_ROW = re.compile(rb'(?:(?<![^,;|\t\n])"(?:[^"]++|"")*+"|[^\r\n])++')
 _BLANK = re.compile(rb"(?m)^[ \t]++(?=\r?$)")  # Arrow passes over only lines that are quite empty
 _NUMBER = re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*")
 _LOCAL_NUMBER = re.compile(r"[-+]?(\d{1,3}([,.'\s]\d{3})+|\d+)([.,]\d+)?")
-_COMMA_NUMBER = re.compile(r"\s*[-+]?(\d{1,3}(\.\d{3})+|\d*)(,\d+)?([eE][-+]?\d+)?\s*")
+_COMMA_NUMBER = re.compile(r"\s*[-+]?([1-9]\d{0,2}(\.\d{3})+|\d*)(,\d+)?([eE][-+]?\d+)?\s*")
 
 
 class CsvTable:
@@ -43,7 +43,7 @@ class CsvTable:
         header = sample.decode("utf-8-sig").strip("\r\n").partition("\n")[0]
         if not header:
             raise DumpmillError(f"{source.name}: the file is empty.")
-        marks = hint[1].decode() if hint else ",\t;"
+        marks = hint[1].decode() if hint else ",\t;|"
         self._delimiter = max(marks, key=lambda mark: len(next(csv.reader(io.StringIO(header, None), delimiter=mark))))
         self._names: list[str] = []
         self._point = "."
@@ -64,8 +64,8 @@ class CsvTable:
             other = self._parse(sample, None, pyarrow.csv.ConvertOptions(strings_can_be_null=True, decimal_point=","))
             # A column such as 4.500 is no sign of a decimal point, since it may be four and a half thousand.
             commas = any(_has_commas(column) for column in rows.columns)
-            with_points = (b for a, b in zip(rows.columns, other.columns, strict=True) if pa.types.is_floating(a.type))
-            if commas and all(_fits_commas(column) for column in with_points):
+            with_points = [b for a, b in zip(rows.columns, other.columns, strict=True) if pa.types.is_floating(a.type)]
+            if (commas or any(map(_cells, with_points))) and all(map(_fits_commas, with_points)):
                 self._point, rows = ",", other
         return rows
 
@@ -81,6 +81,8 @@ class CsvTable:
                     problem = f"{self._source.name}: the column {name} holds {odd[0][:40]!r}, which is no plain number"
                     if odd == cells[:1] and not _LOCAL_NUMBER.fullmatch(odd[0]):
                         problem += " (the header has to be one row, with no title above it)"
+                    elif self._point == "," and _COMMA_NUMBER.fullmatch(odd[0]):
+                        problem += " (in a file with semicolons, its point may separate thousands)"
                     if name in self.columns:
                         raise DumpmillError(f"{problem}.")
                     log.warning("%s, so it is left out.", problem)

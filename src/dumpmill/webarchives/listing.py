@@ -14,7 +14,7 @@ from dumpmill.errors import DumpmillError
 from dumpmill.webarchives.reading.volumes import ARCHIVE_NAME, public_name
 from dumpmill.webarchives.shards import MISSING, File
 
-_LIST_NAME = re.compile(r"\.paths(?: ?\(\d+\))?(?:\.gz)?$")  # browsers number a second download
+_LIST_NAME = re.compile(r"\.paths(?: ?\(\d+\))?(?:\.gz)?$", re.IGNORECASE)  # browsers number a second download
 
 
 class Listing:

@@ -17,7 +17,7 @@ from dumpmill.webarchives.reading.volumes import ARCHIVE_NAME
 from dumpmill.wikipedia import sites
 from dumpmill.wikipedia.sources.sets import sets
 
-_LIST = re.compile(r"\.paths\b[^/]*$")
+_LIST = re.compile(r"\.paths\b[^/]*$", re.IGNORECASE)
 _ENTITIES = re.compile(rb'\[|\{.*"(?:id|entities)"\s*:', re.DOTALL)
 _HEAD_BYTES = 4096
 _NAME_LETTERS = 80

@@ -25,11 +25,12 @@ def read_ids(location: str) -> IdSet:
     except FileNotFoundError:
         raise DumpmillError(f"{location}: there is no such file of ids.") from None
     if b"\0" in content:
-        raise BadInput(location, 0, "the file", "it is not text, or is in UTF-16, so save it as UTF-8")
+        raise DumpmillError(f"{location}: the file is not text, or is in UTF-16, so save it as UTF-8.")
 
-    def refusal(offset: int, row: bytes, cause: str) -> BadInput:
+    def refusal(offset: int, row: bytes, cause: str) -> DumpmillError:
         line = len(content[:offset].splitlines()) + 1
-        return BadInput(location, offset, f"line {line:,}, {row[:40].decode(errors='replace')!r}", cause)
+        place = f"line {line:,}, {row[:40].decode(errors='replace')!r}"
+        return DumpmillError(str(BadInput(location, offset, place, cause)))  # which `on_error` must not skip
 
     rows = list(_rows(content))
     headed = bool(rows and not _ID.match(rows[0][1]) and _HEADER.match(rows[0][1]))
