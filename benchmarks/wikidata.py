@@ -113,9 +113,15 @@ def _dump(bench: Bench) -> Iterator[Figure]:
         runs[name] = run(name, section)
         yield Figure(f"CPU of {name} against gzip -dc", runs[name].cpu / yardstick.cpu, at_most=goal)
     yield Figure("Peak memory of the largest process", max(each.peak_mb for each in runs.values()), "MB", at_most=1000)
-    alone = run("full RDF on one core", PRODUCTS["full RDF"][0], cores=1).beyond(idle(1))
-    speed = ratio(alone.wall, runs["full RDF"].beyond(idle(2)).wall)
-    yield Figure("Two cores' speed against one's, start-up aside", speed, at_least=1.8)
+    # In turns, because a shared machine's speed drifts by more than the margin here.
+    turns = [
+        (cores, run(f"full RDF, --cores {cores}", PRODUCTS["full RDF"][0], cores=cores))
+        for cores in bench.size((1, 2, 1), (1,))
+    ]
+    turns.append((2, runs["full RDF"]))
+    alone, both = (min(each.wall for used, each in turns if used == cores) - idle(cores).wall for cores in (1, 2))
+    speed = ratio(alone, both)
+    yield Figure("Two cores' speed against one's, start-up aside, each the best of two", speed, at_least=1.8)
     if not (given or bench.quick):  # a smaller tenth would be one shard, with no pool
         tenth = run("full RDF of a tenth", PRODUCTS["full RDF"][0], wikidata_dump(bench, 400))
         yield Figure("Time for ten times the input", runs["full RDF"].wall / tenth.wall, at_most=11)
