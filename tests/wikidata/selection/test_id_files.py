@@ -38,7 +38,7 @@ def test_lists_and_tables_give_their_ids(tmp_path, text):
         ("id\nQ1 Q2", "line 2, .* several ids"),
         ("Q1,Q2,x,Q3", "'x,Q3'"),
         ("Q1x\nQ2", "line 1, 'Q1x'"),
-        (",item\r\n0,Q42", "line 2, '0,Q42' at byte 7.* first column"),
+        (",item\r\n0,Q42", "line 2, '0,Q42': .* first column"),
         ("Douglas Adams", "holds no id"),
         ("", "holds no id"),
         ("Q\x001\x00", "UTF-16"),

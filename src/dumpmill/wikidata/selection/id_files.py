@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from dumpmill import storage
-from dumpmill.errors import BadInput, DumpmillError
+from dumpmill.errors import DumpmillError
 from dumpmill.wikidata.selection.ids import IdSet
 from dumpmill.wikidata.shredding.text import Text
 
@@ -29,8 +29,7 @@ def read_ids(location: str) -> IdSet:
 
     def refusal(offset: int, row: bytes, cause: str) -> DumpmillError:
         line = len(content[:offset].splitlines()) + 1
-        place = f"line {line:,}, {row[:40].decode(errors='replace')!r}"
-        return DumpmillError(str(BadInput(location, offset, place, cause)))  # which `on_error` must not skip
+        return DumpmillError(f"{location}: cannot read line {line:,}, {row[:40].decode(errors='replace')!r}: {cause}.")
 
     rows = list(_rows(content))
     headed = bool(rows and not _ID.match(rows[0][1]) and _HEADER.match(rows[0][1]))
