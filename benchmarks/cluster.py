@@ -64,9 +64,9 @@ def _scheduling(bench: Bench, large: Path) -> Iterator[Figure]:
                     whole, (row - 0.35, 0.7), color="#cfcfcf", label=None if row else "Starting or waiting"
                 )
                 shards = job.passes[0].shards
-                first, last = min(each.started for each in shards), max(each.started + each.seconds for each in shards)
+                start, end = min(each.started for each in shards), max(each.started + each.seconds for each in shards)
                 label = None if row else "From its first shard to its last"
-                axes.broken_barh([(first - zero, last - first)], (row - 0.35, 0.7), color="C0", label=label)
+                axes.broken_barh([(start - zero, end - start)], (row - 0.35, 0.7), color="C0", label=label)
             axes.set(title=way, yticks=range(len(names)), yticklabels=names, ylim=(len(names) - 0.5, -0.5))
         panels[-1].set_xlabel("Seconds")
         panels[-1].figure.legend(*panels[-1].get_legend_handles_labels(), loc="outside lower center", ncols=2)
