@@ -39,7 +39,7 @@ test: install
 
 test-cluster: install
 	@sh .ci/install-cluster
-	$(RUN) pytest --numprocesses 2 --dist loadfile tests/cluster $(ARGS)
+	$(RUN) pytest --numprocesses 3 --dist loadfile tests/cluster $(ARGS)
 
 test-kills: install
 	$(RUN) pytest --capture no --verbose tests/kills $(ARGS)
