@@ -48,9 +48,13 @@ class Project:
 
     def start(self, *arguments):
         """A run in a process group of its own, for tests that kill it."""
-        with (self.folder / "output.txt").open("ab") as output:
+        return self.spawn(self.command(*arguments), self.folder / "output.txt")
+
+    def spawn(self, command, printed):
+        """Any command in a process group of its own. What it prints is added to that file."""
+        with printed.open("ab") as output:
             return subprocess.Popen(
-                self.command(*arguments),
+                command,
                 cwd=self.folder,
                 env=self.environment,
                 stdin=subprocess.DEVNULL,

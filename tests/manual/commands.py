@@ -1,7 +1,6 @@
 """The commands in the manual's `sh` blocks, where each is run, and how."""
 
 import re
-import subprocess
 from enum import Enum, auto
 
 from benchmarks.harness.usage import killed_at_the_end
@@ -52,16 +51,8 @@ def type_in(commands, project):
     script = "trap 'jobs -p | xargs -r kill 2>/dev/null' EXIT\n"  # a server that a failure left behind
     script += "".join(f"{{ {command}\n}} || exit\n" for command in commands)
     printed = project.folder.with_name("printed.txt")
-    with printed.open("wb") as output:
-        shell = subprocess.Popen(
-            ["bash", "-o", "pipefail", "-c", script],
-            cwd=project.folder,
-            env=project.environment,
-            stdin=subprocess.DEVNULL,
-            stdout=output,
-            stderr=output,
-            start_new_session=True,
-        )
+    printed.unlink(missing_ok=True)
+    shell = project.spawn(["bash", "-o", "pipefail", "-c", script], printed)
     with killed_at_the_end(shell):
         shell.wait(900)
     text = printed.read_text("utf-8")
