@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from dumpmill.errors import BadInput, DumpmillError
+from dumpmill.errors import DumpmillError
 from dumpmill.wikidata.selection import passes
 from dumpmill.wikidata.selection.expression import parse
 from wikidata_samples import (
@@ -156,7 +156,7 @@ def test_a_file_of_ids_may_be_saved_in_many_ways(tmp_path):
     results = mill(tmp_path, WORLD, subsets=subsets)
     assert (results.ids("all"), results.ids("some")) == (["Q2", "Q4", "P19"], ["Q4"])
     ids.write_text("Q1\nBerlin\n")
-    with pytest.raises(BadInput, match="'Berlin' at byte 3"):
+    with pytest.raises(DumpmillError, match=r"ids\.csv: cannot read line 2, 'Berlin': it is not an id"):
         mill(tmp_path, WORLD, subsets=subsets)
 
 
