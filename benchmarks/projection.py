@@ -147,7 +147,7 @@ def _first_limit(projection: Projection, seconds: dict[int, float], overheads: O
         if _efficiency(seconds, cores) < EFFICIENT:
             without = {
                 "Snakemake's own work": replace(overheads, start_up=0, per_job=0),
-                "starting and feeding workers": replace(overheads, pool=Pool(0, 0)),
+                "starting and feeding workers": replace(overheads, pool=Pool()),
             }
             losses = {name: seconds[cores] - projection.seconds(cores, less) for name, less in without.items()}
             losses["the jobs' serial work and last shards"] = seconds[cores] - seconds[1] / cores - sum(losses.values())

@@ -1,3 +1,5 @@
+import atexit
+import gc
 import os
 import re
 import shlex
@@ -17,6 +19,10 @@ include: "functions/paths.smk"
 
 
 WORKFLOW_FOLDER = os.path.dirname(str(workflow.current_basedir))
+
+# Snakemake's imports hold no garbage, and searching them for some takes 0.3 s at the exit alone.
+gc.freeze()
+atexit.register(gc.freeze)
 
 # Snakemake puts this path into shell commands unquoted, which fails where it holds a space.
 if Path(sys.executable).exists():

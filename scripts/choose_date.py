@@ -1,6 +1,7 @@
+from job import running
+
 from dumpmill.wikipedia.plan import plan_languages
 from dumpmill.wikipedia.sources.steps import choose_date
-from job import running
 
 if __name__ == "__main__":
     with running(snakemake):

@@ -1,6 +1,7 @@
+from job import running
+
 from dumpmill.download.site import DumpSite
 from dumpmill.wikipedia.sources.steps import download_dump, download_page_props, trusting_listing
-from job import running
 
 if __name__ == "__main__":
     config, order = snakemake.params.settings, snakemake.params.order

@@ -1,5 +1,6 @@
-from dumpmill.download.urls import copy_url
 from job import running
+
+from dumpmill.download.urls import copy_url
 
 if __name__ == "__main__":
     with running(snakemake) as step:

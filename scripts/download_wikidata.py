@@ -1,5 +1,6 @@
-from dumpmill.wikidata.dump.mirrors import download_dump
 from job import running
+
+from dumpmill.wikidata.dump.mirrors import download_dump
 
 if __name__ == "__main__":
     with running(snakemake) as step:

@@ -1,5 +1,6 @@
-from dumpmill.wikipedia.extract import extract
 from job import paths, running
+
+from dumpmill.wikipedia.extract import extract
 
 if __name__ == "__main__":
     with running(snakemake) as step:

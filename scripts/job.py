@@ -1,4 +1,7 @@
-"""Turns the job that Snakemake hands to a script into a `Step`, with its log and its way of failing."""
+"""Turns the job that Snakemake hands to a script into a `Step`, with its log and its way of failing.
+
+Scripts import this first, since it sets the process up for the libraries that they load.
+"""
 
 import gc
 import logging
@@ -22,6 +25,7 @@ log = logging.getLogger("dumpmill")
 
 # Workers are the parallelism; a thread pool in each of them would only spin.
 os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"
+tune_process()
 
 
 @contextmanager
@@ -39,7 +43,6 @@ def running(job: Any) -> Iterator[Step]:
         storage.lock(log_path.with_suffix(".lock"))
         provenance.forget(config, job.output[0])
         gc.freeze()
-        tune_process()
         piece = job.wildcards.get("slice", "1of1")
         step = Step(plan, _settings(job, config), Path(job.output[0]), int(piece.partition("of")[0]) - 1)
         name = os.path.relpath(log_path, config.local_work)

@@ -1,5 +1,6 @@
-from dumpmill.wikipedia.sources.steps import list_dump
 from job import running
+
+from dumpmill.wikipedia.sources.steps import list_dump
 
 if __name__ == "__main__":
     with running(snakemake) as step:

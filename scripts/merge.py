@@ -1,5 +1,6 @@
-from dumpmill.wikipedia.merge import merge
 from job import paths, running
+
+from dumpmill.wikipedia.merge import merge
 
 if __name__ == "__main__":
     with running(snakemake):

@@ -1,5 +1,6 @@
-from dumpmill.webarchives.merge import merge
 from job import paths, running
+
+from dumpmill.webarchives.merge import merge
 
 if __name__ == "__main__":
     with running(snakemake) as step:

@@ -1,5 +1,6 @@
-from dumpmill.wikidata.merge import merge
 from job import paths, running
+
+from dumpmill.wikidata.merge import merge
 
 if __name__ == "__main__":
     with running(snakemake) as step:

@@ -1,5 +1,6 @@
-from dumpmill.wikipedia.ontology.step import parse_ontology
 from job import running
+
+from dumpmill.wikipedia.ontology.step import parse_ontology
 
 if __name__ == "__main__":
     with running(snakemake) as step:

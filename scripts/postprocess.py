@@ -1,5 +1,6 @@
-from dumpmill.wikipedia.postprocess.step import postprocess
 from job import paths, running
+
+from dumpmill.wikipedia.postprocess.step import postprocess
 
 if __name__ == "__main__":
     with running(snakemake) as step:

@@ -1,5 +1,6 @@
-from dumpmill.wikidata.prepare import prepare
 from job import paths, running
+
+from dumpmill.wikidata.prepare import prepare
 
 if __name__ == "__main__":
     with running(snakemake) as step:

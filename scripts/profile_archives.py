@@ -1,5 +1,6 @@
-from dumpmill.webarchives.profile import profile
 from job import paths, running
+
+from dumpmill.webarchives.profile import profile
 
 if __name__ == "__main__":
     with running(snakemake) as step:

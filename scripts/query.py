@@ -1,5 +1,6 @@
-from dumpmill.wikidata.queries.running import run_queries
 from job import running
+
+from dumpmill.wikidata.queries.running import run_queries
 
 if __name__ == "__main__":
     with running(snakemake) as step:

@@ -1,7 +1,8 @@
 from pathlib import Path
 
-from dumpmill.recompress.step import recompress
 from job import running
+
+from dumpmill.recompress.step import recompress
 
 if __name__ == "__main__":
     with running(snakemake) as step:

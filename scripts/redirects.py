@@ -1,5 +1,6 @@
-from dumpmill.wikipedia.redirects import collect_redirects
 from job import paths, running
+
+from dumpmill.wikipedia.redirects import collect_redirects
 
 if __name__ == "__main__":
     with running(snakemake) as step:

@@ -1,8 +1,9 @@
 import gc
 import sys
 
-from dumpmill.report.page import write_report
 from job import running
+
+from dumpmill.report.page import write_report
 
 if __name__ == "__main__":
     # The job is mostly pandas' import, which takes a third less without these.

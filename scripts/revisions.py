@@ -1,7 +1,8 @@
 from pathlib import Path
 
-from dumpmill.wikipedia.revisions import publish_revisions
 from job import paths, running
+
+from dumpmill.wikipedia.revisions import publish_revisions
 
 if __name__ == "__main__":
     with running(snakemake) as step:

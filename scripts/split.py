@@ -1,6 +1,7 @@
+from job import running
+
 from dumpmill.wikipedia.dump.history import Wanted
 from dumpmill.wikipedia.dump.split import split_dump
-from job import running
 
 if __name__ == "__main__":
     with running(snakemake) as step:

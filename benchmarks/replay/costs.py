@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from dumpmill.engine.journal import Job, Verb
+from dumpmill.engine.pool import TEAMS
 
 # The shards for each thread and the most threads, for the steps that the rules do not give a thread per shard.
 _THREADS = {"redirects": (50, math.inf), "merge": (8, 64)}
@@ -19,10 +20,15 @@ _THREADS = {"redirects": (50, math.inf), "merge": (8, 64)}
 
 @dataclass(frozen=True)
 class Pool:
-    """The serial seconds that a job's process spends on its workers."""
+    """The serial seconds of starting a process, and those that a job spends on each worker and task besides."""
 
-    per_worker: float
-    per_task: float
+    per_start: float = 0
+    per_worker: float = 0
+    per_task: float = 0
+
+    def start_seconds(self, workers: int) -> float:
+        """Until the last team's leader has started its last worker."""
+        return (min(workers, TEAMS) + (workers - 1) // TEAMS) * self.per_start + workers * self.per_worker
 
 
 @dataclass(frozen=True)
@@ -53,7 +59,7 @@ class Step:
         total += opening + _work(self.sample, "sql") * scale / threads
         if passes := sum(each.verb == "files" for each in self.sample.passes):
             work = _work(self.sample, "files") * scale + self._by_shards(scale, 0, _work(self.skeleton, "files"))
-            total += work / threads + passes * threads * pool.per_worker
+            total += work / threads + passes * pool.start_seconds(threads)
         return total
 
     def memory_bytes(self, scale: float, cores: int) -> float:
@@ -94,7 +100,7 @@ def _work(job: Job, verb: Verb) -> float:
 
 def _share_out(measured: Sequence[float], count: int, workers: int, pool: Pool) -> float:
     """When the last of so many tasks ends, if the measured ones repeat and each goes to the first free worker."""
-    start = workers * pool.per_worker
+    start = pool.start_seconds(workers)
     free_at = [start] * workers
     for number, seconds in enumerate(itertools.islice(itertools.cycle(measured), count)):
         heapq.heapreplace(free_at, max(free_at[0], start + number * pool.per_task) + seconds)

@@ -5,7 +5,7 @@ from benchmarks.replay.schedule import Overheads, replay
 from dumpmill.engine.journal import Job, Pass
 from dumpmill.engine.usage import Usage
 
-FREE = Pool(0, 0)
+FREE = Pool()
 
 
 def usage(seconds, peak=0):
@@ -36,6 +36,11 @@ def test_workers_start_and_are_fed_one_after_another():
     assert step(job(shards=[10, 10])).seconds(2, 4, Pool(per_worker=1, per_task=0.5)) == 4 + 3 * 0.5 + 10
 
 
+@pytest.mark.parametrize(("workers", "starts"), [(2, 2), (16, 16), (17, 17), (32, 17), (256, 31)])
+def test_teams_start_side_by_side(workers, starts):
+    assert Pool(per_start=1).start_seconds(workers) == starts
+
+
 def test_serial_work_grows_with_the_shards_as_in_the_skeleton():
     assert step(job(serial=1), job(serial=3)).seconds(501, 64, FREE) == 1 + 1000 * 0.02
     assert step(job(serial=1), job(serial=0.5)).seconds(501, 64, FREE) == 1
@@ -46,7 +51,7 @@ def test_a_query_is_shared_out_but_for_the_opening_of_files():
 
 
 def test_copying_is_shared_out_and_starts_its_workers():
-    seconds = step(job("merge", files=4), job("merge", files=1)).seconds(51, 4, Pool(0.5, 0))
+    seconds = step(job("merge", files=4), job("merge", files=1)).seconds(51, 4, Pool(per_worker=0.5))
     assert seconds == (51 * 4 * 2 + 100 * 0.02) / 4 + 4 * 0.5
 
 

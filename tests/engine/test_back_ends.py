@@ -1,4 +1,5 @@
 import itertools
+import multiprocessing
 import operator
 import os
 import signal
@@ -9,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from dumpmill.engine import Settings, open_engine
+from dumpmill.engine import Settings, open_engine, pool
 from dumpmill.engine.local import LocalEngine
 from dumpmill.engine.rows import read_rows
 from dumpmill.errors import BadInput, DumpmillError
@@ -56,8 +57,8 @@ def test_bad_input_arrives_as_it_was_raised_and_its_task_is_logged(engine, caplo
 
 @pytest.fixture
 def tables(tmp_path):
-    folder = tmp_path / "odd [name] 'é' {1}"
-    folder.mkdir()
+    folder = tmp_path / "town=7/odd [name] 'é' {1}"
+    folder.mkdir(parents=True)
     pq.write_table(pa.table({"name": ["b", "é", "a"], "town": [1, 2, 1]}), folder / "1.parquet")
     pq.write_table(pa.table({"name": ["Z", "😀", "\uffee"], "town": [2, 2, 2]}), folder / "2.parquet")
     pq.write_table(pa.table({"id": [1, 2], "town": ["Orvale", "Tessim"]}), folder / "towns.parquet")
@@ -79,6 +80,24 @@ def test_an_empty_result_is_still_a_table(engine, tables, tmp_path):
 def test_a_killed_worker_is_one_sentence():
     with pytest.raises(DumpmillError, match="worker process was killed"):
         list(LocalEngine(Settings(threads=2)).map(signal.raise_signal, [signal.SIGKILL] * 2))
+
+
+@pytest.mark.parametrize("start_method", ["fork", "spawn"])
+def test_workers_that_other_workers_started_all_take_part(monkeypatch, start_method):
+    monkeypatch.setattr(pool, "TEAMS", 2)
+    meeting = multiprocessing.get_context(start_method).Barrier(5)
+    assert sorted(LocalEngine(Settings(threads=5), start_method).map(meeting.wait, [60] * 5)) == [0, 1, 2, 3, 4]
+
+
+@pytest.mark.parametrize("victim", range(3))
+def test_the_death_of_any_member_of_a_team_is_noticed(monkeypatch, victim):
+    monkeypatch.setattr(pool, "TEAMS", 1)
+    workers = pool.Pool(signal.raise_signal, 3, "fork")
+    for _ in range(victim):
+        workers.call(signal.SIGCHLD)
+    with pytest.raises(DumpmillError, match="worker process was killed"):
+        workers.call(signal.SIGKILL)
+    workers.close()
 
 
 @pytest.mark.parametrize("engine", ["spark"], indirect=True)

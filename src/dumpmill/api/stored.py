@@ -13,7 +13,8 @@ from dumpmill.project import current_config
 from dumpmill.wikipedia import sites
 from dumpmill.wikipedia.catalogue import with_sources
 from dumpmill.wikipedia.dump.page import Page
-from dumpmill.wikipedia.dump.store import open_store, read_pages
+from dumpmill.wikipedia.dump.reading import read_pages
+from dumpmill.wikipedia.dump.store import open_store
 from dumpmill.wikipedia.lookup.derived import Derived
 from dumpmill.wikipedia.lookup.finding import Finder
 from dumpmill.wikipedia.lookup.index import open_index

@@ -1,5 +1,6 @@
 """The local back end: a process pool and DuckDB."""
 
+import glob
 import itertools
 import os
 import sys
@@ -99,13 +100,10 @@ class LocalEngine:
                 for file in filter(storage.is_url, remote.values()):
                     database.register_filesystem(storage.filesystem(file)[0])
                 for name, files in tables.items():
-                    database.read_parquet([_unglobbed(file) for file in files]).create_view(name)
+                    # Otherwise a folder named like `title=x` would replace that column.
+                    database.read_parquet(list(map(glob.escape, files)), hive_partitioning=False).create_view(name)
                 database.sql(query).write_parquet(result)
         return [result]
 
     def close(self) -> None:
         """Each verb cleans up after itself."""
-
-
-def _unglobbed(file: str) -> str:
-    return "".join(f"[{letter}]" if letter in "[*?" else letter for letter in file)

@@ -8,7 +8,7 @@ import os
 import signal
 import threading
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from queue import SimpleQueue
@@ -16,6 +16,9 @@ from typing import Any, Generic
 
 from dumpmill.engine.base import R, S
 from dumpmill.errors import DumpmillError, Setback
+
+# Starting a process takes its parent over a millisecond, so the job starts only so many, and those start the rest.
+TEAMS = 16
 
 
 class WorkerKilled(Setback):
@@ -26,14 +29,17 @@ class Pool(Generic[S, R]):
     def __init__(self, function: Callable[[S], R], size: int, start_method: str) -> None:
         context: Any = multiprocessing.get_context(start_method)
         self._idle: SimpleQueue[Connection] = SimpleQueue()
-        self._workers = []
-        for _ in range(size):
-            ours, theirs = context.Pipe()
-            with theirs:  # closed before the next fork, so that it ends with its worker
-                process = context.Process(target=_serve, args=[function, theirs], daemon=True)
-                process.start()
-            self._workers.append((process, ours))
-            self._idle.put(ours)
+        self._pipes: list[Connection] = []
+        self._leaders = []
+        for team in range(min(size, TEAMS)):
+            ours, theirs = zip(*(context.Pipe() for _ in range(team, size, TEAMS)), strict=True)
+            self._leaders.append(context.Process(target=_lead, args=[function, theirs, context], daemon=True))
+            self._leaders[-1].start()
+            for pipe in theirs:  # before the next fork, so that it ends with its worker
+                pipe.close()
+            self._pipes += ours
+        for pipe in self._pipes:
+            self._idle.put(pipe)
 
     def call(self, shard: S) -> R:
         """Waits for the result, so each worker takes a thread to keep it busy."""
@@ -54,14 +60,26 @@ class Pool(Generic[S, R]):
 
     def close(self) -> None:
         """Once no call is under way."""
-        for _, pipe in self._workers:
+        for pipe in self._pipes:
             with pipe, suppress(OSError):
                 pipe.send([])
-        for process, _ in self._workers:
+        for process in self._leaders:
             process.join()
 
 
-def _serve(function: Callable[[Any], Any], pipe: Connection) -> None:
+def _lead(function: Callable[[Any], Any], pipes: Sequence[Connection], context: Any) -> None:
+    multiprocessing.current_process().daemon = False  # a daemon may start no process
+    others = [context.Process(target=_serve, args=[function, pipe, pipes], daemon=True) for pipe in pipes[1:]]
+    for process in others:
+        process.start()
+    _serve(function, pipes[0], pipes)
+    for process in others:
+        process.join()
+
+
+def _serve(function: Callable[[Any], Any], pipe: Connection, team: Sequence[Connection]) -> None:
+    for other in set(team) - {pipe}:
+        other.close()
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     with suppress(EOFError, ConnectionError):  # the job has gone

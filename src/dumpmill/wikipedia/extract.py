@@ -13,11 +13,11 @@ from dumpmill.wikipedia import ledger
 from dumpmill.wikipedia.article import Article, DatasetFunction
 from dumpmill.wikipedia.catalogue import DATASETS
 from dumpmill.wikipedia.catalogue.model import CUSTOM, Dataset, Extractor
-from dumpmill.wikipedia.dump.store import StoreShard, open_store, read_pages
+from dumpmill.wikipedia.dump.reading import read_pages
+from dumpmill.wikipedia.dump.store import StoreShard, open_store
 from dumpmill.wikipedia.order import TYPES, Order
 from dumpmill.wikipedia.redirects import template_redirects
 from dumpmill.wikipedia.site import describe_site
-from dumpmill.wikipedia.staging import TableWriter, table_location
 from dumpmill.wikipedia.wiki import Wiki
 from dumpmill.wikipedia.writer import DatasetWriter
 
@@ -77,7 +77,11 @@ def extract_shard(
 ) -> dict[str, Any]:
     writers = {}
     for name, _, _, published, staged in outputs:
-        table = TableWriter(table_location(prefix, name), shard.name, any(map(has_quads, formats))) if staged else None
+        table = None
+        if staged:
+            from dumpmill.wikipedia.staging import TableWriter, table_location  # needs Arrow's compute functions
+
+            table = TableWriter(table_location(prefix, name), shard.name, any(map(has_quads, formats)))
         writers[name] = DatasetWriter(prefix, name, formats if published else (), table)
     scopes = [frozenset(output.namespaces) for output in outputs]
     for batch in read_pages(shard, frozenset().union(*scopes), reads_text):

@@ -1,13 +1,16 @@
 """Writes one dataset's share of a shard, in every format."""
 
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 from dumpmill.compression.parts import PartWriter
 from dumpmill.rdf.formats import encoding, has_quads
 from dumpmill.wikipedia.article import Article, DatasetFunction, Fan
 from dumpmill.wikipedia.order import TALLIED
-from dumpmill.wikipedia.staging import TableWriter
 from dumpmill.wikipedia.statistics import Tally
+
+if TYPE_CHECKING:
+    from dumpmill.wikipedia.staging import TableWriter
 
 _LINES_PER_WRITE = 8192
 
@@ -19,7 +22,7 @@ def part_location(prefix: str, dataset: str, file_format: str) -> str:
 class DatasetWriter:
     """Leaves no part where there are no triples. A `table` gets the same triples, for post-processing."""
 
-    def __init__(self, prefix: str, dataset: str, formats: Iterable[str], table: TableWriter | None = None) -> None:
+    def __init__(self, prefix: str, dataset: str, formats: Iterable[str], table: "TableWriter | None" = None) -> None:
         self._wants_quads = {part_location(prefix, dataset, suffix): has_quads(suffix) for suffix in formats}
         self._keeps_graphs = any(self._wants_quads.values()) or bool(table and table.keeps_graphs)
         self._parts: dict[str, PartWriter] = {}

@@ -16,7 +16,8 @@ from dumpmill.compression.bzip2.splicing import Splicer, before_trailer
 from dumpmill.errors import DumpmillError
 from dumpmill.wikipedia.dump import cutting
 from dumpmill.wikipedia.dump.history import Wanted
-from dumpmill.wikipedia.dump.store import open_store, read_pages
+from dumpmill.wikipedia.dump.reading import read_pages
+from dumpmill.wikipedia.dump.store import open_store
 from dumpmill.wikipedia.revisions import publish_revisions
 from wikipedia.dump.dumps import END, dump, header, noise, page, revision
 

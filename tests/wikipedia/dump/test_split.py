@@ -17,7 +17,7 @@ import zstandard
 from dumpmill.compression.bzip2.blocks import find_magics
 from dumpmill.wikipedia.dump import cutting, duplicates
 from dumpmill.wikipedia.dump.page import Page
-from dumpmill.wikipedia.dump.store import read_pages
+from dumpmill.wikipedia.dump.reading import read_pages
 from wikipedia.dump.dumps import END, dump, header, noise, page, revision
 
 WORDS = ["<page>", "</page>", "</revision>", "</mediawiki>", "&amp;", "[[Ä]]", "日本語", "😀", "\n", " ", "{{x}}"]
@@ -228,7 +228,8 @@ def test_slow_libraries_stay_unloaded(tmp_path):
 import pathlib, sys
 from dumpmill.engine import Settings, Step, StepPlan
 from dumpmill.wikipedia.dump.split import split_dump
-from dumpmill.wikipedia.dump.store import open_store, read_pages
+from dumpmill.wikipedia.dump.reading import read_pages
+from dumpmill.wikipedia.dump.store import open_store
 folder = pathlib.Path(sys.argv[1])
 split_dump(Step(StepPlan("", str(folder), "key"), Settings(), folder / "m"), "en", [str(folder / "dump")], None)
 assert len(next(read_pages(open_store([folder / "m"]).shards[0], [0], True))) == 2

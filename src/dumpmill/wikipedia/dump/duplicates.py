@@ -1,56 +1,32 @@
 """Pages that a dump holds more than once: in overlapping files, or in a history that spans parts."""
 
 from array import array
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dumpmill import storage
 from dumpmill.parquet import open_parquet
+from dumpmill.wikipedia.dump.part import Part
 
 _ROWS_PER_PASS = 1_000_000
 
 
-class Part(NamedTuple):
-    """One Parquet file of the store."""
-
-    name: str
-    size: int  # bytes of XML
-    pages: int
-    lowest: int  # page id
-    highest: int
-    ascending: bool
-    newest: str = ""  # timestamp
-
-
-def superseded_rows(parts: Sequence[Part], paths: Sequence[str]) -> list[Sequence[int]]:
-    """For each part, the rows whose page has a newer revision in another row, or the same in an earlier one."""
+def superseded_rows(suspects: Mapping[str, Part]) -> dict[str, Sequence[int]]:
+    """By a part's path, the rows whose page has a newer revision in another row, or the same in an earlier one."""
+    paths, parts = list(suspects), list(suspects.values())
     superseded = [array("i") for _ in parts]
-    suspects = _suspects(parts)
-    if suspects:
-        lowest = min(parts[index].lowest for index in suspects)
-        width = max(parts[index].highest for index in suspects) - lowest + 1
-        passes = -(-sum(parts[index].pages for index in suspects) // _ROWS_PER_PASS)
-        for low, high in pairwise(lowest + width * step // passes for step in range(passes + 1)):
-            near = {i: paths[i] for i in suspects if parts[i].lowest < high and parts[i].highest >= low}
-            for index, row in _losers(near, low, high - 1):
-                superseded[index].append(row)
-    return list(superseded)
-
-
-def _suspects(parts: Sequence[Part]) -> list[int]:
-    """The parts whose ids alone do not prove them free of repeats. A dump in page order has none."""
-    suspects = {index for index, part in enumerate(parts) if not part.ascending}
-    furthest = None
-    for index in sorted(range(len(parts)), key=lambda index: parts[index].lowest):
-        if furthest is not None and parts[index].lowest <= parts[furthest].highest:
-            suspects |= {index, furthest}
-        if furthest is None or parts[index].highest > parts[furthest].highest:
-            furthest = index
-    return sorted(suspects)
+    lowest = min(part.lowest for part in parts)
+    width = max(part.highest for part in parts) - lowest + 1
+    passes = -(-sum(part.pages for part in parts) // _ROWS_PER_PASS)
+    for low, high in pairwise(lowest + width * step // passes for step in range(passes + 1)):
+        near = {i: paths[i] for i, part in enumerate(parts) if part.lowest < high and part.highest >= low}
+        for index, row in _losers(near, low, high - 1):
+            superseded[index].append(row)
+    return dict(zip(paths, superseded, strict=True))
 
 
 def _losers(paths: dict[int, str], low: int, high: int) -> list[tuple[int, int]]:

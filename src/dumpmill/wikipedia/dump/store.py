@@ -1,23 +1,15 @@
 """The page store as a whole: its shards, its header, and the checks that span shards."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
-from itertools import compress
 from pathlib import Path
 from typing import Any
 
-from dumpmill import storage
 from dumpmill.compression.spans import check_tallies, checksum
 from dumpmill.engine import Record, read_manifests
 from dumpmill.errors import BadInput, DumpmillError
-from dumpmill.parquet import open_parquet
-from dumpmill.wikipedia.dump.duplicates import Part, superseded_rows
 from dumpmill.wikipedia.dump.header import Header
-from dumpmill.wikipedia.dump.page import Page
-
-_BATCH_PAGES = 64  # few enough that they and their views stay in the processor's cache
-_new_page = partial(tuple.__new__, Page)  # twice as fast as calling the class
+from dumpmill.wikipedia.dump.part import Part, may_hold_repeats
 
 
 @dataclass(frozen=True)
@@ -45,11 +37,16 @@ def open_store(manifests: Sequence[Path]) -> PageStore:
     errors = list_errors(records, summary)
     parts = [Part(**part) for record in records for part in record.result["parts"]]
     paths = [f"{manifest.folder}/{part.name}.parquet" for part in parts]
-    superseded = superseded_rows(parts, paths)
+    superseded: dict[str, Sequence[int]] = {}
+    if suspects := may_hold_repeats(parts):
+        from dumpmill.wikipedia.dump.duplicates import superseded_rows  # needs Arrow
+
+        superseded = superseded_rows({paths[index]: parts[index] for index in suspects})
     shards = [
-        StoreShard(part.name, part.size, path, rows) for part, path, rows in zip(parts, paths, superseded, strict=True)
+        StoreShard(part.name, part.size, path, superseded.get(path, ()))
+        for part, path in zip(parts, paths, strict=True)
     ]
-    pages = sum(part.pages for part in parts) - sum(map(len, superseded))
+    pages = sum(part.pages for part in parts) - sum(map(len, superseded.values()))
     sources: list[dict[str, Any]] = []
     for file, results in _by_file(records, summary):
         length, crc = checksum([result["tally"] for result in results])
@@ -71,29 +68,6 @@ def list_errors(records: Sequence[Record], summary: dict[str, Any]) -> list[list
             rows.append(error.row)
         errors += sorted(rows)
     return errors
-
-
-def read_pages(shard: StoreShard, namespaces: Collection[int] | None, text: bool) -> Iterator[list[Page]]:
-    """A shard's pages in these namespaces or all, in dump order, a few at a time."""
-    columns = list(Page._fields if text else Page._fields[:-1])
-    superseded = frozenset(shard.superseded)
-    with storage.open_read(shard.path) as file:
-        parquet = open_parquet(file)
-        end = 0
-        for group in range(parquet.num_row_groups):
-            found = parquet.read_row_group(group, ["namespace"], use_threads=False).column(0).to_pylist()
-            start, end = end, end + len(found)
-            wanted = frozenset(found if namespaces is None else namespaces)
-            keep = [namespace in wanted and row not in superseded for row, namespace in enumerate(found, start)]
-            if not any(keep):
-                continue
-            table = parquet.read_row_group(group, columns, use_threads=False)
-            for first in range(0, len(keep), _BATCH_PAGES):
-                kept = keep[first : first + _BATCH_PAGES]
-                values = [column.to_pylist() for column in table.slice(first, _BATCH_PAGES).columns]
-                if not text:
-                    values.append([""] * len(kept))
-                yield list(map(_new_page, compress(zip(*values, strict=True), kept)))
 
 
 def _refuse_missing_history(name: str, results: Sequence[dict[str, Any]]) -> None:

@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from dumpmill import columns, storage
-from dumpmill.wikipedia.dump.duplicates import Part
 from dumpmill.wikipedia.dump.parsing import Row
+from dumpmill.wikipedia.dump.part import Part
 
 _GROUP_BYTES = 2_000_000  # of XML; readers hold one row group at a time
 _SCHEMA = pa.schema(
