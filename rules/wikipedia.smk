@@ -72,7 +72,7 @@ rule redirects:
         "<benchmarks>/wikipedia/{language}/redirects.tsv"
     conda:
         "../envs/dumpmill.yaml"
-    threads: threads_for(lambda wildcards: whole_xml_size(wildcards) / 50)  # it reads little more than the titles
+    threads: redirects_threads()
     resources:
         **resources_for(whole_xml_size, mb_per_thread=200, mb_per_second=1000),
     params:
@@ -125,7 +125,7 @@ for extractor in EXTRACTORS:
             f"<benchmarks>/wikipedia/{{language}}/extract_{extractor.name}.{{slice}}.tsv"
         conda:
             "../envs/dumpmill.yaml"
-        threads: threads_for(xml_size)
+        threads: extractor_threads(extractor)
         resources:
             **resources_for(xml_size),
         params:

@@ -16,6 +16,8 @@ from dumpmill.engine.pool import TEAMS
 
 # The shards for each thread and the most threads, for the steps that the rules do not give a thread per shard.
 _THREADS = {"redirects": (50, math.inf), "merge": (8, 64)}
+# On a large machine, one step leaves another some cores.
+_MAKES_ROOM, _ASIDE, _CORES_PER_SPARE = "extract_links", "redirects", 32
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,8 @@ class Step:
     def threads(self, scale: float, cores: int) -> int:
         """`scale` is the input's size as a multiple of the sample's."""
         shards_each, most = _THREADS.get(self.sample.step, (1, math.inf))
+        spare = cores // _CORES_PER_SPARE
+        cores = {_ASIDE: spare or cores, _MAKES_ROOM: cores - spare}.get(self.sample.step, cores)
         return int(min(cores, most, math.ceil(self._shards(scale) / shards_each))) if self.sample.passes else 1
 
     def seconds(self, scale: float, cores: int, pool: Pool) -> float:
@@ -79,6 +83,12 @@ class Step:
 def steps_of(sample: Sequence[Job], skeleton: Sequence[Job], most_shards: float = math.inf) -> list[Step]:
     twins = {job.step: job for job in skeleton}
     return [Step(job, twins[job.step], count_shards(sample), count_shards(skeleton), most_shards) for job in sample]
+
+
+def stages(steps: Sequence[Step], cores: int) -> list[list[Step]]:
+    """An input's steps in their order, with those that run at once together."""
+    pair = [step for step in steps if step.sample.step in (_MAKES_ROOM, _ASIDE) and cores >= _CORES_PER_SPARE]
+    return [pair if step in pair else [step] for step in steps if step not in pair[1:]]
 
 
 def count_shards(jobs: Sequence[Job]) -> int:

@@ -47,9 +47,9 @@ if SUBMITS_JOBS or workflow.remote_exec:
         workflow.register_resource("mem_mb", NODE.memory_mb)
 
 
-def threads_for(size):
+def threads_for(size, most=CORES):
     """`size` gives the uncompressed bytes that a job reads, from its wildcards."""
-    return lambda wildcards: 1 if ONLY_DRIVES else min(CORES, 1 + int(size(wildcards) / settings.shard_bytes))
+    return lambda wildcards: 1 if ONLY_DRIVES else min(most, 1 + int(size(wildcards) / settings.shard_bytes))
 
 
 def copying_threads(size):

@@ -1,8 +1,11 @@
-from dumpmill.wikipedia.catalogue.model import EXTRACTORS, MAPPINGS
+from dumpmill.wikipedia.catalogue.model import EXTRACTORS, LINKS, MAPPINGS
 from dumpmill.wikipedia.plan import by_files, plan_languages, plan_ontology
 
 with plain_errors():
     LANGUAGES = plan_languages(settings)
+
+# `redirects` cannot keep a large machine busy, so there `extract_links` leaves it some cores and runs meanwhile.
+CORES_FOR_REDIRECTS = 0 if SUBMITS_JOBS or workflow.remote_exec else CORES // 32
 
 
 def for_language(pick):
@@ -30,6 +33,15 @@ def extractor_inputs(extractor):
         return files
 
     return inputs
+
+
+def extractor_threads(extractor):
+    return threads_for(xml_size, CORES - CORES_FOR_REDIRECTS if extractor == LINKS else CORES)
+
+
+def redirects_threads():
+    """It reads little more than the titles."""
+    return threads_for(lambda wildcards: whole_xml_size(wildcards) / 50, CORES_FOR_REDIRECTS or CORES)
 
 
 def extracted_inputs(wildcards):

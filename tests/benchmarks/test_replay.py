@@ -61,7 +61,9 @@ def test_copying_is_shared_out_and_starts_its_workers():
         (job(shards=[1, 1]), 3, 6),
         (job(shards=[1, 1]), 0.1, 1),
         (job(shards=[1, 1]), 1000, 256),
-        (job("redirects", sql=1), 1000, 40),
+        (job("redirects", sql=1), 100, 4),
+        (job("redirects", sql=1), 1000, 8),
+        (job("extract_links", shards=[1, 1]), 1000, 248),
         (job("merge", files=1), 100, 25),
         (job("merge", files=1), 1000, 64),
         (job("list", serial=1), 1000, 1),
@@ -96,6 +98,12 @@ def test_steps_are_paired_by_name():
 def test_jobs_start_one_at_a_time_when_their_cores_are_free(scales, cores, seconds):
     steps = [step(job(shards=[10, 10])), step(job("merge", serial=5))]
     assert replay(steps, scales, cores, Overheads(100, 1, FREE)) == 100 + seconds
+
+
+@pytest.mark.parametrize(("cores", "seconds"), [(31, 10 + 3), (32, 10)])
+def test_redirects_run_beside_the_links_on_a_large_machine(cores, seconds):
+    steps = [step(job("extract_links", shards=[10, 10])), step(job("redirects", serial=3))]
+    assert replay(steps, [1], cores, Overheads(0, 0, FREE)) == seconds
 
 
 def test_a_step_without_a_subject_runs_once_for_all_inputs():

@@ -29,6 +29,12 @@ def test_a_large_split_asks_for_cores_unless_it_only_drives_spark(project, profi
     assert tuple(int(numbers.get(name, 1)) for name in ("threads", "mem_mb", "runtime")) == asked
 
 
+def test_a_large_machine_finds_the_redirects_beside_the_links(project):
+    project.config = {"wikipedia": {"languages": ["en"], "dumps": {"en": "en.xml"}}}
+    threads = dict(re.findall(r"rule (\w+):(?:\n .*)*?\n +threads: (\d+)", project.run("--cores", "256", "-n")))
+    assert [threads[rule] for rule in ("split", "extract_links", "redirects")] == ["256", "248", "8"]
+
+
 def test_the_cluster_profile_says_that_there_is_no_slurm(project):
     output = project.run("--profile", CHECKOUT / "cluster", succeeds=False)
     assert output.splitlines()[-1].startswith("This profile sends jobs to Slurm, and there is no sbatch here;")
