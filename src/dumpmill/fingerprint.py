@@ -2,8 +2,12 @@
 
 import ast
 import hashlib
+import os
+import stat
+import time
 from collections.abc import Iterator
-from functools import cache
+from contextlib import suppress
+from functools import cache, lru_cache
 from pathlib import Path
 
 from dumpmill import storage
@@ -11,6 +15,12 @@ from dumpmill import storage
 _SOURCES = Path(__file__).parent.parent
 # How work is configured, scheduled and stored has no bearing on what it yields.
 _NEUTRAL = ("dumpmill.config", "dumpmill.engine", "dumpmill.errors", "dumpmill.fingerprint", "dumpmill.storage")
+
+_HASHED_WHOLE_BYTES = 16_000_000
+_SAMPLES, _SAMPLE_BYTES = 5, 1 << 16
+_NANOSECONDS = 10**9
+# Some file systems give two changes that are closer than this the same time.
+_SECONDS_TO_SETTLE = 2
 
 Stamp = tuple[str] | tuple[str, int, object]
 
@@ -21,17 +31,40 @@ def key(*ingredients: object) -> str:
 
 
 def of_input(location: str) -> Stamp:
-    """A file's name, size and time. A missing file is for its own job to report."""
-    if location.startswith(("http://", "https://")):
+    """A file's name, size and version. A missing file is for its own job to report."""
+    if storage.is_http(location):
         return (location,)  # a dry run must need no network
     try:
         if storage.is_url(location):
             system, path = storage.filesystem(location)
             return location, system.size(path), system.ukey(path)
-        status = Path(location).expanduser().stat()
+        status = (file := Path(location).expanduser()).stat()
     except OSError:
         return (location,)
-    return location, status.st_size, status.st_mtime_ns
+    return location, status.st_size, _version(file, status)
+
+
+def _version(path: Path, status: os.stat_result) -> tuple[int, str]:
+    """The time, in the whole seconds that every copy keeps, and a digest for a replacement that kept it too.
+
+    The inode and its time of change only say when to read again: a copy, a link or a chmod alters them.
+    """
+    digest, read = "", _digest if time.time() - status.st_ctime > _SECONDS_TO_SETTLE else _digest.__wrapped__
+    if stat.S_ISREG(status.st_mode):  # to read a pipe would be to use it up
+        with suppress(OSError):
+            digest = read(path, status.st_size, status.st_ino, status.st_ctime_ns)
+    return status.st_mtime_ns // _NANOSECONDS, digest
+
+
+@lru_cache(maxsize=4096)
+def _digest(path: Path, size: int, _inode: int, _changed: int) -> str:
+    """Of a small file's bytes, or of a large one's start, end and a few blocks between."""
+    with path.open("rb", buffering=0) as file:
+        if size <= _HASHED_WHOLE_BYTES:
+            return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+        starts = ((size - _SAMPLE_BYTES) * index // (_SAMPLES - 1) for index in range(_SAMPLES))
+        samples = b"".join(os.pread(file.fileno(), _SAMPLE_BYTES, start) for start in starts)
+    return hashlib.sha256(samples).hexdigest()[:16]
 
 
 @cache

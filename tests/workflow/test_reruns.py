@@ -17,11 +17,11 @@ MAPPED = "wikipedia/en/mappingbased-objects-uncleaned.nt"
 
 
 def swap(path, old, new):
-    """The file keeps its size, and gets an older time."""
-    content = path.read_bytes()
+    """The file keeps its size, and its time."""
+    content, status = path.read_bytes(), path.stat()
     assert old in content and len(old) == len(new)
     path.write_bytes(content.replace(old, new))
-    os.utime(path, (0, path.stat().st_mtime - 1000))
+    os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
 
 
 def kill_at(watched, place):
