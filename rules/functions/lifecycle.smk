@@ -34,7 +34,8 @@ def hold_folders():
                 with plain_errors():
                     held.enter_context(runs.holding_folders(settings))
                     cancel_abandoned_jobs()
-                runs.outwait_earlier_jobs(settings, logger.info)
+                    runs.outwait_earlier_jobs(settings, logger.info)
+                    held.enter_context(runs.holding_store(settings, logger.info))
                 if executor_plugin.common_settings.local_exec:
                     held.enter_context(runs.leading_jobs(settings))
             return execute(executor_plugin=executor_plugin, **options)

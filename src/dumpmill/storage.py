@@ -33,8 +33,9 @@ def filesystem(location: str) -> tuple[Any, str]:
     import fsspec  # slow to import, and `dumpmill bzip2` has no use for it
 
     if is_url(location):
+        folders = {"auto_mkdir": True} if location.startswith("file://") else {}
         # A remembered listing would hide what workers have written since, and give a file another `ukey`.
-        return cast("tuple[Any, str]", fsspec.core.url_to_fs(location, use_listings_cache=False))
+        return cast("tuple[Any, str]", fsspec.core.url_to_fs(location, use_listings_cache=False, **folders))
     return fsspec.filesystem("file", auto_mkdir=True), absolute(location)
 
 

@@ -1,8 +1,9 @@
 """One run at a time in `results` and in `work`, and no job of an earlier run beside it.
 
-All of this is `flock`, which ends with its process. Snakemake's own lock would outlive a kill.
+On a disk this is `flock`, which ends with its process. Snakemake's own lock would outlive a kill.
 """
 
+import atexit
 import os
 import threading
 import uuid
@@ -10,12 +11,15 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from dumpmill import storage
+from dumpmill import fingerprint, storage
 from dumpmill.config import Config
+from dumpmill.engine.leases import Lease
 from dumpmill.errors import DumpmillError
 
 # Names a file that is locked for as long as the job's run lives.
 _LIFELINE = "DUMPMILL_LIFELINE"
+# What the local side of a remote `work` holds that says nothing about the store.
+_OF_NO_STORE = ("run", "logs", "benchmarks", "registry", "stores")
 
 
 @contextmanager
@@ -25,10 +29,32 @@ def holding_folders(config: Config) -> Iterator[None]:
             try:
                 held.callback(os.close, storage.lock(Path(folder, "run.lock"), wait=False))
             except BlockingIOError:
-                raise DumpmillError(
-                    f"Another run is writing to {name}; wait for it to end, or give this one its own results and work."
-                ) from None
+                raise _taken(name) from None
         yield
+
+
+@contextmanager
+def holding_store(config: Config, say: Callable[[str], None]) -> Iterator[None]:
+    """For a run that holds its folders, and whose earlier jobs have ended."""
+    if not storage.is_url(config.work):
+        yield
+        return
+    # The lock's file is the same for a rerun, on whichever machine, and another one in a copy of the results.
+    lock = Path(config.state, "run.lock").stat()
+    holder, record = fingerprint.key(lock.st_ino, lock.st_mtime_ns, config.work), _holder_record(config)
+    lease = Lease(config.work, holder)
+    try:
+        if not lease.acquire(say):
+            raise _taken(config.work)
+        lease.clear_own_dead()
+        if not (record.exists() and record.read_text() == holder == lease.latest_holder()):
+            _forget_store(config)
+            record.write_text(holder)
+            lease.become_latest_holder()
+        with lease.kept():
+            yield
+    finally:
+        lease.release()
 
 
 def is_running(config: Config) -> bool:
@@ -68,6 +94,29 @@ def join_run(config: Config) -> None:
             threading.Thread(target=_exit_with_run, args=[Path(lifeline)], daemon=True).start()
         else:
             os._exit(1)
+    elif storage.is_url(config.work) and (record := _holder_record(config)).exists():
+        # On another machine, a job may outlive its run.
+        lease, held = Lease(config.work, record.read_text()), ExitStack()
+        atexit.register(held.close)
+        held.callback(lease.release)
+        held.enter_context(lease.kept())
+
+
+def _taken(folder: str) -> DumpmillError:
+    return DumpmillError(
+        f"Another run is writing to {folder}; wait for it to end, or give this one its own results and work."
+    )
+
+
+def _holder_record(config: Config) -> Path:
+    return Path(config.shared_folder, "holder")
+
+
+def _forget_store(config: Config) -> None:
+    """Another run has used it, or it was emptied, so the manifests here may list parts that are gone."""
+    for path in Path(config.local_work).iterdir():
+        if path.name not in _OF_NO_STORE:
+            storage.remove(str(path))
 
 
 def _exit_with_run(lifeline: Path) -> None:
