@@ -49,6 +49,20 @@ def test_the_real_checksum_list_of_a_run_without_a_status_file(listing, corpus):
     ]
 
 
+def test_a_mirror_need_not_have_all_that_its_checksum_list_names(listing):
+    listed = [*WHOLE, "pages-articles.xml.bz2", "page_props.sql.gz", "siteinfo2-namespacesv2.json.gz"]
+    files = {"sha1sums.txt": "".join(f"{'0' * 40}  dewiki-20260101-{name}\n" for name in listed).encode()}
+    files["pages-articles.xml.bz2"] = b"1"
+    found = listing({f"dewiki/20260101/dewiki-20260101-{name}": data for name, data in files.items()})
+    assert (names(found), found.siteinfo, found.page_props) == (["20260101-pages-articles.xml.bz2"], None, None)
+
+
+def test_a_status_file_that_cannot_be_read_is_not_passed_over_in_silence(serve, caplog):
+    files = classic_run("dewiki", "20251201", articlesdump=WHOLE) | {"dewiki/20260101/dumpstatus.json": b'{"jo'}
+    assert dates.latest({"de": Shelf(site_of(serve(files).url), "dewiki")})[0] == "20251201"
+    assert "dewiki/20260101/dumpstatus.json cannot be read" in caplog.text
+
+
 def test_whichever_articles_job_is_done_is_taken_and_only_that(listing):
     parts = {
         f"pages-articles{number}.xml-p{first}p{first + 5}.bz2": b"1" for number, first in [(2, 100), (2, 20), (1, 1)]
@@ -183,5 +197,7 @@ def test_wiki_names_and_sets():
 def test_a_wiki_is_built_once_whatever_it_is_called():
     assert expand_sets(["all", "be-x-old"]) == [{"be-tarask": "be-x-old"}.get(code, code) for code in sets()["all"]]
     assert expand_sets(["no", "nb"], own={"nb"}) == ["no", "nb"]
-    with pytest.raises(DumpmillError, match="be-x-old and be-tarask, which are one wiki"):
-        expand_sets(["be-x-old", "be-tarask"])
+    assert len(expand_sets(["all", "zh_min_nan"])) == len(sets()["all"])
+    for names in (["be-x-old", "be-tarask"], ["be_x_old", "be-tarask"], ["zh-min-nan", "zh_min_nan"]):
+        with pytest.raises(DumpmillError, match=f"{' and '.join(names)}, which are one wiki"):
+            expand_sets(names)

@@ -1,14 +1,17 @@
 import json
 import logging
 import shutil
+from pathlib import Path
 
 import pytest
 
 from dumpmill.config import validate
+from dumpmill.download.site import DumpSite
+from dumpmill.download.transfer import Unavailable
 from dumpmill.errors import DumpmillError
 from dumpmill.wikipedia.plan import plan_languages
 from dumpmill.wikipedia.sources.places import date_request
-from dumpmill.wikipedia.sources.steps import choose_date
+from dumpmill.wikipedia.sources.steps import choose_date, download_page_props, list_dump
 from mirrors import classic_run, dead_url
 
 
@@ -80,6 +83,49 @@ def test_a_run_that_will_not_fit_stops_before_it_downloads(serve, choose, monkey
     with caplog.at_level(logging.INFO):
         choose(mirror.url, stream=True)
     assert "needs about 2." in caplog.text
+
+
+@pytest.fixture
+def listed(tmp_path, serve, make_step):
+    """The configuration and the order of German, once the dump of the recorded date is listed."""
+
+    def listed(files, recorded, date="latest"):
+        folders = {"results": str(tmp_path / "results"), "work": str(tmp_path / "work")}
+        section = {"languages": ["de"], "date": date, "datasets": ["wikidata-links"]}
+        config = validate(folders | {"wikipedia": section, "download": {"mirrors": [serve(files).url]}})
+        (tmp_path / "results").mkdir(exist_ok=True)
+        (tmp_path / "results/wikipedia-date.txt").write_text(recorded)
+        plan = plan_languages(config)["de"]
+        list_dump(make_step("wikipedia/de/listing"), config, plan.order)
+        return config, plan.as_arrived().order
+
+    return listed
+
+
+@pytest.mark.parametrize("status", ["waiting", "in-progress", "failed"])
+def test_page_props_that_are_late_make_no_empty_dataset(listed, make_step, status):
+    articles = {"pages-articles.xml.bz2": b"1"}
+    config, order = listed(classic_run("dewiki", "20260101", articlesdump=articles, pagepropstable=status), "20260101")
+    with pytest.raises(Unavailable, match=r"page_props .* not finished.* wikipedia\.page_props\.de") as raised:
+        download_page_props(make_step(), DumpSite(config.download), order)
+    assert raised.value.differs  # so the next run lists the dump anew
+    for state in ("skipped", {"page_props.sql.gz": b"1"}):
+        config, order = listed(
+            classic_run("dewiki", "20260101", articlesdump=articles, pagepropstable=state), "20260101"
+        )
+        download_page_props(make_step(), DumpSite(config.download), order)
+    assert Path(order.page_props).read_bytes() == b"1"
+
+
+def test_a_recorded_date_that_has_left_the_mirrors_says_how_to_move_on(listed):
+    with pytest.raises(DumpmillError, match=r"no dump of 20250101 .* delete \S+wikipedia-date\.txt"):
+        listed(run("20260101"), "20250101")
+
+
+def test_an_edited_record_does_not_overrule_the_configured_date(listed, source):
+    with pytest.raises(DumpmillError, match=r"holds 20260101, and wikipedia\.date is 20251201"):
+        listed(run("20260101"), "20260101", date="20251201")
+    assert source.exists()
 
 
 def test_connections_are_shared_among_the_jobs_that_can_use_them():

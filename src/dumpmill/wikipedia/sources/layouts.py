@@ -4,6 +4,7 @@ A name from a server is used only if it matches the whole of a pattern here, non
 """
 
 import json
+import logging
 import re
 from collections.abc import Callable
 from functools import cached_property, partial
@@ -13,8 +14,11 @@ from dumpmill.config.download import SiteDataset
 from dumpmill.download.checksums import Checksum, parse_sums
 from dumpmill.download.published import Published
 from dumpmill.download.site import DumpSite
+from dumpmill.download.transfer import Unavailable
 from dumpmill.errors import DumpmillError
 from dumpmill.wikipedia.sources.listing import Listing
+
+log = logging.getLogger(__name__)
 
 # Parts come first: they can be shared among jobs, and are checked one by one.
 _ARTICLE_JOBS = ("articlesmultistreamdump", "articlesdump", "articlesmultistreamdumprecombine", "articlesdumprecombine")
@@ -22,6 +26,7 @@ _ARTICLES = r"pages-articles(?:-multistream)?(\d*)\.xml(?:-p(\d+)p\d+)?\.bz2"
 _WHOLE_ARTICLES = ("pages-articles-multistream.xml.bz2", "pages-articles.xml.bz2")
 _SITEINFO = ("siteinfo2-namespacesv2.json.gz", "siteinfo-namespaces.json.gz")
 _PAGE_PROPS = ("page_props.sql.gz",)
+_PAGE_PROPS_JOB = "pagepropstable"
 
 
 class NoDump(DumpmillError):
@@ -44,7 +49,7 @@ class Shelf:
     def listing(self, date: str) -> Listing:
         run = _ClassicRun(self.site, self.database, date)
         if dumps := run.articles() or self._export(date):
-            return Listing(date, tuple(dumps), run.file(_SITEINFO), run.file(_PAGE_PROPS))
+            return Listing(date, tuple(dumps), run.file(_SITEINFO), run.file(_PAGE_PROPS), run.awaits_page_props)
         raise NoDump(self.lack(date, run.hindrance))
 
     def lack(self, date: str | None, hindrance: str = "") -> str:
@@ -74,6 +79,7 @@ class Shelf:
 class _ClassicRun:
     def __init__(self, site: DumpSite, database: str, date: str) -> None:
         self.hindrance = ""
+        self.awaits_page_props = False
         self._site = site
         self._folder, self._prefix = f"{database}/{date}", f"{database}-{date}-"
         self._done: dict[str, dict[str, Callable[[], Published]]] = {}
@@ -85,6 +91,7 @@ class _ClassicRun:
         except (ValueError, LookupError, TypeError, AttributeError):
             self._done.clear()
             self.hindrance = "its dumpstatus.json cannot be read"
+            log.warning("%s/dumpstatus.json cannot be read, so that run is passed over", self._folder)
 
     def articles(self) -> list[Published]:
         for job in filter(self._done.__contains__, _ARTICLE_JOBS):
@@ -98,8 +105,15 @@ class _ClassicRun:
         return self._whole_articles()
 
     def file(self, suffixes: tuple[str, ...]) -> Published | None:
+        """The first that is to be had. A mirror may carry a run's list of checksums and only some of its files."""
         names = [self._prefix + suffix for suffix in suffixes]
-        return next((files[name]() for name in names for files in self._done.values() if name in files), None)
+        for describe in (files[name] for name in names for files in self._done.values() if name in files):
+            try:
+                return describe()
+            except Unavailable as error:
+                if not error.missing:
+                    raise
+        return None
 
     def _whole_articles(self) -> list[Published]:
         file = self.file(_WHOLE_ARTICLES)
@@ -113,6 +127,8 @@ class _ClassicRun:
                 "size" in file and {"sha1", "md5"} & file.keys() for file in files.values()
             ):
                 self._done[job] = {name: self._known(name, file) for name, file in files.items()}
+        if _PAGE_PROPS_JOB in jobs:
+            self.awaits_page_props = jobs[_PAGE_PROPS_JOB]["status"] in ("waiting", "in-progress", "failed")
         states = ", ".join(f"{job} is {jobs[job]['status']}" for job in _ARTICLE_JOBS[:2] if job in jobs)
         self.hindrance = f"it has no finished articles ({states or 'there is no such job'})"
 

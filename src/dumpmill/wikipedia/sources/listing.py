@@ -14,6 +14,8 @@ class Listing:
     """In the order of their pages."""
     siteinfo: Published | None = None
     page_props: Published | None = None
+    awaits_page_props: bool = False
+    """Whether the site has still to make them."""
 
     @property
     def size(self) -> int:
@@ -21,8 +23,9 @@ class Listing:
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Self:
-        extras = (saved[name] and _published(saved[name]) for name in ("siteinfo", "page_props"))
-        return cls(saved["date"], tuple(map(_published, saved["dumps"])), *extras)
+        siteinfo, page_props = (saved[name] and _published(saved[name]) for name in ("siteinfo", "page_props"))
+        dumps = tuple(map(_published, saved["dumps"]))
+        return cls(saved["date"], dumps, siteinfo, page_props, saved["awaits_page_props"])
 
 
 def _published(saved: dict[str, Any]) -> Published:

@@ -21,7 +21,7 @@ from dumpmill.errors import DumpmillError
 from dumpmill.rdf.formats import has_quads
 from dumpmill.wikipedia.order import Order
 from dumpmill.wikipedia.sources import dates, places
-from dumpmill.wikipedia.sources.layouts import Shelf
+from dumpmill.wikipedia.sources.layouts import NoDump, Shelf
 from dumpmill.wikipedia.sources.listing import Listing
 from dumpmill.wikipedia.sources.sets import database_of
 
@@ -31,6 +31,10 @@ log = logging.getLogger(__name__)
 _STORE = 2.0
 _PLAIN_DATASET = 0.25
 _COMPRESSED_DATASET = 0.025
+
+
+class _Late(Unavailable):
+    differs = True
 
 
 def choose_date(config: Config, request: places.DateRequest, orders: Sequence[Order]) -> None:
@@ -61,12 +65,20 @@ def choose_date(config: Config, request: places.DateRequest, orders: Sequence[Or
 def list_dump(step: Step, config: Config, order: Order) -> None:
     """Note which files make up the dump, so that all later jobs agree, and get its siteinfo."""
     code = order.code
-    record = Path(places.date_record(config))
+    record, wanted = Path(places.date_record(config)), config.wikipedia and config.wikipedia.date
     if not re.fullmatch(r"[0-9]{8}", date := record.read_text("utf-8-sig", "replace").strip()):
         raise DumpmillError(f"{record} should hold a date such as 20260101; delete it to choose one anew.")
+    if wanted not in ("latest", date):
+        raise DumpmillError(f"{record} holds {date}, and wikipedia.date is {wanted}; delete the file.")
     dates.set_aside(order.results, date)
     site = DumpSite(config.download)
-    listing = Shelf(site, database_of(code)).listing(date)
+    shelf = Shelf(site, database_of(code))
+    try:
+        listing = shelf.listing(date)
+    except NoDump as error:
+        if wanted == "latest" and max(shelf.dates, default="") > date:  # the site keeps a dump for some months only
+            raise NoDump(f"{error} To move all languages to a newer date, delete {record}.") from None
+        raise
     folder = places.downloads_folder(config, code)
     for other in storage.names_in(folder):
         if other != date and other.isdecimal():
@@ -101,6 +113,11 @@ def download_dump(step: Step, site: DumpSite, order: Order) -> None:
 
 
 def download_page_props(step: Step, site: DumpSite, order: Order) -> None:
+    if order.listing and order.listing.awaits_page_props:
+        raise _Late(
+            f"The page_props table of {order.listing.date}, which wikidata-links is made from, was not finished when "
+            f"the dump was listed; run again once it is, or name a file in wikipedia.page_props.{order.code}."
+        )
     file = order.listing and order.listing.page_props
     _download(step, site, [(file, order.page_props)] if file and order.page_props else [])
 
