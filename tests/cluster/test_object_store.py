@@ -12,7 +12,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from dumpmill import fingerprint, storage
-from dumpmill.engine import Settings, open_engine
+from dumpmill.config import validate
+from dumpmill.engine import Settings, open_engine, runs
 from dumpmill.engine.rows import read_rows
 from projects import Project
 from wikis import dump_xml, towns
@@ -98,6 +99,9 @@ def test_a_whole_run(bucket, tmp_path):
         files[name] = b"".join(map(storage.read_bytes, parts))
     assert files == local.files("wikipedia")
     assert "Nothing to be done" in remote.run("-n")
+    other = validate({"results": str(tmp_path / "other"), "work": f"{bucket}/work"})
+    with runs.holding_folders(other), runs.holding_store(other, pytest.fail):
+        assert remote.run(succeeds=False).splitlines()[-1].startswith(f"Another run is writing to {bucket}/work;")
     remote.environment["AWS_SECRET_ACCESS_KEY"] = "wrong"
     assert remote.run(succeeds=False).splitlines()[-1].startswith("Cannot use s3://dumps: ")
     secret = os.environ["AWS_SECRET_ACCESS_KEY"].encode()
