@@ -1,29 +1,20 @@
 """The loops of bzip2's encoder, compiled by Numba. Callers provide the arrays, which keeps compiling short."""
 
-from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from dumpmill.compiling import kernel
 from dumpmill.compression.bzip2.cutting import LONGEST_RUN
 
 GROUP_SYMBOLS = 50  # share one Huffman table
 COST_BITS = 10  # enough for a group's length in bits
 
 Array = NDArray[Any]
-F = TypeVar("F", bound=Callable[..., Any])
 
 
-def _compiled(function: F) -> F:
-    try:
-        return cast("F", numba.njit(cache=True, nogil=True)(function))
-    except RuntimeError:  # neither the package's folder nor the user's cache can be written
-        return cast("F", numba.njit(nogil=True)(function))
-
-
-@_compiled
+@kernel
 def shorten_runs(data: Array, block: Array, used: Array) -> int:
     """Write each run of four or more as four bytes and a count, mark the values used, and return the length."""
     length = index = 0
@@ -46,14 +37,14 @@ def shorten_runs(data: Array, block: Array, used: Array) -> int:
     return length
 
 
-@_compiled
+@kernel
 def gather(values: Array, order: Array, ordered: Array) -> None:
     """`values[order]`, for which NumPy would first widen the indices."""
     for index in range(len(order)):
         ordered[index] = values[np.uint32(order[index])]
 
 
-@_compiled
+@kernel
 def move_to_front(values: Array, recent: Array, ranks: Array) -> None:
     """Rank each value by how lately it was seen. `recent` begins as all the values in order, padded to eight.
 
@@ -80,7 +71,7 @@ def move_to_front(values: Array, recent: Array, ranks: Array) -> None:
         ranks[index] = rank
 
 
-@_compiled
+@kernel
 def count_zeros(ranks: Array, last_symbol: int, symbols: Array, counts: Array) -> int:
     """Write runs of rank 0 as numbers with the digits 1 and 2, and the other ranks one higher. Returns the length."""
     length = zeros = 0
@@ -101,7 +92,7 @@ def count_zeros(ranks: Array, last_symbol: int, symbols: Array, counts: Array) -
     return length
 
 
-@_compiled
+@kernel
 def choose_tables(symbols: Array, costs: Array, chosen: Array, counts: Array) -> None:
     """Give each group the first of its cheapest tables, and count each table's symbols.
 
@@ -123,7 +114,7 @@ def choose_tables(symbols: Array, costs: Array, chosen: Array, counts: Array) ->
             counts[np.uint64(best), members[index]] += 1
 
 
-@_compiled
+@kernel
 def huffman_depths(counts: Array, scratch: Array, depths: Array) -> None:
     """Each symbol's depth in its Huffman tree. Ties fall as in libbz2: to the flatter tree, then by heap order."""
     weights, parents, heap = scratch[0], scratch[1], scratch[2]
@@ -164,7 +155,7 @@ def huffman_depths(counts: Array, scratch: Array, depths: Array) -> None:
         depths[leaf] = depth
 
 
-@_compiled
+@kernel
 def write_codes(symbols: Array, chosen: Array, codes: Array, widths: Array, words: Array, bit: int) -> int:
     """Add each symbol's code from its group's table, of at most 32 bits, to 32-bit words. Returns the next bit."""
     word, filled = bit >> 5, bit & 31

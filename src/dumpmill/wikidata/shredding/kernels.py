@@ -1,6 +1,6 @@
 """Loops over columns of text. A column is two arrays: each value's address, and its length, negative if absent."""
 
-from dumpmill.wikidata.shredding.compiling import helper, kernel
+from dumpmill.compiling import helper, kernel
 from dumpmill.wikidata.shredding.memory import (
     STRIDE,
     Mask,

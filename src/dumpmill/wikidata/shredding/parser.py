@@ -3,7 +3,7 @@
 It reads nothing past a line feed, which is an error in every state.
 """
 
-from dumpmill.wikidata.shredding.compiling import helper, kernel
+from dumpmill.compiling import helper, kernel
 from dumpmill.wikidata.shredding.memory import Numbers, byte_at, lowest_bit, places_of
 from dumpmill.wikidata.shredding.tokens import (
     MAX_DIGITS,

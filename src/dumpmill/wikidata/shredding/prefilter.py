@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from dumpmill.wikidata.shredding.compiling import helper, kernel
+from dumpmill.compiling import helper, kernel
 from dumpmill.wikidata.shredding.memory import (
     Bytes,
     Mask,

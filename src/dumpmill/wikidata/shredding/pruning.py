@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 
 import numpy as np
 
-from dumpmill.wikidata.shredding.compiling import helper, kernel
+from dumpmill.compiling import helper, kernel
 from dumpmill.wikidata.shredding.grammar import signature_of
 from dumpmill.wikidata.shredding.memory import STRIDE, Numbers, address_of, allocate, byte_at, copy_stride, put_byte
 from dumpmill.wikidata.shredding.parser import ARRAY, MAX_DEPTH

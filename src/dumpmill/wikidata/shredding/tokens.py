@@ -1,6 +1,6 @@
 """Reading JSON's tokens by address. None reaches past a line feed."""
 
-from dumpmill.wikidata.shredding.compiling import helper, kernel
+from dumpmill.compiling import helper, kernel
 from dumpmill.wikidata.shredding.memory import (
     STRIDE,
     byte_at,
