@@ -16,6 +16,7 @@ GzipError: type[Exception] = isal_zlib.error  # type: ignore[assignment]  # the 
 
 _READ_BYTES = 1 << 18
 _FEED_BYTES = 1 << 14  # the decoder copies whatever it is fed beyond a member's end
+_LONG_FEED_BYTES = 1 << 16  # for a member that has taken as many
 _NAME_BYTES = 1 << 12  # and as many for a comment
 _HEADER_BYTES = 12 + 0xFFFF + 2 * _NAME_BYTES + 2
 _BARREN_BYTES = 1 << 17  # no real member takes so many to give its first byte
@@ -98,7 +99,7 @@ def _decode(file: IO[bytes], start: int) -> Iterator[Piece | Broken]:
         if has_more and len(packed) - at < (_FEED_BYTES if decoder else _HEADER_BYTES + _FEED_BYTES):
             base, at, packed = base + at, 0, packed[at:] + (more := file.read(_READ_BYTES))
             has_more = len(more) > 0
-        stop = at + _FEED_BYTES
+        stop = at + (_LONG_FEED_BYTES if base + at - member > _LONG_FEED_BYTES else _FEED_BYTES)
         if decoder is None:
             if not packed.startswith(MEMBER_START, at):
                 if (padding := _PADDING.match(packed, at)) and padding.end() > at:

@@ -1,5 +1,6 @@
 import json
 import random
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import orjson
@@ -45,6 +46,16 @@ def test_more_notes_than_expected_and_deep_nesting_are_handled():
     batch = Batch.of([crowded, b'{"id":"Q2","x":' + b"[" * 5000 + b"]" * 5000 + b"}"])
     assert len(batch.terms) == 300_000
     assert batch.outcomes.tolist() == [parser.REGULAR, parser.TOO_DEEP]
+
+
+def test_threads_that_parse_at_once_keep_their_own_values():
+    def labels(thread):
+        values = [f"{thread}-{number}" * thread for number in range(2000)]
+        lines = [b'{"id":"Q1","labels":{"en":{"value":"%b"}}}' % value.encode() for value in values]
+        return all(Batch.of(lines).terms["value"].strings() == values for _ in range(20))
+
+    with ThreadPoolExecutor(4) as threads:
+        assert all(threads.map(labels, range(1, 5)))
 
 
 def test_columns_of_text_agree_with_lists():

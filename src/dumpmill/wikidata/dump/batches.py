@@ -16,7 +16,7 @@ from dumpmill.wikidata.dump.shards import Shard
 from dumpmill.wikidata.shredding.batch import Batch
 from dumpmill.wikidata.shredding.prefilter import Prefilter
 
-_SIFTED_BYTES = 500_000  # while they are still in the processor's cache
+_SIFTED_BYTES = 1_500_000  # while they are still in the processor's cache
 
 
 def read_batches(shard: Shard, reading: Reading, prefilter: Prefilter | None, tally: dict[str, Any]) -> Iterator[Batch]:

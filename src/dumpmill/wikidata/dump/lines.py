@@ -80,7 +80,7 @@ def gathered(runs: Iterable[Run]) -> Iterator[Run]:
     for run in filter(len, runs):
         lines = run.lines
         taken.append((packed(lines, b"\n")[0], lines.lengths, run.offsets, run.garbled))
-        if (size := size + lines.size) >= RUN_BYTES // 2:
+        if (size := size + lines.size) >= RUN_BYTES:
             yield joined()
             size = 0
     if taken:

@@ -16,7 +16,7 @@ KNOWN_DATATYPES = frozenset(
     """commonsMedia entity-schema external-id geo-shape globe-coordinate math monolingualtext musical-notation quantity
     string tabular-data time url wikibase-form wikibase-item wikibase-lexeme wikibase-property wikibase-sense""".split()  # noqa: SIM905
 )
-_DISTRIBUTIONS = ("statements per entity", "references per statement")
+DISTRIBUTED = ("statements per entity", "references per statement")
 _FIRST = ("entities", "statements", "references", "JSON bytes")
 
 
@@ -31,7 +31,7 @@ class Totals:
     def __init__(self, results: Iterable[dict[str, Any]]) -> None:
         self.counts: Counter[str] = Counter()
         self.datatypes: Counter[str] = Counter()
-        self.distributions: dict[str, Counter[str]] = {name: Counter() for name in _DISTRIBUTIONS}
+        self.distributions: dict[str, Counter[str]] = {name: Counter() for name in DISTRIBUTED}
         self.heaviest: list[list[Any]] = []
         for result in results:
             self.counts.update(result["counts"])

@@ -27,8 +27,8 @@ def relations_of(closures: Sequence[Wanted]) -> list[tuple[str, Ranks]]:
 
 def edges_in(relations: Sequence[tuple[str, Ranks]], claims: Claims) -> Iterator[Mapping[str, Numbers]]:
     for relation, (property, ranks) in enumerate(relations):
-        rows = claims.of(property, ranks)
-        children, parents = claims.ids[claims.batch.statement_line[rows]], claims.values(rows).id_codes()
+        rows, parents = claims.with_values(property, ranks)
+        children = claims.ids[claims.batch.statement_line[rows]]
         valid = (children > 0) & (parents > 0)
         yield {"relation": np.full(valid.sum(), relation), "child": children[valid], "parent": parents[valid]}
 

@@ -38,6 +38,7 @@ class Claims:
 
     def __init__(self, batch: Batch) -> None:
         self.batch = batch
+        self._valued: dict[tuple[str, Ranks], tuple[Numbers, Numbers]] = {}
 
     @cached_property
     def ids(self) -> Numbers:
@@ -53,8 +54,12 @@ class Claims:
         kept: Mask = batch.best[rows] if ranks == "truthy" else ~batch.deprecated[rows]
         return rows[kept]
 
-    def values(self, statements: Numbers) -> Text:
-        return self.batch.value_entities[self.batch.main_snaks[statements]]
+    def with_values(self, property: str, ranks: Ranks) -> tuple[Numbers, Numbers]:
+        """The same, and the code of the entity that each names."""
+        if (property, ranks) not in self._valued:
+            rows = self.of(property, ranks)
+            self._valued[property, ranks] = rows, self.batch.value_entities[self.batch.main_snaks[rows]].id_codes()
+        return self._valued[property, ranks]
 
 
 class Matcher:
@@ -99,10 +104,10 @@ class Matcher:
         return matched
 
     def _statements(self, claim: Claim, claims: Claims) -> Numbers:
-        rows = claims.of(claim.property, self._ranks)
         if not (claim.values or claim.strings):
-            return rows
-        wanted = self._sets[claim.values].holds(claims.values(rows).id_codes())
+            return claims.of(claim.property, self._ranks)
+        rows, values = claims.with_values(claim.property, self._ranks)
+        wanted = self._sets[claim.values].holds(values)
         if claim.strings:
             wanted |= has_value(claims.batch, claims.batch.main_snaks[rows], claim.strings)
         return rows[wanted]

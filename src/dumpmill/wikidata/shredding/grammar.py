@@ -30,11 +30,7 @@ class Grammar:
         for index, node in enumerate(nodes):
             for place, (key, child) in enumerate(node.fields.items()):
                 self._children[index, slots[key]] = nodes.index(child) | place << parser.NODE_BITS
-        self._make_room(np.ones(len(self._lists), np.int64))
-
-    def _make_room(self, room: Numbers) -> None:
-        self._room, self._bounds = room, np.concatenate([[0], np.cumsum(room)])
-        self._notes = np.empty((self._bounds[-1], 4), np.int32)
+        self._room = np.ones(len(self._lists), np.int64)
 
     def _describe(self, node: Node, nodes: list[Node]) -> list[int]:
         listed = self._lists.index(node.noted_in) if node.noted_in else -1
@@ -47,13 +43,14 @@ class Grammar:
         tables = self._nodes, self._children, self._signatures, self._multiplier
         stack = np.empty((parser.MAX_DEPTH, parser.STACK_FIELDS), np.int64)
         while True:
-            counts = np.zeros(len(self._lists), np.int64)
-            parser.parse(base, base + size, lines, *tables, self._notes, self._bounds, counts, stack)
-            if (counts <= self._room).all():
+            bounds, counts = np.concatenate([[0], np.cumsum(self._room)]), np.zeros(len(self._lists), np.int64)
+            notes = np.empty((bounds[-1], 4), np.int32)
+            parser.parse(base, base + size, lines, *tables, notes, bounds, counts, stack)
+            if (counts <= np.diff(bounds)).all():
                 break
-            self._make_room(np.maximum(self._room, 2 * counts + _SPARE_NOTES))
-        places = zip(self._lists, self._bounds.tolist(), counts.tolist(), strict=False)
-        return lines[:, 2], {name: self._notes[start : start + count].copy() for name, start, count in places}
+            self._room = np.maximum(self._room, 2 * counts + _SPARE_NOTES)
+        places = zip(self._lists, bounds.tolist(), counts.tolist(), strict=False)
+        return lines[:, 2], {name: notes[start : start + count] for name, start, count in places}
 
 
 @cache

@@ -10,9 +10,18 @@ from dumpmill.wikidata.shredding.memory import (
     copy_stride,
     lowest_bit,
     places_of,
+    prefetch,
     word_at,
 )
 from dumpmill.wikidata.shredding.tokens import MAX_DIGITS, leading_digits
+
+_ROWS_AHEAD = 16
+
+
+@helper
+def _look_ahead(addresses: Numbers, row: int) -> None:
+    """A column's values lie scattered over more text than the processor's cache holds."""
+    prefetch(addresses[min(row + _ROWS_AHEAD, len(addresses) - 1)])
 
 
 @helper
@@ -33,6 +42,7 @@ def compare(addresses: Numbers, lengths: Numbers, others: Numbers, other_lengths
     """The others are as many, or one."""
     step = len(others) > 1
     for row in range(len(equal)):
+        _look_ahead(addresses, row)
         equal[row] = lengths[row] == other_lengths[row * step] and _same(
             addresses[row], others[row * step], lengths[row]
         )
@@ -42,6 +52,7 @@ def compare(addresses: Numbers, lengths: Numbers, others: Numbers, other_lengths
 def first_rows(addresses: Numbers, lengths: Numbers, groups: Numbers, table: Numbers, first: Numbers) -> None:
     """Find each row's first equal in its group. The table is full of -1, and its size is a power of two."""
     for row in range(len(first)):
+        _look_ahead(addresses, row)
         at, length = addresses[row], lengths[row]
         mixed = (length + groups[row] * 1021) * 0x2545F4914F6CDD1D
         for done in range(0, length, 8):
@@ -61,6 +72,7 @@ def first_rows(addresses: Numbers, lengths: Numbers, groups: Numbers, table: Num
 def find_pairs(addresses: Numbers, lengths: Numbers, pairs: Mask, found: Mask) -> None:
     """`pairs` has a flag for each byte after each other one; the first follows a space."""
     for row in range(len(found)):
+        _look_ahead(addresses, row)
         pair, hit = 32, False
         for at in range(addresses[row], addresses[row] + lengths[row]):
             pair = (pair << 8 | byte_at(at)) & 0xFFFF
@@ -72,6 +84,7 @@ def find_pairs(addresses: Numbers, lengths: Numbers, pairs: Mask, found: Mask) -
 def find_unsafe(addresses: Numbers, lengths: Numbers, found: Mask) -> None:
     """Which values hold a control character, a quote, a backslash, U+0085, U+2028 or U+2029."""
     for row in range(len(found)):
+        _look_ahead(addresses, row)
         hits = 0
         for done in range(0, lengths[row], 64):
             at, left = addresses[row] + done, lengths[row] - done
@@ -87,6 +100,7 @@ def translate(addresses: Numbers, lengths: Numbers, table: int, out: int, ends: 
     """The table has `STRIDE` bytes for each byte: its replacement, with the length of that in the last."""
     at = out
     for row in range(len(ends)):
+        _look_ahead(addresses, row)
         for source in range(addresses[row], addresses[row] + lengths[row]):
             entry = table + STRIDE * byte_at(source)
             copy_stride(at, entry)
@@ -98,6 +112,7 @@ def translate(addresses: Numbers, lengths: Numbers, table: int, out: int, ends: 
 def read_integers(addresses: Numbers, lengths: Numbers, letter_shift: int, values: Numbers) -> None:
     """With a shift, read ids as codes. What is no integer, or no capital and a number, gives 0."""
     for row in range(len(values)):
+        _look_ahead(addresses, row)
         values[row] = 0
         if not 0 < lengths[row] <= (13 if letter_shift else MAX_DIGITS):
             continue
@@ -149,6 +164,14 @@ def find_lines(base: int, size: int, lines: Numbers) -> int:
                 lines[count, 0], lines[count, 1], lines[count, 2], lines[count, 3] = start, end, feed, high != 0
             count, feed, high, feeds = count + (start < end), place, highs, feeds & feeds - 1
     return count
+
+
+@kernel
+def tally(values: Numbers, bounds: Numbers, groups: Numbers, counts: Numbers) -> None:
+    """Count each value in some groups. A group is the values between two bounds."""
+    for group in groups:
+        for row in range(bounds[group], bounds[group + 1]):
+            counts[values[row]] += 1
 
 
 @kernel

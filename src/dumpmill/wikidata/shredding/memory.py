@@ -75,6 +75,18 @@ def copy_stride(_typing: Any, target: Any, source: Any) -> Any:
 
 
 @_operation
+def prefetch(_typing: Any, address: Any) -> Any:
+    """Starts to bring it into the processor's cache. It need not be valid."""
+
+    def build(_context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
+        given = [builder.inttoptr(arguments[0], _BYTE.as_pointer()), *map(ir.IntType(32), (0, 3, 1))]  # data, to read
+        kind = ir.FunctionType(ir.VoidType(), [each.type for each in given])
+        builder.call(builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind), given)
+
+    return types.void(types.int64), build
+
+
+@_operation
 def plain_bytes(_typing: Any, address: Any) -> Any:
     """How many bytes come before a quote, a backslash or a control character; `STRIDE` at most."""
 

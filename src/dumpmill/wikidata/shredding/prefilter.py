@@ -82,16 +82,18 @@ def _needs_parsing(start: int, end: int, bits: int, mask: int, low: int, high: i
     for at in range(start, end, 64):
         line = -1 if end - at >= 64 else (1 << end - at) - 1
         quotes, backslashes = _where(at, 34) & line, _where(at, 92) & line
-        # A digit or a capital that is written as an escape may be part of an id.
-        wrong = backslashes & _where(at + 3, 48) & places_of(at + 4, 51, 53) & _where(at + 2, 48)
-        escaped, escape = _after(backslashes, escape), backslashes & _after(0, escape) ^ backslashes
-        if escaped & backslashes:
-            escaped, rest = escaped & 1, escape
-            while rest:
-                first = rest & -rest
-                escaped, rest = escaped | first << 1, rest & ~(first | first << 1)
-            escape = backslashes & ~escaped
-        quotes &= ~escaped
+        wrong = 0
+        if backslashes or escape < 0:
+            # A digit or a capital that is written as an escape may be part of an id.
+            wrong = backslashes & _where(at + 3, 48) & places_of(at + 4, 51, 53) & _where(at + 2, 48)
+            escaped, escape = _after(backslashes, escape), backslashes & _after(0, escape) ^ backslashes
+            if escaped & backslashes:
+                escaped, rest = escaped & 1, escape
+                while rest:
+                    first = rest & -rest
+                    escaped, rest = escaped | first << 1, rest & ~(first | first << 1)
+                escape = backslashes & ~escaped
+            quotes &= ~escaped
         strings = quotes ^ quotes << 1
         for shift in (2, 4, 8, 16, 32):
             strings ^= strings << shift
