@@ -7,17 +7,17 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any, Generic, TypeVar
 
+from dumpmill.errors import DumpmillError
 from dumpmill.rdf.terms import escape_name
 from dumpmill.wikipedia.dump.page import Page
 from dumpmill.wikipedia.titles import ALWAYS_FITS, TEMPLATE, Title
 from dumpmill.wikipedia.wiki import Wiki
-from dumpmill.wikipedia.wikitext.hidden import DROPPED, Cut, Hider, hide
+from dumpmill.wikipedia.wikitext.hidden import Cut, cut_page
 from dumpmill.wikipedia.wikitext.links import LINK
+from dumpmill.wikipedia.wikitext.nesting import ALWAYS_WITHIN, TOO_NESTED, are_too_nested
 from dumpmill.wikipedia.wikitext.templates import Template, parse_templates
 
 T = TypeVar("T")
-
-_hide_on_page = Hider(DROPPED | {"includeonly"})
 
 Triple = tuple[str, str, str, int | None]
 """Subject, predicate and object as terms, and the offset in `Article.text` that says so, if any does."""
@@ -93,7 +93,7 @@ class Article:
 
     @view
     def cut(self) -> Cut:
-        return (hide if self.page.namespace == TEMPLATE else _hide_on_page).cut(self.page.text)
+        return cut_page(self.page.text, self.page.namespace == TEMPLATE)
 
     @view
     def text(self) -> str:
@@ -102,7 +102,14 @@ class Article:
 
     @view
     def templates(self) -> list[Template]:
-        return parse_templates(self.text)
+        return self.templates_in(self.text)
+
+    def templates_in(self, text: str) -> list[Template]:
+        """Those of a part of the page, such as a reference."""
+        templates = parse_templates(text)
+        if len(text) > ALWAYS_WITHIN and are_too_nested(templates):
+            raise DumpmillError(f"Cannot read the page {self.page.title!r}: {TOO_NESTED}.")
+        return templates
 
     @view
     def links(self) -> Links:

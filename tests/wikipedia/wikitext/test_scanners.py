@@ -3,7 +3,7 @@ import random
 import pytest
 
 from dumpmill.wikipedia.wikitext.hidden import MARK, decode_entities, hide
-from dumpmill.wikipedia.wikitext.templates import MAX_DEPTH, parse_templates, walk
+from dumpmill.wikipedia.wikitext.templates import parse_templates, walk
 from wikis import tangled
 
 
@@ -100,5 +100,5 @@ def test_any_text_gives_a_well_formed_tree():
             assert not any("\x01" in text or "\x02" in text for pair in template.arguments.items() for text in pair)
 
 
-def test_nesting_is_followed_only_as_deep_as_mediawiki_does():
-    assert len(list(walk(parse_templates("{{a|" * 50_000 + "}}" * 50_000)))) == MAX_DEPTH
+def test_nesting_is_followed_to_any_depth():
+    assert len(list(walk(parse_templates("{{a|" * 50_000 + "}}" * 50_000)))) == 50_000

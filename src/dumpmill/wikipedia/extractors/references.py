@@ -2,10 +2,8 @@
 
 from dumpmill.wikipedia.article import Article
 from dumpmill.wikipedia.extractors.roles import role_finder, templates_in_role
-from dumpmill.wikipedia.wikitext.hidden import DROPPED, Hider
-from dumpmill.wikipedia.wikitext.templates import Template, parse_templates, walk
-
-_hide_all_but_references = Hider(DROPPED - {"ref", "references"})
+from dumpmill.wikipedia.wikitext.hidden import references_with_templates
+from dumpmill.wikipedia.wikitext.templates import Template, walk
 
 
 def citation_templates(article: Article) -> list[tuple[Template, int]]:
@@ -13,11 +11,8 @@ def citation_templates(article: Article) -> list[tuple[Template, int]]:
     found = [(template, template.start) for template in templates_in_role(article, "citation")]
     if "<" in article.page.text:
         role_of = role_finder(article.wiki)
-        for element, offset in article.cut.hidden_at():
-            if "{{" not in element or element[1:4].lower() != "ref":
-                continue
-            content = element[element.index(">") + 1 : element.rfind("</")]
-            for template in walk(parse_templates(_hide_all_but_references(content))):
+        for text, offset in references_with_templates(article.cut):
+            for template in walk(article.templates_in(text)):
                 if role_of(template.head) == "citation":
                     found.append((template, offset))
     return sorted(found, key=lambda citation: citation[1])

@@ -6,7 +6,7 @@ from functools import lru_cache
 from dumpmill.wikipedia import sites
 from dumpmill.wikipedia.article import Article, Triple, view
 from dumpmill.wikipedia.wiki import Wiki, per_wiki
-from dumpmill.wikipedia.wikitext.templates import MAX_DEPTH, Template
+from dumpmill.wikipedia.wikitext.templates import Template
 
 
 @dataclass(slots=True)
@@ -27,7 +27,7 @@ def nested_templates(article: Article) -> list[Triple]:
 def _used(article: Article) -> _Used:
     used = _Used([], [])
     if article.templates:
-        _collector(article.wiki).collect(article.resource, article.templates, used.outermost, used.nested, MAX_DEPTH)
+        _collector(article.wiki).collect(article.resource, article.templates, used)
     return used
 
 
@@ -38,18 +38,22 @@ class _Collector:
         self._kinds = {name: kind for kind, names in wiki.words("presentational").items() for name in names}
         self._classified = lru_cache(maxsize=1 << 16)(self._classify)
 
-    def collect(
-        self, page: str, templates: list[Template], level: list[Triple], nested: list[Triple], depth: int
-    ) -> None:
+    def collect(self, page: str, templates: list[Template], used: _Used) -> None:
         predicate, classified = self._predicate, self._classified
-        for template in templates:
-            resource, kind = classified(template.head)
-            if kind == "text" or (kind == "address" and "//" in template.arguments.get("1", "")):
-                continue
-            if kind != "wrapper":
-                level.append((page, predicate, resource, template.start))
-            if template.children and depth > 1:
-                self.collect(page, template.children, level if kind == "wrapper" else nested, nested, depth - 1)
+        levels = [(iter(templates), used.outermost)]
+        while levels:
+            rest, found = levels[-1]
+            for template in rest:
+                resource, kind = classified(template.head)
+                if kind == "text" or (kind == "address" and "//" in template.arguments.get("1", "")):
+                    continue
+                if kind != "wrapper":
+                    found.append((page, predicate, resource, template.start))
+                if template.children:
+                    levels.append((iter(template.children), found if kind == "wrapper" else used.nested))
+                    break
+            else:
+                levels.pop()
 
     def _classify(self, head: str) -> tuple[str, str | None]:
         """The resource of the template that a head calls, and its kind if it is presentational."""

@@ -22,12 +22,13 @@ from dumpmill.wikipedia.site import wikipedia_site
 from dumpmill.wikipedia.titles import Titles
 from dumpmill.wikipedia.values.units import dimension_of, unit_named
 from dumpmill.wikipedia.wikitext.hidden import decode_entities
-from dumpmill.wikipedia.wikitext.templates import MAX_DEPTH, Template, parse_templates
+from dumpmill.wikipedia.wikitext.templates import Template, parse_templates
 
 T = TypeVar("T")
 Arguments = dict[str, str]
 
 _LANGUAGE_TAG = re.compile(r"[a-z]{2,3}(?:-[a-z]{4})?(?:-[a-z]{2})?", re.IGNORECASE | re.ASCII)
+_MAX_DEPTH = 100  # real mappings have three levels
 _ANGLE_PARTS = ("Degrees", "Minutes", "Seconds", "Direction")
 
 
@@ -99,8 +100,8 @@ class MappingPage:
         )
 
     def _values(self, text: str) -> tuple[ValueMapping, ...]:
-        if self._depth == MAX_DEPTH:
-            raise _Broken("it is nested too deeply")
+        if self._depth == _MAX_DEPTH:
+            raise _Broken(f"it is nested more than {_MAX_DEPTH} levels deep")
         builders: dict[str, Callable[[Arguments], ValueMapping]] = {
             "PropertyMapping": self._simple,
             "ConstantMapping": self._constant,

@@ -13,7 +13,7 @@ from dumpmill.wikipedia.ontology.statements import Source, Statements
 from dumpmill.wikipedia.ontology.tables import mapped_rows
 from dumpmill.wikipedia.values.reader import values_of
 from dumpmill.wikipedia.wiki import Wiki, per_wiki
-from dumpmill.wikipedia.wikitext.templates import MAX_DEPTH, Template
+from dumpmill.wikipedia.wikitext.templates import Template
 
 
 def map_page(article: Article, explain: bool = False) -> Facts:
@@ -68,7 +68,7 @@ class _Page:
 
     def run(self) -> None:
         article = self._article
-        self._visit(article.templates, MAX_DEPTH)
+        self._visit(article.templates)
         if self._tables:
             for mapping, cells, offset in mapped_rows(article.text, self._tables, self._values):
                 self._apply_to_row(mapping, cells, offset)
@@ -81,14 +81,16 @@ class _Page:
                 if not self._class or iri != self._class.iri:
                     self._facts.inherited_types.append(triple)
 
-    def _visit(self, templates: list[Template], depth: int) -> None:
-        for template in templates:
+    def _visit(self, templates: list[Template]) -> None:
+        waiting = templates[::-1]
+        while waiting:
+            template = waiting.pop()
             found = self._look_up(template.head)
             mapping = self._choose(found[1], template) if found else None
             if found and mapping:
                 self._apply(found[0], mapping, template)
-            elif template.children and depth > 1:
-                self._visit(template.children, depth - 1)
+            elif template.children:
+                waiting += template.children[::-1]
 
     def _choose(self, cases: tuple[Condition, ...], template: Template) -> TemplateMapping | None:
         for _, operator, parameter, wanted, mapping in cases:

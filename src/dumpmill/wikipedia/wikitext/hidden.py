@@ -97,3 +97,17 @@ def _decode_entity(match: re.Match[str]) -> str:
 
 
 hide = Hider()
+_hide_on_page = Hider(DROPPED | {"includeonly"})
+_hide_all_but_references = Hider(DROPPED - {"ref", "references"})
+
+
+def cut_page(source: str, is_template: bool) -> Cut:
+    """`<includeonly>` holds a template's own text, and shows nothing on any other page."""
+    return (hide if is_template else _hide_on_page).cut(source)
+
+
+def references_with_templates(cut: Cut) -> Iterator[tuple[str, int]]:
+    """The wikitext of each, with its offset in the visible text."""
+    for element, offset in cut.hidden_at():
+        if "{{" in element and element[1:4].lower() == "ref":
+            yield _hide_all_but_references(element[element.index(">") + 1 : element.rfind("</")]), offset

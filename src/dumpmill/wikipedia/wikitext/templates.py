@@ -4,9 +4,6 @@ import re
 
 from dumpmill.wikipedia.wikitext.links import LABEL
 
-MAX_DEPTH = 100
-"""Templates that are nested deeper are not looked at, as MediaWiki does not expand them."""
-
 # A whole call that holds no braces, as most do, with its head; else the further braces that open, and the head.
 _OPENING = re.compile(r"\{\{(?:([^|{}]*+)[^{}]*+\}\}|(\{*+)([^|{}]*+))")
 _ARGUMENT = re.compile(rf"\|(?:([^=|\[\x01]*+)=)?((?:[^|\[]++|\[\[{LABEL}\]\]|\[)*+)")
@@ -113,11 +110,11 @@ def _close(text: str, position: int, end: int, unclosed: list[_Unclosed], done: 
         done[first_child:] = (Template(text, start, position, head, done[first_child:]),)
 
 
-def walk(templates: list[Template], depth: int = MAX_DEPTH) -> list[Template]:
-    """The templates and all that they hold, in the order of the text."""
-    found = []
-    for template in templates:
-        found.append(template)
-        if template.children and depth > 1:
-            found += walk(template.children, depth - 1)
+def walk(templates: list[Template]) -> list[Template]:
+    """The templates and all that they hold, however deep, in the order of the text."""
+    found, waiting = [], templates[::-1]
+    while waiting:
+        found.append(template := waiting.pop())
+        if template.children:
+            waiting += template.children[::-1]
     return found

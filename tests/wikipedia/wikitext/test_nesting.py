@@ -1,0 +1,54 @@
+import pytest
+
+from caps import capped
+from dumpmill.errors import DumpmillError
+from dumpmill.wikipedia.wikitext.nesting import ALWAYS_WITHIN, are_too_nested, is_too_nested
+from dumpmill.wikipedia.wikitext.templates import parse_templates
+from mapped import facts, short, template_mapping
+from wikis import objects
+
+
+def nested(depth, core="", opening="{{a|"):
+    return opening * depth + core + "}}" * depth
+
+
+PAST_THE_LIMIT = {
+    "deep": lambda: nested(10_000),
+    "as deep as MediaWiki can save": lambda: nested(340_000),
+    "bare braces": lambda: nested(50_000, "a", "{{"),
+    "long": lambda: nested(200, "x" * 2_000_000),
+    "in a reference": lambda: f"<ref>{nested(10_000)}</ref>",
+    "closed only in comments": lambda: nested(10_000, opening="{<!---->{a|<!--}}-->"),
+}
+
+
+@pytest.mark.parametrize("kind", PAST_THE_LIMIT)
+def test_a_page_past_the_limit_is_refused(kind):
+    text = PAST_THE_LIMIT[kind]()
+    assert capped(is_too_nested, text, False, memory_mb=300, seconds=10)
+    with pytest.raises(DumpmillError, match="the page 'Orvale': its templates are nested past the limit"):
+        capped(objects, "citation-links", text, memory_mb=300, seconds=10)
+
+
+def test_nothing_is_lost_up_to_the_limit():
+    text = nested(9000, "{{coord|1|2}}{{Box}}{{cite web|url=http://a.example/}}")
+    assert not is_too_nested(text, False)
+    assert "Template:Box" in capped(objects, "article-templates-nested", text)
+    assert '"1.0 2.0"' in capped(objects, "geo-coordinates", text)
+    assert capped(objects, "citation-links", text) == ["Orvale"]
+    assert short(facts({"Box": template_mapping("Ship")}, text).types) == ["Orvale type Ship"]
+
+
+def test_all_that_mediawiki_can_save_and_expand_is_within_the_limit():
+    assert not is_too_nested(nested(100, "x" * 2**21), False)
+
+
+@pytest.mark.parametrize("vandalism", ["{{", "{{a|", "}}", "{{a|{{b}}"])
+def test_braces_that_do_not_pair_are_not_nested(vandalism):
+    text = "{{First}}" + vandalism * 50_000 + " {{Last}}"
+    assert not is_too_nested(text, False)
+    assert {"Template:First", "Template:Last"} <= set(capped(objects, "article-templates", text, seconds=10))
+
+
+def test_the_densest_text_that_is_not_checked_is_within_the_limit():
+    assert not are_too_nested(parse_templates(nested(ALWAYS_WITHIN // 5, opening="{{a")))
