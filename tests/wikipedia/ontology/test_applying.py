@@ -4,6 +4,7 @@ import pytest
 from pyoxigraph import RdfFormat, parse
 
 from caps import capped
+from dumpmill.rdf.vocabulary import RDF
 from dumpmill.wikipedia.article import Article
 from dumpmill.wikipedia.ontology.page import map_page
 from dumpmill.wikipedia.site import wikipedia_site
@@ -101,6 +102,12 @@ def stated(*arguments, **more):
 def test_a_property_mapping_reads_what_its_range_asks_for(target, options, value, expected):
     found = stated(property_mapping("a", target, options), f"a={value}")
     assert [line.partition(" ")[2] for line in found] == expected
+
+
+def test_a_mapping_to_rdf_type_gives_an_object_and_leaves_the_class_alone():
+    found = mapped(property_mapping("a", "rdf:type"), "a=[[harbour pilot]]")
+    assert [triple[1:3] for triple in found.objects] == [(RDF.type, "<http://dbpedia.org/resource/Harbour_pilot>")]
+    assert short(found.types) == ["Orvale type Sailor"]
 
 
 def test_terms_have_the_datatype_or_language_of_their_range():

@@ -110,4 +110,4 @@ def test_every_real_mapping_file_loads(corpus):
         found = read_mappings(str(file), real, wikipedia_site(file.stem.removeprefix("Mapping_")))
         written = file.read_text().count("mapToClass") and file.read_text().count("<page>")
         assert len(found.templates) >= 0.6 * written, file.name
-        assert all("\n" not in str(problem) for problem in found.problems)
+        assert all("\n" not in str(problem) and "rdf:type" not in problem.sentence for problem in found.problems)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from dumpmill.errors import DumpmillError
 from dumpmill.rdf.terms import escape_name
-from dumpmill.rdf.vocabulary import DBO, RDFS
+from dumpmill.rdf.vocabulary import DBO, RDF, RDFS
 from dumpmill.wikipedia.ontology.export import read_export
 from dumpmill.wikipedia.ontology.model import THING, Class, Ontology, Property, term
 from dumpmill.wikipedia.wikitext.templates import parse_templates
@@ -13,7 +13,11 @@ from dumpmill.wikipedia.wikitext.templates import parse_templates
 Arguments = dict[str, str]
 _Declarations = dict[str, tuple[str, Arguments]]
 # Mappings use these, which have no page on the wiki.
-_UNDECLARED = {"rdfs:label": RDFS.label, "rdfs:comment": RDFS.comment}
+_UNDECLARED = (
+    Property("rdf:type", RDF.type, THING, THING, None, False),
+    Property("rdfs:label", RDFS.label, THING, THING, "rdf:langString", False),
+    Property("rdfs:comment", RDFS.comment, THING, THING, "rdf:langString", False),
+)
 
 
 def read_ontology(location: str) -> Ontology:
@@ -32,8 +36,7 @@ def read_ontology(location: str) -> Ontology:
                     properties[iri] = _property(name, iri, kind == "ObjectProperty", template.arguments)
     if not properties:
         raise DumpmillError(f"{location}: this is not the ontology, because no OntologyProperty page defines anything.")
-    for name, iri in _UNDECLARED.items():
-        properties.setdefault(iri, _property(name, iri, False, {"rdfs:range": "rdf:langString"}))
+    properties = {each.iri: each for each in _UNDECLARED} | properties
     disjoint = defaultdict(set)
     for iri, (_, arguments) in classes.items():
         for other in _terms(arguments, "owl:disjointWith"):
