@@ -163,6 +163,15 @@ def test_nodes_keep_their_numbers_and_are_never_empty():
     assert short(found.types) == ["Orvale__Voyage__2 type Voyage", "Orvale type Sailor"]
 
 
+def test_a_node_needs_no_property_mapping():
+    assert stated(NODE % INTERVAL, "a=1950–1961") == [
+        "Orvale__Voyage__1 startYear 1950",
+        "Orvale__Voyage__1 endYear 1961",
+        "voyage Orvale__Voyage__1",
+    ]
+    assert stated(NODE % INTERVAL, "b=1950") == []
+
+
 def test_each_item_of_a_lone_parameter_gets_a_node():
     found = mapped(NODE % property_mapping("a", "crew"), "a=Crews:<br>4<br>5")
     assert short(found.literals) == ["Orvale__Voyage__1 crew 4", "Orvale__Voyage__2 crew 5"]

@@ -102,6 +102,32 @@ def test_a_broken_page_does_not_stop_the_next():
     ]
 
 
+SHIP = template_mapping("Ship", property_mapping("crew", "crew"))
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (SHIP[:-2], "its braces do not close"),
+        (SHIP[1:], "its braces do not close"),
+        (SHIP + property_mapping("a", "motto"), "it is no TemplateMapping and stands in none"),
+        (SHIP.replace("TemplateMapping", "Templatemapping"), "it is no TemplateMapping and stands in none"),
+        (SHIP * 2, "a page maps one template"),
+        (template_mapping("Ship", more="| correspondingClass = Raft"), "the ontology has no class 'Raft'"),
+        (template_mapping("Ship", more="| correspondingProperty = oar"), "the ontology has no property 'oar'"),
+        ("{{TableMapping | mapToClass = Ship | keywords = ; | header = a}}", "it has no keywords"),
+    ],
+)
+def test_no_part_of_a_page_is_left_out_without_a_word(text, cause):
+    assert [problem.sentence.rpartition("because ")[2] for problem in mappings({"A": text}).problems] == [f"{cause}."]
+
+
+def test_names_as_people_type_them():
+    typed = template_mapping("ship \u200e", property_mapping("a", "Height", "| unit = cm"))
+    clean = template_mapping("Ship", property_mapping("a", "height", "| unit = centimetre"))
+    assert mappings({"A": typed}) == mappings({"A": clean})
+
+
 def test_every_real_mapping_file_loads(corpus):
     real = read_ontology(str(corpus / "dbpedia/ontology.xml"))
     files = sorted((corpus / "dbpedia/mappings").glob("Mapping_*.xml"))

@@ -18,17 +18,20 @@ from dumpmill.wikipedia.ontology.kinds import (
     ValueMapping,
 )
 from dumpmill.wikipedia.ontology.model import Class, Ontology, Property, term
+from dumpmill.wikipedia.render.plain import characters
 from dumpmill.wikipedia.site import wikipedia_site
 from dumpmill.wikipedia.titles import Titles
 from dumpmill.wikipedia.values.units import dimension_of, unit_named
 from dumpmill.wikipedia.wikitext.hidden import decode_entities
-from dumpmill.wikipedia.wikitext.templates import Template, parse_templates
+from dumpmill.wikipedia.wikitext.templates import parse_templates
 
 T = TypeVar("T")
 Arguments = dict[str, str]
 
 _LANGUAGE_TAG = re.compile(r"[a-z]{2,3}(?:-[a-z]{4})?(?:-[a-z]{2})?", re.IGNORECASE | re.ASCII)
 _MAX_DEPTH = 100  # real mappings have three levels
+_OUTER = frozenset({"TemplateMapping", "ConditionalMapping", "TableMapping"})
+_OUTER_START = re.compile(rf"\{{\s*+(?:{'|'.join(sorted(_OUTER))})\b")
 _ANGLE_PARTS = ("Degrees", "Minutes", "Seconds", "Direction")
 
 
@@ -48,9 +51,19 @@ class MappingPage:
         """The cases of its first template mapping. Its table mappings are added to `tables`."""
         found = list(self.each(text, {"TemplateMapping": self.always, "ConditionalMapping": self.conditional}))
         tables.extend(self.each(text, {"TableMapping": self.table}))
-        if not found and "Mapping" in text and not any(_is_mapping(call) for call in parse_templates(text)):
-            self.report("the mapping", "its braces do not close")
+        self._report_strays(text)
         return found[0] if found else ()
+
+    def _report_strays(self, text: str) -> None:
+        """One pair of braces too few or too many sets the inner mappings free."""
+        heads = [head for call in parse_templates(text) if (head := call.head.strip()).lower().endswith("mapping")]
+        if _OUTER_START.search(text) and not _OUTER.intersection(heads):
+            self.report("the mapping", "its braces do not close")
+            return
+        for head in dict.fromkeys(head for head in heads if head not in _OUTER):
+            self.report(f"each {head} at the top of the page", "it is no TemplateMapping and stands in none")
+        if heads.count("TemplateMapping") + heads.count("ConditionalMapping") > 1:
+            self.report("the second mapping", "a page maps one template")
 
     def report(self, what: str, cause: object) -> None:
         sentence = " ".join(f"{what} is left out, because {cause}.".split())
@@ -78,6 +91,8 @@ class MappingPage:
 
     def table(self, arguments: Arguments) -> kinds.TableMapping:
         keywords, columns = (_word_groups(_required(arguments, key)) for key in ("keywords", "header"))
+        if not keywords:
+            raise _Broken("it has no keywords")
         return kinds.TableMapping(keywords, columns, self._template(arguments))
 
     def _condition(self, defaults: tuple[ValueMapping, ...], arguments: Arguments) -> Condition:
@@ -94,10 +109,17 @@ class MappingPage:
     def _template(self, arguments: Arguments) -> TemplateMapping:
         return TemplateMapping(
             self._class(arguments, "mapToClass"),
-            self._ontology.classes.get(term(arguments.get("correspondingClass", "")) or ""),
-            self._ontology.properties.get(term(arguments.get("correspondingProperty", "")) or ""),
+            self._optional(self._class, arguments, "correspondingClass"),
+            self._optional(self._property, arguments, "correspondingProperty"),
             self._values(arguments.get("mappings", "")),
         )
+
+    def _optional(self, read: Callable[[Arguments, str], T], arguments: Arguments, key: str) -> T | None:
+        try:
+            return read(arguments, key) if arguments.get(key) else None
+        except _Broken as cause:
+            self.report(f"the {key}", cause)
+            return None
 
     def _values(self, text: str) -> tuple[ValueMapping, ...]:
         if self._depth == _MAX_DEPTH:
@@ -183,7 +205,8 @@ class MappingPage:
     def _node(self, arguments: Arguments) -> kinds.IntermediateNodeMapping:
         node_class, target = self._class(arguments, "nodeClass"), self._property(arguments, "correspondingProperty")
         inner = self._values(arguments.get("mappings", ""))
-        parameters = frozenset(mapping.parameter for mapping in inner if isinstance(mapping, PropertyMapping))
+        deciding = [mapping for mapping in inner if isinstance(mapping, PropertyMapping)] or inner
+        parameters = frozenset(name for mapping in deciding for name in kinds.parameters_of(mapping))
         return kinds.IntermediateNodeMapping(node_class, target, inner, parameters)
 
     def _unit(self, name: str, target: Property) -> str | None:
@@ -208,10 +231,6 @@ class MappingPage:
         return target
 
 
-def _is_mapping(call: Template) -> bool:
-    return call.head.strip().endswith("Mapping")
-
-
 def _with_own_parameters(mappings: tuple[ValueMapping, ...]) -> tuple[ValueMapping, ...]:
     """A parameter that serves a whole row of nodes, as `type` does for eleven recordings, calls for none of them."""
     nodes = [mapping for mapping in mappings if isinstance(mapping, kinds.IntermediateNodeMapping)]
@@ -226,9 +245,12 @@ def _with_own_parameters(mappings: tuple[ValueMapping, ...]) -> tuple[ValueMappi
 
 
 def _look_up(known: dict[str, T], name: str, what: str) -> T:
-    if (iri := term(name)) is None or iri not in known:
-        raise _Broken(f"the ontology has no {what} '{name}'")
-    return known[iri]
+    """As on the wiki, a name's first letter may have either case. Marks of direction come with pasted names."""
+    name = characters(name).strip()
+    for form in (name, name[:1].swapcase() + name[1:]):
+        if (iri := term(form)) and iri in known:
+            return known[iri]
+    raise _Broken(f"the ontology has no {what} '{name}'")
 
 
 def _required(arguments: Arguments, key: str) -> str:

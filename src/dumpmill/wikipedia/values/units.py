@@ -50,8 +50,11 @@ def units() -> dict[str, Unit]:
 
 @cache
 def unit_named(name: str) -> Unit | None:
-    """Mappings also write `Kilogram` and `meter`."""
-    return units().get(name) or units().get(name[:1].lower() + name[1:].replace("eter", "etre"))
+    """Mappings also write `Kilogram`, `meter` and `kg`."""
+    tables = words("common", "units")["dimensions"].values()
+    by_symbol = (unit for members in tables for unit, facts in members.items() if name in facts.get("symbols", ()))
+    forms = name, name[:1].lower() + name[1:].replace("eter", "etre"), *by_symbol
+    return next(filter(None, map(units().get, forms)), None)
 
 
 @cache
