@@ -3,10 +3,13 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
+from lxml import html
 
 import mapped
 from dumpmill.config import validate
 from dumpmill.engine import Settings, Step
+from dumpmill.report.order import Order
+from dumpmill.report.page import write_report
 from dumpmill.report.statistics import read_counts, read_rows
 from dumpmill.wikipedia.coverage import count_infoboxes
 from dumpmill.wikipedia.dump.split import split_dump
@@ -18,7 +21,7 @@ from dumpmill.wikipedia.redirects import collect_redirects
 from wikis import article, dump_xml
 
 DBO = "http://dbpedia.org/ontology/"
-TABLES = ("classes.tsv", "coverage.tsv", "infoboxes.tsv", "properties.tsv")
+TABLES = ("classes.tsv", "coverage.tsv", "infoboxes.tsv", "mapping-problems.tsv", "properties.tsv")
 PARAMETERS = "".join(f"\n| key{number} = value\n* more" for number in range(5))
 PAGES = {
     **{
@@ -42,8 +45,11 @@ def build(folder, datasets, shard_mb=64):
             f"OntologyProperty:{name}": "{{DatatypeProperty | rdfs:range = xsd:string}}" for name in ("Motto", "Crew")
         }
         (folder / "ontology.xml").write_text(mapped.export(ontology))
-        ship = mapped.template_mapping("Ship", *(mapped.property_mapping(name, name) for name in ("motto", "crew")))
-        (folder / "mappings/Mapping_en.xml").write_text(mapped.export({"Mapping en:Infobox ship": ship}))
+        inner = (mapped.property_mapping(name, name) for name in ("motto", "crew", "oars"))
+        pages = {"Mapping en:Infobox ship": mapped.template_mapping("Ship", *inner)}
+        pages["Mapping en:Infobox island"] = mapped.template_mapping("Isle")
+        pages["Mapping en:Unused"] = mapped.template_mapping("<b>Raft")
+        (folder / "mappings/Mapping_en.xml").write_text(mapped.export(pages))
     section = {"languages": "en", "dumps": {"en": f"{folder}/en.xml"}, "datasets": datasets}
     section |= {"ontology": f"{folder}/ontology.xml", "mappings": f"{folder}/mappings"}
     config = validate(
@@ -86,10 +92,24 @@ def test_counts_are_exact_whatever_the_shards(tmp_path):
     ]
 
 
+def test_faults_of_the_mappings_reach_the_report_as_text(tmp_path):
+    folder = build(tmp_path, "instance-types", 0.001)
+    assert [list(row.values()) for row in read_rows(folder / "mapping-problems.tsv")] == [
+        ["Infobox ship", "the PropertyMapping of oars is left out, because the ontology has no property 'oars'.", "30"],
+        ["Infobox island", "the TemplateMapping is left out, because the ontology has no class 'Isle'.", "20"],
+        ["Unused", "the TemplateMapping is left out, because the ontology has no class '<b>Raft'.", "0"],
+    ]
+    write_report(Order(tmp_path / "results", ("en",), (), False))
+    page = html.parse(tmp_path / "results/report.html")
+    (card,) = page.xpath("//article[*[contains(., 'Faults in the mappings')]]")
+    shown = [[cell.text_content().strip() for cell in row] for row in card.xpath(".//tbody/tr")]
+    assert shown == [list(row.values()) for row in read_rows(folder / "mapping-problems.tsv")]
+
+
 def test_tables_follow_the_datasets_when_only_some_are_redone(tmp_path, caplog):
     both = "instance-types mappingbased-literals"
     expected = tables(build(tmp_path / "at once", both))
-    assert tables(build(tmp_path, "instance-types")).keys() == set(TABLES[:3])
+    assert tables(build(tmp_path, "instance-types")).keys() == set(TABLES[:4])
     shutil.rmtree(tmp_path / "work")
     with caplog.at_level("INFO"):
         assert tables(build(tmp_path, both)) == expected

@@ -22,6 +22,7 @@ from dumpmill.report.parts import (
     share,
     table,
     text,
+    top_of,
 )
 from dumpmill.report.statistics import STATISTICS, read_counts, read_rows, read_source
 
@@ -74,6 +75,8 @@ def _panel(language: _Language, changes: Mapping[str, Change] | None, any_mapped
     cards = _mapping_cards(folder, coverage, short) if coverage else []
     if (path := folder / "properties.tsv").exists():
         cards += _property_cards(path, language.triples, short)
+    if (path := folder / "mapping-problems.tsv").exists():
+        cards.append(_problems(path))
     cards = [card for card in cards if card.rows]
     if language.errors:
         cards.append(errors_table(folder))
@@ -102,6 +105,13 @@ def _mapping_cards(folder: Path, coverage: Mapping[str, int], short: Shortener) 
         table("Most used infoboxes without a mapping", {"Infobox": text, "Articles": number}, wanting, 1),
         table("Top classes", {"Class": text, "Instances": number}, classes, 1),
     ]
+
+
+def _problems(path: Path) -> Table:
+    rows = [(row["mapping"], row["problem"], int(row["articles"])) for row in read_rows(path)]
+    columns = {"Mapping": text, "Problem": text, "Articles": number}
+    note = f"Articles are those that use the template. {top_of(_TOP, len(rows), path.name)}".strip()
+    return table("Faults in the mappings", columns, rows[:_TOP], 2, note, "wide")
 
 
 def _property_cards(path: Path, datasets: Mapping[str, int], short: Shortener) -> list[Table]:

@@ -1,14 +1,15 @@
-"""Counts the infoboxes that articles use, with and without a mapping."""
+"""Counts the infoboxes that articles use, with and without a mapping, and the uses of faulty mappings."""
 
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 from dumpmill.wikipedia.article import Article
 from dumpmill.wikipedia.ontology.page import mapping_index
-from dumpmill.wikipedia.statistics import ARTICLES, MAPPED, UNMAPPED, WITH_INFOBOX, WITH_MAPPED_INFOBOX
+from dumpmill.wikipedia.statistics import ARTICLES, MAPPED, PROBLEM, UNMAPPED, WITH_INFOBOX, WITH_MAPPED_INFOBOX
 from dumpmill.wikipedia.wiki import Wiki, per_wiki
 
 _PARAMETER_LINES = re.compile(r"(?:[^\n]*+(?:\n(?![ \t]*\|?[^\n=|{]+=)[^\n]*+)*+\n){5}")
@@ -18,30 +19,47 @@ class _Kind(NamedTuple):
     key: str
     mapped: bool
     by_name: bool
+    problems: list[str]
 
 
 def count_infoboxes(articles: Iterable[Article], counts: Counter[str]) -> None:
     for article in articles:
         if article.page.redirect is None:
+            if not counts[ARTICLES]:
+                counts.update(dict.fromkeys(chain(*_problems(article.wiki).values()), 0))  # unused ones are listed too
             counts[ARTICLES] += 1
-            if found := _infoboxes(article):
+            found, problems = _infoboxes(article)
+            for key in problems:
+                counts[key] += 1
+            if found:
                 counts[WITH_INFOBOX] += 1
                 counts[WITH_MAPPED_INFOBOX] += any(found.values())
                 for key in found:
                     counts[key] += 1
 
 
-def _infoboxes(article: Article) -> dict[str, bool]:
+def _infoboxes(article: Article) -> tuple[dict[str, bool], set[str]]:
     """An infobox is called one, or like a taxobox has five lines of parameters before the first heading."""
     text, kind_of = article.text, _kinds(article.wiki)
     lead_end = heading if (heading := text.find("\n==")) >= 0 else len(text)
-    found = {}
+    found, problems = {}, set[str]()
     for template in article.templates:
-        if (kind := kind_of(template.head)) and (
-            kind.by_name or (template.start < lead_end and _PARAMETER_LINES.match(text, template.start, template.end))
-        ):
+        if not (kind := kind_of(template.head)):
+            continue
+        if kind.by_name or (template.start < lead_end and _PARAMETER_LINES.match(text, template.start, template.end)):
             found[kind.key] = kind.mapped
-    return found
+        if kind.problems:
+            problems.update(kind.problems)
+    return found, problems
+
+
+@per_wiki
+def _problems(wiki: Wiki) -> dict[str, list[str]]:
+    """Their keys, by the name of the mapping."""
+    keys: dict[str, list[str]] = {}
+    for name, _, sentence in wiki.mappings.problems if wiki.mappings is not None else ():
+        keys.setdefault(name, []).append(f"{PROBLEM} {name}\n{sentence}")
+    return keys
 
 
 @per_wiki
@@ -52,8 +70,10 @@ def _kinds(wiki: Wiki) -> Callable[[str], _Kind | None]:
     def kind_of(head: str) -> _Kind | None:
         if not (name := wiki.template_name(head)):
             return None
-        mapped = look_up(head) is not None
+        mapped = look_up(head)
+        pages = [mapped[1][0].page] if mapped else [name.written, name.target]  # or one that is broken as a whole
+        problems = [key for page in pages for key in _problems(wiki).get(page, ())]
         by_name = any(word in f"{name.written}\n{name.target}".lower() for word in words["infobox_words"])
-        return _Kind(f"{MAPPED if mapped else UNMAPPED} {name.target}", mapped, by_name)
+        return _Kind(f"{MAPPED if mapped else UNMAPPED} {name.target}", bool(mapped), by_name, problems)
 
     return kind_of

@@ -1,4 +1,4 @@
-"""The classes, properties and infoboxes that a language uses most.
+"""The classes, properties and infoboxes that a language uses most, and the faults of its mappings.
 
 Each worker leaves a tally beside its part of a dataset. The sum joins that dataset's counts, so the ledger keeps it for
 as long as the dataset is up to date.
@@ -14,8 +14,10 @@ from dumpmill.engine.chores import on_own_cores
 from dumpmill.tsv import write_tsv
 from dumpmill.wikipedia.order import CLASSES, COVERAGE, INFOBOXES, PROPERTIES, TALLIED, TYPES, breakdowns
 
+MAPPING_PROBLEMS = "mapping-problems.tsv"
+
 ARTICLES, WITH_INFOBOX, WITH_MAPPED_INFOBOX = "articles", "with_infobox", "with_mapped_infobox"
-TERM, MAPPED, UNMAPPED = "term", "mapped", "unmapped"
+_LISTS = TERM, MAPPED, UNMAPPED, PROBLEM = "term", "mapped", "unmapped", "problem"
 """Each begins the keys of one list, before a space and a name."""
 
 # Raw infobox properties have no end, and the ontology has fewer classes and mapped properties than this.
@@ -62,17 +64,19 @@ def write_breakdowns(folder: Path, counts: Mapping[str, Mapping[str, int]]) -> N
     properties = [(name, *row) for name in counts if name != TYPES for row in _ranked(counts[name], TERM)]
     infoboxes = [(name, "no", count) for name, count in _ranked(types, UNMAPPED)]
     infoboxes += [(name, "yes", count) for name, count in _ranked(types, MAPPED)]
+    problems = [(*key.rsplit("\n", 1), count) for key, count in _ranked(types, PROBLEM)]
     tables: dict[str, tuple[Sequence[str], Sequence[Sequence[object]]]] = {
         CLASSES: (("class", "instances"), _ranked(types, TERM)),
         PROPERTIES: (("dataset", "property", "triples"), properties),
         INFOBOXES: (("infobox", "mapped", "articles"), sorted(infoboxes, key=lambda row: (-row[2], row[0]))),
+        MAPPING_PROBLEMS: (("mapping", "problem", "articles"), problems),
         COVERAGE: (
             ("name", "value"),
             [(key, types.get(key, 0)) for key in (ARTICLES, WITH_INFOBOX, WITH_MAPPED_INFOBOX)],
         ),
     }
     for name, (header, rows) in tables.items():
-        if name in breakdowns(counts):
+        if name in breakdowns(counts) or (name == MAPPING_PROBLEMS and TYPES in counts):
             write_tsv(folder / name, header, rows)
         else:
             (folder / name).unlink(missing_ok=True)
@@ -88,7 +92,7 @@ def _sum_files(task: tuple[str, Sequence[str]]) -> Counter[str]:
 
 def _shortened(total: Counter[str]) -> dict[str, int]:
     """Lists are cut only once they are summed, so that the shards' size has no bearing on them."""
-    lists = {f"{kind} {name}": count for kind in (TERM, MAPPED, UNMAPPED) for name, count in _ranked(total, kind)}
+    lists = {f"{kind} {name}": count for kind in _LISTS for name, count in _ranked(total, kind)}
     return {key: count for key, count in total.items() if " " not in key} | lists
 
 
