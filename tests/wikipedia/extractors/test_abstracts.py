@@ -46,6 +46,10 @@ def abstract(text, language="en"):
         ("O ([https://o.example]) is<ref>a</ref> , or was .", "O is, or was."),
         ('<div style="float:right"><div>A</div> quay</div>\n<div>O is.</div>', "O is."),
         ("== A ==\nb", ""),
+        ("'''*Orvale''' is a band.", "*Orvale is a band."),
+        ("'''''#1 Port''''' is a song.\n[[!Orvale]] sang it.", "#1 Port is a song. !Orvale sang it."),
+        (r"O is <math>2\frac{1}{2}</math> or <math>\frac{1}{2a}</math>.", "O is 2 1/2 or 1/(2a)."),
+        (r"O is <math>\frac{1}{2}x</math> or <math>e^{x2}</math>.", "O is (1/2)x or e^(x2)."),
     ],
 )
 def test_english_leads(text, expected):

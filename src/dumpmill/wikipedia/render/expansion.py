@@ -18,7 +18,7 @@ _MAX_DEPTH = 12
 _MAX_GROWTH = 200  # characters beyond twice the call's own, so that nested calls cannot multiply a text
 _COUNTRY_CODE_LENGTH = 3
 _WILDCARDS = {"*": "(.+)", "%": "([0-9]+|[IVXLC]+)", "@": "([A-Za-z][a-z]{1,2})"}
-_BAR_IN_LINK = re.compile(r"(\[\[[^\[\]|&]++)&#124;")
+_BAR_IN_LINK = re.compile(r"(\[\[(?:[^\[\]|&]++|&(?!#124;))++)&#124;")
 _FAMILY = re.compile(r".+[*%@].*|[*%@].+|[%@]")
 
 _Description = tuple[Rule | str, dict[str, str]]

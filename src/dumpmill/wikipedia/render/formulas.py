@@ -9,7 +9,7 @@ _FORMULA = re.compile(r"<(math|chem|ce)\b[^<>]*+>([^<]*+(?:<(?![/a-z]{2})[^<]*+)
 _STYLED = re.compile(
     r"\\(?:math(?:rm|bf|it|cal|sf|bb|frak)|text(?:rm|bf|it)?|operatorname|boldsymbol)\s*+\{([^{}]*+)\}"
 )
-_FRACTION = re.compile(r"\\[dt]?frac\s*+\{(\w++)\}\s*+\{(\w++)\}")
+_FRACTION = re.compile(r"(\d ?)?\\[dt]?frac\s*+\{(\w++)\}\s*+\{(\w++)\}(\w)?")
 _SCRIPT = re.compile(r"([_^])(?:\{([-+]?\w++)\}|(\w))")
 _COMMAND = re.compile(r"\\([A-Za-z]++|[ ,;:!])")
 _SIGNS = {
@@ -30,10 +30,17 @@ def write_formulas(source: str) -> str:
 
 
 def _write(formula: re.Match[str]) -> str:
-    text = _FRACTION.sub(r"\1/\2", _STYLED.sub(r"\1", formula[2]))
+    text = _FRACTION.sub(_fraction, _STYLED.sub(r"\1", formula[2]))
     text = " ".join(_COMMAND.sub(_sign, text).translate(_AS_ENTITIES).split())
     text = _SCRIPT.sub(_script, text)
     return UNKNOWN if re.search(r"[\\{}]", text) else text
+
+
+def _fraction(fraction: re.Match[str]) -> str:
+    """Set so that neither a neighbour nor a second factor changes sides."""
+    whole, above, below, factor = fraction.groups("")
+    text = f"{above}/{below}" if len(below) == 1 or below.isdecimal() else f"{above}/({below})"
+    return (f"{whole} " if whole else "") + (f"({text}){factor}" if factor else text)
 
 
 def _sign(command: re.Match[str]) -> str:
@@ -48,4 +55,6 @@ def _sign(command: re.Match[str]) -> str:
 
 def _script(script: re.Match[str]) -> str:
     text, tag = script[2] or script[3], "sup" if script[1] == "^" else "sub"
-    return f"^{text}" if tag == "sup" and not text[-1].isdigit() else f"<{tag}>{text}</{tag}>"
+    if tag == "sub" or text.lstrip("+-").isdecimal():
+        return f"<{tag}>{text}</{tag}>"
+    return f"^{text}" if len(text) == 1 else f"^({text})"

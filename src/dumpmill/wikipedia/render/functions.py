@@ -1,17 +1,22 @@
 """What a template's description can compute. Each function gives None where its arguments make no sense."""
 
 import re
+import unicodedata
 from collections.abc import Callable
 
+from dumpmill.wikipedia import sites
 from dumpmill.wikipedia.languages import words
 from dumpmill.wikipedia.render.arithmetic import calculate
 from dumpmill.wikipedia.render.call import Call
+from dumpmill.wikipedia.render.markup import FRACTIONS
 
 _DIGITS = re.compile(r"\d{1,4}")
 _DAY = re.compile(r"(\d{1,2})(?:\.|\s*(?:<sup>)?(?:er|º|°)(?:</sup>)?)?")
 _ISO_DATE = re.compile(r"(\d{4})-(\d\d?)(?:-(\d\d?))?")
 _BETWEEN_PARTS = re.compile(r"[./\s]++|(?<=\w)-")
 _AMOUNT = re.compile(r"[-+−]?[\d.,][\d.,+/eE−-]*")
+_FRACTIONS = {unicodedata.normalize("NFKC", sign): sign for sign in FRACTIONS}
+_ADDRESS = re.compile(r"(?:\w++:)?//")
 _ROMAN = {"M": 1000, "CM": 900, "D": 500, "CD": 400, "C": 100, "XC": 90, "L": 50, "XL": 40, "X": 10, "IX": 9, "V": 5,
           "IV": 4, "I": 1}  # fmt: skip
 _ENGLISH_MONTHS = [forms[0][:3] for forms in words("common", "values")["months"]]
@@ -65,6 +70,11 @@ def quantity(call: Call) -> str | None:
     return "".join(pieces).strip() or None
 
 
+def fraction(_: Call, above: str, below: str) -> str | None:
+    """One sign, or else with a space before it, since a whole number may precede the call."""
+    return _FRACTIONS.get(f"{above}⁄{below}", f" {above}/{below}") if above and below else None
+
+
 def unit(call: Call, code: str) -> str | None:
     return call.style.words["units"].get(code, code) or None
 
@@ -113,11 +123,16 @@ def language_code(call: Call, code: str) -> str | None:
     return "" if language(call, code) else None
 
 
+def prefix(_: Call, text: str) -> str | None:
+    """No text, but lets its pattern fit only if this is the code of a Wikipedia, and so no title."""
+    return "" if text.islower() and sites.resolve(text) else None
+
+
 def address(_: Call, url: str, label: str = "") -> str | None:
     if not url or url.startswith("["):
         return url or None
-    host = url.partition("//")[2] or url
-    return f"[{url if '//' in url else 'http://' + url} {label or host.rstrip('/')}]"
+    host = url[start.end() :] if (start := _ADDRESS.match(url)) else url
+    return f"[{url if start else 'http://' + url} {label or host.rstrip('/')}]"
 
 
 def roman(_: Call, text: str) -> str | None:
@@ -138,8 +153,8 @@ def equal(_: Call, value: str, *choices: str) -> str | None:
 FUNCTIONS: dict[str, Callable[..., str | None]] = {
     function.__name__: function
     for function in (
-        address, calculate, country, date, duration, equal, items, join, language, language_code, last, number,
-        quantity, reversed_date, roman, unit,
+        address, calculate, country, date, duration, equal, fraction, items, join, language, language_code, last,
+        number, prefix, quantity, reversed_date, roman, unit,
     )
 }  # fmt: skip
 FUNCTIONS |= {"lower": lambda _, text: text.lower(), "upper": lambda _, text: text.upper()}

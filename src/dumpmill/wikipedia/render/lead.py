@@ -36,6 +36,7 @@ _LOOSE_MARK = re.compile(
 _MISSING_WORD = re.compile(
     rf"{UNKNOWN}(?:(?<=[\w—–] {UNKNOWN})|(?<=[$£€]{UNKNOWN}))(?: \w|[,.](?!\w))|{UNKNOWN}[万萬億亿千人名年]"
 )
+_NAME_LIKE_LIST = re.compile(rf"\n(?:''++|{MARK}|\[\[(?!:)(?:[^\[\]|]*+\|)?)++(?=[*#:;!])")
 _BRACKETS = re.compile(r"\([^()]*+\)")
 _WORD = re.compile(r"\w")
 _NUMBERED_LINK = re.compile(rf"\[{ADDRESS_START}[^\s\[\]]++ *+\]")
@@ -68,6 +69,7 @@ def lead_text(source: str, title: str, wiki: Wiki) -> str:
         text = _NUMBERED_LINK.sub(MARK, text)
     if MARK in text:
         text = _LOOSE_MARK.sub(UNKNOWN, text)
+    text = _NAME_LIKE_LIST.sub("\\g<0>\u2060", text)  # without its markup, '''*NSYNC''' would begin a list
     text = _join_lines(without_markup(text, wiki), wiki)
     text = " ".join(characters(text).split())
     if UNKNOWN in text:

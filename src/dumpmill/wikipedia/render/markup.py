@@ -6,6 +6,7 @@ from dumpmill.wikipedia.languages import words
 
 ADDRESS_START = r"(?:(?ai:https?|ftps?):)?//"
 BRACKETED_ADDRESS = rf"\[{ADDRESS_START}[^\[\]]++\]"
+FRACTIONS = "½¼¾⅐⅑⅒⅓⅔⅕⅖⅗⅘⅙⅚⅛⅜⅝⅞"
 LINE_BREAK = re.compile(r"<(?:/?[bB][rR]|hr|/?li|/?p|/?div)\b[^<>]*+>")
 
 _ENDINGS = words("common", "images")

@@ -22,11 +22,11 @@ _LIST_MARK = re.compile(r"\n[*#:;]++")
 _SWITCH = re.compile(r"__[^\W\da-z_]++(?:_[^\W\da-z_]++)*+__")
 _BREAKING = "blockquote|br|center|d[dlt]|div|h[1-6r]|li|[ou]l|p|poem|t[dhr]|table"
 _INLINE = (
-    "abbr|b|bd[io]|big|cite|data|del|dfn|em|font|i|ins|kbd|mark|noinclude|nowiki|onlyinclude|q|r[b]|ruby|s|samp|section|"
+    "abbr|b|bd[io]|big|cite|data|del|dfn|em|font|i|ins|kbd|mark|noinclude|nowiki|onlyinclude|q|rb|ruby|s|samp|section|"
     "small|span|strike|strong|su[bp]|time|tt|u|var|wbr"
 )
 _TAG = re.compile(rf"</?(?ai:({_BREAKING})|{_INLINE})(?:[\s/][^<>]*+)?>")
-_UNSEEN_ELEMENT = re.compile(r"<(?:r[pt]|span style=\"display: ?none;?\")>[^<]*+</\w++>")
+_UNSEEN_ELEMENT = re.compile(r"<(?:r[pt]|span(?=[^<>]*?display: ?none)[^<>]*+)>[^<]*+</\w++>")
 _SCRIPT = re.compile(r"<su([bp])>([-+−0-9]++)</su[bp]>")
 _SCRIPTS = {"p": str.maketrans("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻"), "b": str.maketrans("0123456789+-−", "₀₁₂₃₄₅₆₇₈₉₊₋₋")}
 _INVISIBLE = re.compile(r"[\xad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
