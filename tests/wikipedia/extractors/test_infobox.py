@@ -7,7 +7,7 @@ from pyoxigraph import RdfFormat, parse
 from dumpmill.wikipedia.article import Article
 from dumpmill.wikipedia.extractors.infobox import definition, infobox_properties
 from lexical import assert_valid, muddled_value
-from wikis import article, tangled, triples
+from wikis import article, objects, tangled, triples
 
 
 def terms(value, name="a", language="en"):
@@ -108,3 +108,15 @@ def test_any_value_gives_valid_rdf(language):
             found += triple[:3], *definition(blank.wiki, triple[1])
     assert len(found) > 2000
     assert_valid(parse("".join(" ".join(triple) + " .\n" for triple in found), RdfFormat.N_TRIPLES))
+
+
+@pytest.mark.parametrize(
+    ("value", "term"),
+    [
+        ("12345678901234567890123", '"12345678901234567890123"^^<http://www.w3.org/2001/XMLSchema#integer>'),
+        ("24/s", '"24/s"@en'),
+        ("500 (2010) 600 (2011)", '"500, 600"@en'),
+    ],
+)
+def test_a_figure_is_not_bent_into_another(value, term):
+    assert objects("infobox-properties", f"{{{{Infobox ship|name=Tern|figure={value}}}}}")[1:] == [term]

@@ -18,6 +18,7 @@ _NEGATIVE_YEAR = re.compile(r"-[1-9]\d{0,2}|−[1-9]\d{0,3}")  # `-1950` is the 
 _TWO_DAYS = re.compile(r"(?<!\d)(\d\d?) ?[(\[](\d\d?)[)\]]")
 _REMARK = re.compile(r"([^(（]*+)[(（]([^()（）]*+)[)）]")
 _LATEST_YEAR = 2999
+_LONGEST_TURN = 50  # years; `1895–05` turns the century, and `1985–84` is a slip
 _FIRST_SOLAR_YEAR = 1873  # before it, the months of a reign are lunar
 
 
@@ -210,9 +211,9 @@ def _complete_range(start: _Found, end: _Found, text: str) -> list[_Found]:
     """Gives each end what only the other says: `3 May – 5 June 1950`, `384–322 BC`, `1950–55`."""
     first, last = start.date, end.date
     if not first.year:
-        first = first._replace(year=last.year - (first[1:] > last[1:]) if last.year > 1 else last.year)
+        first = first._replace(year=last.year - (first[1:] > last[1:]) if last.year not in (0, 1) else last.year)
     elif not last.year:
-        last = last._replace(year=first.year)
+        last = last._replace(year=first.year + (last[1:] < first[1:]))
     elif last.year < 0 < first.year and not start.has_era:
         first, start = first._replace(year=-first.year), start._replace(has_era=True)
     elif first.year >= 1000 and 0 < last.year < 100 and not (last.month or end.has_era):
@@ -223,7 +224,8 @@ def _complete_range(start: _Found, end: _Found, text: str) -> list[_Found]:
         elif text[start.end] == "-" and last.year <= 12:
             return [start._replace(date=Date(first.year, last.year), end=end.end)]  # 1950-03
         else:
-            last = Date(year + size)
+            year += size * (year < first.year)
+            last = Date(year if year - first.year <= _LONGEST_TURN else 0)
     return [start._replace(date=first), end._replace(date=last)]
 
 

@@ -31,7 +31,7 @@ _ADDRESSES = re.compile(rf"(?:(?:{BRACKETED_ADDRESS}|(?=\w){ADDRESS_START}\S++)[
 _SMALL = re.compile(r"<small>([^<>{}]++)</small>|\{\{[Ss]mall\|((?:[^{}|\[]++|\[\[[^\[\]]*+\]\])++)\}\}")
 _BESIDE_LINKS = re.compile(r"[*(]|\{\{|<(?![bB][rR])|''|\] <|> \[")
 _CLOCK = re.compile(r"\d++(?::\d\d){1,2}(?: min\.?)?")
-_ANGLE = re.compile(r"[\d.,]++[/°](?![CFR]$)[\d.,/′″'\" ]*+[^\W\d]")
+_ANGLE = re.compile(r"[\d.,]++[/°](?![CFR]$)[\d.,/′″'\" ]*+(?!(?<=\d/)[a-z])[^\W\d]")  # `24/s` is a rate
 _PASSAGE = re.compile(rf"([1-9][0-9]{{0,5}}) ?{DASH} ?[0-9]{{1,6}}")
 _LONGEST_FIGURE = 60
 _LONGEST_REMEMBERED = 100
@@ -130,7 +130,8 @@ class Guesser:
     def _typed(self, text: str, hint: Hint) -> list[str]:
         values = self._values
         if (number := values.number_reader.exact(text)) is not None:
-            return [_integer(number) if number % 1 == 0 and abs(number) < 1e18 else double(number)]
+            is_whole = isinstance(number, int) or (number % 1 == 0 and abs(number) < 1e18)
+            return [_integer(number) if is_whole else double(number)]
         if _ANGLE.fullmatch(text) and (angle := angle_in(text, self._wiki)) is not None:
             return [double(angle)]
         if counted := self._counted.fullmatch(text):

@@ -10,7 +10,10 @@ _LINK_OR_BREAK = rf"\[\[{LABEL}\]\]|{BRACKETED_ADDRESS}|({LINE_BREAK.pattern}|\n
 _LINE_END = re.compile(rf"{_LINK_OR_BREAK}|\n)[\s*#:;]*+")
 _ITEM_END = re.compile(rf"{_LINK_OR_BREAK}|\n(?=[ \t]*+[*#]))[\s*#:;]*+")
 _EMPTY_EMPHASIS = re.compile(r"(?<!')(?:'{4}|'{6})(?!')")
-_BRACKET = re.compile(r"\[\[[^\[\]]*+\]\]|//[^\s\[\]<]++|[()（）]")
+_BRACKET = re.compile(r"\[\[[^\[\]]*+\]\]|//(?:[^\s\[\]<()]++|\([^\s()]*+\))++|[()（）]")
+_CUT = "\0"
+_NO_TEXT = r"[ \xa0\x7f']|&nbsp;|</?small>"
+_BEFORE_THOUSANDS = re.compile(rf"(\d)(?:{_NO_TEXT})*+{_CUT}(?:{_NO_TEXT}|{_CUT})*+(?=\d{{3}}(?!\d))")
 
 
 def items(wikitext: str, by_line: bool = True) -> list[str]:
@@ -53,5 +56,6 @@ def without_remarks(wikitext: str, wide: bool = True) -> str:
         elif depth and match[0] in closing:
             depth -= 1
             start = match.end()
-    rest = "".join(kept) + ("" if depth else wikitext[start:])
+    rest = _CUT.join(kept if depth else [*kept, wikitext[start:]])
+    rest = _BEFORE_THOUSANDS.sub(r"\1, ", rest).replace(_CUT, "")  # `500 (2010) 600` is not 500 600
     return (_EMPTY_EMPHASIS.sub("", rest) if "''''" in rest else rest).strip()

@@ -111,10 +111,9 @@ def _locale(language: str, tag: str) -> Locale:
 def _cldr(tag: str) -> babel.Locale | None:
     language = tag.partition("-")[0]
     try:
-        found = babel.Locale.parse(tag, sep="-") if language != "und" else None
+        return babel.Locale.parse(tag, sep="-") if language != "und" else None
     except (babel.UnknownLocaleError, ValueError):
         return _cldr(language) if language != tag else None
-    return found
 
 
 def _unambiguous(spellings: set[tuple[str, int]]) -> dict[str, int]:

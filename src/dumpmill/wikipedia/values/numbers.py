@@ -1,12 +1,14 @@
 """Numbers in plain text, with the language's separators and its words for millions."""
 
 import re
+import unicodedata
 from collections.abc import Mapping
 from typing import Any
 
 from babel.numbers import format_compact_decimal
 
 from dumpmill.wikipedia.render import UNKNOWN
+from dumpmill.wikipedia.render.markup import FRACTIONS
 from dumpmill.wikipedia.values.locale import Locale
 from dumpmill.wikipedia.values.patterns import DASH, SPACED, YEAR, any_of
 from dumpmill.wikipedia.values.refusals import BESIDE_UNKNOWN, RANGE, refused
@@ -16,7 +18,6 @@ DIGITS = r"(?:\d{1,3}(?:[ '’]\d{3}(?!\d))++|\d++)(?:[.,٫٬]\d++)*+|\.\d++"
 _PLAIN = str.maketrans({"٫": ".", "٬": None, " ": None, "'": None, "’": None})
 _SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺−", "0123456789-+-")
 _GROUPED = re.compile(r"(?!0)\d{1,3}(?:[.,]\d{3})+|\d\d?(?:,\d\d)+,\d{3}")
-_FRACTIONS = {"½": 0.5, "¼": 0.25, "¾": 0.75, "⅓": 1 / 3, "⅔": 2 / 3, "⅛": 0.125}
 _MAX_DIGITS = 30
 _MAX_WORDS_BEFORE = 3  # after more, a number is part of a sentence
 
@@ -25,10 +26,10 @@ class NumberReader:
     def __init__(self, locale: Locale, words: Mapping[str, Any]) -> None:
         self._decimal, self._group = locale.decimal, locale.group
         self._scales = _cldr_scales(locale) | {word.lower(): size for word, size in words["scales"].items()}
-        scale = rf"(?i:{any_of(self._scales)})"
+        self.scale = scale = rf"(?i:{any_of(self._scales)})"
         self.pattern = (
-            rf"(?P<sign>[-+−–])?(?P<digits>{DIGITS})"
-            rf"(?: ?(?P<fraction>[{''.join(_FRACTIONS)}])|[ +](?P<above>\d)[/⁄](?P<below>[1-9]\d?)(?!\d)"
+            rf"(?P<sign>\A− |[-+−–])?(?P<digits>{DIGITS})"
+            rf"(?: ?(?P<fraction>[{FRACTIONS}])|[ +](?P<above>\d\d?)[/⁄](?P<below>[1-9]\d?)(?!\d)"
             rf"|(?: ?[×x·⋅*] ?10(?:\^|(?=[⁰¹²³⁴-⁹⁻⁺]))|[eE])(?P<power>[-+−⁻⁺]?[\d⁰¹²³⁴-⁹]{{1,2}})(?!\d))?+"
             rf"(?P<scaled> ?(?P<scale>{scale})\.?"
             rf"(?P<rest>(?: ?(?:(?:{DIGITS}) ?)?{scale}){{0,6}}+(?:(?:(?<=[만억]) )?(?:{DIGITS}))?))?+"
@@ -41,7 +42,12 @@ class NumberReader:
         known = any_of(word for key in ("ordinals", "in", "and", "counted") for word in words[key])
         self._abbreviation = re.compile(
             rf" ?(?!(?i:{known}))(?:[{SPACED}]{{1,3}}(?![{SPACED}])|[{SPACED}]{{4}}\.)| ?{UNKNOWN}"
+            r"|(?<=\b10)[⁰¹²³⁴-⁹⁻]"
         )
+        beside_year = any_of(word for key in ("beside_dates", "in", "date_fillers") for word in words[key])
+        self._after_count = re.compile(rf" ?[/×]| (?!(?i:{beside_year}))[{SPACED}]")
+        before_count = any_of(word for key in ("about", "and", "or", "to") for word in words[key])
+        self._before_count = re.compile(rf"(?:\A|[,;\d] ?|(?<![{SPACED}])(?i:{before_count})\.? ?)\Z")
         self.range_end = re.compile(rf" ?(?:{DASH}|[/:×]|(?i:{any_of(words['to'] + words['or'])})) ?\D{{0,3}}\d")
         """After a number, shows that it is only one end of a range, or one of two choices."""
 
@@ -56,7 +62,7 @@ class NumberReader:
             return int(text)
         matches = list(self._standing.finditer(text))
         if len(matches) > 1:
-            matches = [match for match in matches if not YEAR.fullmatch(match[0].lstrip("-–"))]
+            matches = [match for match in matches if not self._is_year(match)]
             if len(matches) == 1 and re.match(rf".*\d ?{DASH} ?$", text[: matches[0].start("digits")]):
                 return refused(None, text, RANGE)
         if not matches:
@@ -74,6 +80,13 @@ class NumberReader:
             return refused(None, text, BESIDE_UNKNOWN)
         return self.value(match)
 
+    def _is_year(self, match: re.Match[str]) -> bool:
+        """Not in `1500 to 2500` or `1500 students, 80 staff`."""
+        text, (start, end) = match.string, match.span()
+        if not YEAR.fullmatch(match[0].lstrip("-–")):
+            return False
+        return not (self._after_count.match(text, end) and self._before_count.search(text, 0, start))
+
     def value(self, match: re.Match[str]) -> float | None:
         sign, digits, fraction, above, power, scale = match.group(
             "sign", "digits", "fraction", "above", "power", "scale"
@@ -82,7 +95,7 @@ class NumberReader:
         if number is None:
             return refused(None, match.string, "the number is too long, or its separators do not fit the language")
         if fraction:
-            number += _FRACTIONS[fraction]
+            number += unicodedata.numeric(fraction)
         elif above:
             number += int(above) / int(match["below"])
         elif power:

@@ -1,5 +1,6 @@
 """Measures, durations and money in plain text."""
 
+import math
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
@@ -8,6 +9,7 @@ from babel.numbers import get_currency_name
 from babel.units import format_unit
 
 from dumpmill.wikipedia.render import UNKNOWN
+from dumpmill.wikipedia.render.markup import FRACTIONS
 from dumpmill.wikipedia.values.locale import Locale
 from dumpmill.wikipedia.values.numbers import DIGITS, NumberReader, follows_unknown
 from dumpmill.wikipedia.values.patterns import DASH, SPACED, YEAR, any_of
@@ -19,6 +21,8 @@ _SHORT_MINUTES = re.compile(r"(?<=\d) ?[m'′](?![^\W\d])")
 _COUNTS = (1, 2, 5, 1.5)  # enough to meet each plural form
 _SMALLER = {"metre": "centimetre", "foot": "inch", "hour": "minute", "minute": "second", "stone": "pound"}
 _LOOK_ALIKES = {"metre": "minute", "inch": "second"}
+_VAGUE_PART = re.compile(rf" (?:[{FRACTIONS}]|\d\d? ?(?:{DASH}|/) ?\d)")  # 5 ft 6–8 in
+_YEARS_AS_LABEL = re.compile(rf"(?:{YEAR.pattern})(?: ?{DASH} ?(?:{YEAR.pattern}))? ?:")
 _SIGN_AS_LABEL = re.compile(r"\[\[([^\[\]|]++)\|\$\]\] ?")
 _OTHER_DIMENSION = "its unit measures something else than the property does"
 _UNKNOWN_UNIT = "what follows the number is no known unit"
@@ -29,9 +33,16 @@ class Quantity(NamedTuple):
     amount: float
     unit: Unit
 
+    def repeats(self, other: "Quantity") -> bool:
+        """Whether it is about the same amount in another unit."""
+        if self.unit == other.unit or not self.unit.factor:
+            return False
+        size = self.unit.to_standard(self.amount)
+        return abs(size - other.unit.to_standard(other.amount)) <= 0.03 * abs(size)
+
 
 class QuantityReader:
-    def __init__(self, locale: Locale, words: Mapping[str, Any], numbers: NumberReader) -> None:
+    def __init__(self, locale: Locale, words: Mapping[str, Any], numbers: NumberReader, ands: list[str]) -> None:
         self._numbers = numbers
         self._units: dict[str, Unit] = {}
         for spelling, name in _spellings(locale, words):
@@ -56,12 +67,12 @@ class QuantityReader:
         for spelling in sorted(self._units, key=len, reverse=True):
             self._starts.setdefault(spelling[:2], []).append(spelling)
         self._goes_on = re.compile(rf"[{SPACED}²³/·⋅]|\d(?![\d ]*+(?:[^\W\d]|[\"″']|$))|[23](?!\d)|(?<= in) [\dA-Z]")
-        self._next_part = re.compile(r"\.?,? ?(?=\d)")
+        self._next_part = re.compile(rf"\.?,? ?(?:{any_of(ands)} )?(?=\d)")
         self._money_scales: dict[str, float] = words["money_scales"]
         self._money_scale = re.compile(rf" ?({any_of(self._money_scales)})\.?")
         self._unread = re.compile(rf"\.? ?(?!(?i:{any_of(words['after_money'])}))(?:[^\W\d]|{UNKNOWN})")
         self._code_as_remark = re.compile(rf"\(({'|'.join(words['currencies'])})\)")
-        self._range_start = re.compile(rf"\d\D{{0,8}}? ?{DASH} ?$|\d ?[/×x] ?$")
+        self._range_start = re.compile(rf"\d\D{{0,8}}? ?{DASH} ?$|\d ?(?:[/×x]|{any_of(ands)}) ?$")
 
     def with_currencies(self, wikitext: str) -> str:
         """Spells out a currency that only a link or a remark names: `[[Australian dollar|$]]5`, `$5 (CAD)`."""
@@ -88,12 +99,8 @@ class QuantityReader:
             quantity, position = self._read(match)
             if follows_unknown(match):
                 return refused(None, text, BESIDE_UNKNOWN)
-            if self._numbers.range_end.match(text, position) and not YEAR.fullmatch(match[0]):
-                # `1.76 m / 5 ft 9 in` says one thing twice, and `5 m – 7 m` does not.
-                following = self._amount.search(text, position)
-                other = self._read(following)[0] if following else None
-                if not quantity or not other or other.unit == quantity.unit:
-                    return refused(None, text, RANGE)
+            if self._begins_range(match, quantity, position):
+                return refused(None, text, RANGE)
             if quantity and quantity.unit.dimension == dimension:
                 return quantity if self._stands_alone(match, position, quantity.unit) else None
             if (
@@ -106,6 +113,19 @@ class QuantityReader:
                 return None if amount is None else Quantity(amount, default)
             cause = _OTHER_DIMENSION if quantity else _UNKNOWN_UNIT if default else _NO_UNIT
         return refused(None, text, cause)
+
+    def _begins_range(self, match: re.Match[str], quantity: Quantity | None, end: int) -> bool:
+        """`1.76 m / 5 ft 9 in` says one thing twice, and `500 m – 2 km` does not."""
+        text = match.string
+        between = self._numbers.range_end.match(text, end)
+        if not between or _YEARS_AS_LABEL.match(text, match.start("digits")):
+            return False
+        following = self._amount.search(text, end)
+        other = self._read(following)[0] if following else None
+        if not quantity or not other or other.unit == quantity.unit:
+            return True
+        is_comparable = quantity.unit.factor is not None and other.unit.dimension == quantity.unit.dimension
+        return is_comparable and "/" not in between[0] and not quantity.repeats(other)
 
     def _stands_alone(self, match: re.Match[str], end: int, unit: Unit) -> bool:
         """Not the end of a range, one of `2 parts of 45 min`, or `$5` before a word that may be its scale or kind."""
@@ -157,11 +177,13 @@ class QuantityReader:
                     return self._units[spelling], end
         return None, position
 
-    def _with_smaller_parts(self, quantity: Quantity, text: str, end: int) -> tuple[Quantity, int]:
+    def _with_smaller_parts(self, quantity: Quantity, text: str, end: int) -> tuple[Quantity | None, int]:
         """`6 ft 2 in`, `1 h 30 min 5 s` and `1 m 76`, as an amount of the first unit; a length in centimetres."""
         amount, first = quantity
         last = first
         while amount == int(amount) or last != first:
+            if last.name in _SMALLER and _VAGUE_PART.match(text, end):
+                return None, end
             gap = self._next_part.match(text, end)
             match = self._amount.match(text, gap.end()) if gap else None
             if not match or (more := self._numbers.value(match)) is None:
@@ -175,7 +197,9 @@ class QuantityReader:
                 break
             if unit.factor >= last.factor or more * unit.factor >= last.factor * 0.999:
                 break
-            amount, last, end = amount + first.from_standard(unit.to_standard(more)), unit, after
+            if first.dimension != "Time" and abs(math.remainder(last.factor / unit.factor, 1)) > 1e-3:
+                break  # `1 mi, 1.6 km` is one length in two systems
+            amount, last, end = amount + math.copysign(first.from_standard(unit.to_standard(more)), amount), unit, after
         if last != first and first.dimension == "Length":
             whole = units()["centimetre"]
             return Quantity(whole.from_standard(first.to_standard(amount)), whole), end

@@ -20,6 +20,7 @@ from dumpmill.wikipedia.values.quantities import Quantity, QuantityReader
 from dumpmill.wikipedia.values.refusals import refused
 from dumpmill.wikipedia.values.units import CURRENCY, Unit
 from dumpmill.wikipedia.wiki import Wiki, per_wiki
+from dumpmill.wikipedia.wikitext.hidden import Hider
 
 MAX_TYPED_LENGTH = 400
 """A longer item is prose, and no number or date is sought in it."""
@@ -33,6 +34,8 @@ _HOLE = "a template in its middle cannot be rendered"
 _NOT_THE_AMOUNT = "it gives a bound or a loss, and not the amount"
 _PROSE = f"it is longer than {MAX_TYPED_LENGTH} characters, and taken for prose"
 
+_hide_pictures = Hider({"gallery", "imagemap"}, ())
+
 
 class Values:
     def __init__(self, wiki: Wiki) -> None:
@@ -41,10 +44,11 @@ class Values:
         self._words: Mapping[str, Any] = wiki.words("values")
         self._joiners = frozenset(self._words["joiners"])
         doubts = rf"(?<![{SPACED}])(?i:{any_of(self._words['not_the_amount'])})"
-        self._doubt, self._doubt_as_remark = re.compile(doubts), re.compile(rf"\(({doubts})\)")
         self.number_reader = NumberReader(locale, self._words)
+        self._doubt = re.compile(doubts)
+        self._remark_on_amount = re.compile(rf"\(({doubts}|{self.number_reader.scale})\)")  # (loss), (million)
         self.date_reader = DateReader(locale, self._words)
-        self.quantity_reader = QuantityReader(locale, wiki.words("units"), self.number_reader)
+        self.quantity_reader = QuantityReader(locale, wiki.words("units"), self.number_reader, self._words["and"])
         self.link_reader = LinkReader(wiki, self._words, self.date_reader)
 
     def text(self, wikitext: str) -> str:
@@ -58,16 +62,21 @@ class Values:
         So is one without a letter or digit, which stands for a missing value, unless it is the page's `title`.
         """
         texts: list[str] = []
-        for item in items(expand(without_target(wikitext), self._wiki)):
+        for item in items(expand(without_target(_hide_pictures(wikitext)), self._wiki)):
             text = plain_text(item, self._wiki).strip(_EDGES)
             if texts and len(texts[-1]) < MAX_TYPED_LENGTH and text:
                 if texts[-1].rpartition(" ")[2] in self._joiners:  # Independence from / the Union
                     text = f"{texts.pop()} {text}"
-                elif text.partition(" ")[0] in self._joiners or text[0] == "(":  # Member / for Lincoln
+                elif text[0] == "(" or self._goes_on(texts[-1], text):
                     text = f"{texts[-1]} {text}"
             texts.append(text)
         whole = [text for text in texts if UNKNOWN not in text or refused(False, text, _HOLE)]
         return [text for text in whole if any(map(str.isalnum, text)) or text == title]
+
+    def _goes_on(self, above: str, line: str) -> bool:
+        """`for Lincoln` goes on from `Member`. Lines that begin alike, as `the Rock` and `the Cape` do, are a list."""
+        word = line.partition(" ")[0]
+        return word in self._joiners and not above.startswith(f"{word} ")
 
     def numbers(self, wikitext: str) -> list[float]:
         texts = self._amounts(wikitext)
@@ -83,7 +92,7 @@ class Values:
             wikitext = self.quantity_reader.with_currencies(wikitext)
         for text in self._amounts(wikitext):
             quantity = self.quantity_reader.find(text, dimension, default)
-            if quantity and not (found and _is_same(quantity, found[-1])):
+            if quantity and not (found and quantity.repeats(found[-1])):
                 found.append(quantity)
         return found
 
@@ -134,7 +143,7 @@ class Values:
         if wikitext.isdecimal():
             return [wikitext[:MAX_TYPED_LENGTH]]
         if "(" in wikitext:
-            wikitext = self._doubt_as_remark.sub(r"\1", wikitext)
+            wikitext = self._remark_on_amount.sub(r"\1", wikitext)
         texts = _without_details(self._figures(wikitext))
         return [text for text in texts if not self._doubt.search(text) or refused(False, text, _NOT_THE_AMOUNT)]
 
@@ -162,13 +171,6 @@ def _without_details(texts: list[str]) -> list[str]:
     return texts[: first + 1] + [
         text for text in details if _FIGURE.match(text) and ("%" in text) == ("%" in texts[first])
     ]
-
-
-def _is_same(one: Quantity, other: Quantity) -> bool:
-    if one.unit == other.unit or not one.unit.factor:
-        return False
-    size, other_size = one.unit.to_standard(one.amount), other.unit.to_standard(other.amount)
-    return abs(size - other_size) <= 0.03 * abs(size)
 
 
 values_of = per_wiki(Values)
