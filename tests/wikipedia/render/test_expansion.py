@@ -114,3 +114,8 @@ def test_any_wikitext_gives_one_line():
     for _ in range(2000):
         text = plain_text(tangled(chance), WIKIS["en"])
         assert text == " ".join(text.split())
+
+
+def test_inline_templates_are_rendered_up_to_their_limit():
+    shown = [expand("{{lang|la|" * depth + "Lux" + "}}" * depth, WIKIS["en"]) for depth in (30, 31)]
+    assert shown == ["Lux", UNKNOWN]

@@ -14,7 +14,7 @@ from dumpmill.wikipedia.wikitext.templates import Template, parse_templates
 UNKNOWN = "\ufffc"
 """Stands for a template that has no description, or whose arguments do not fit it."""
 
-_MAX_DEPTH = 12
+_MAX_DEPTH = 30
 _MAX_GROWTH = 200  # characters beyond twice the call's own, so that nested calls cannot multiply a text
 _COUNTRY_CODE_LENGTH = 3
 _WILDCARDS = {"*": "(.+)", "%": "([0-9]+|[IVXLC]+)", "@": "([A-Za-z][a-z]{1,2})"}
