@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 
 import pytest
 
@@ -39,3 +41,16 @@ def test_a_lock_admits_one_holder(tmp_path):
         storage.lock(tmp_path / "lock", wait=False)
     os.close(held)
     os.close(storage.lock(tmp_path / "lock", wait=False))
+
+
+def test_a_forked_worker_never_closes_the_client_of_its_parent():
+    program = """if True:
+        import gc, os, weakref
+        from dumpmill import storage
+        client = weakref.ref(storage.filesystem("s3://bucket")[0])  # which connects on first use
+        if os.fork() == 0:
+            gc.collect()
+            os._exit(client() is None)
+        assert os.wait()[1] == 0
+    """
+    subprocess.run([sys.executable, "-c", program], check=True)

@@ -13,6 +13,9 @@ from typing import Any, BinaryIO, cast
 
 # s3fs would fetch 50 MB at each seek, which is several shards of a dump.
 _READ_AHEAD_BYTES = 1 << 22
+# fsspec lets go of its clients in a forked worker. Closing one there takes its sockets out of the epoll set that the
+# worker shares with its parent, whose next request then goes unheard until it times out.
+_kept_for_forks: dict[int, Any] = {}
 
 
 def is_url(location: str) -> bool:
@@ -35,7 +38,10 @@ def filesystem(location: str) -> tuple[Any, str]:
     if is_url(location):
         folders = {"auto_mkdir": True} if location.startswith("file://") else {}
         # A remembered listing would hide what workers have written since, and give a file another `ukey`.
-        return cast("tuple[Any, str]", fsspec.core.url_to_fs(location, use_listings_cache=False, **folders))
+        system, path = fsspec.core.url_to_fs(location, use_listings_cache=False, **folders)
+        if system.async_impl:
+            _kept_for_forks[id(system)] = system
+        return system, path
     return fsspec.filesystem("file", auto_mkdir=True), absolute(location)
 
 
