@@ -17,7 +17,7 @@ from dumpmill.wikipedia.dump.reading import read_pages
 from dumpmill.wikipedia.dump.store import open_store
 from dumpmill.wikipedia.lookup.derived import Derived
 from dumpmill.wikipedia.lookup.finding import Finder
-from dumpmill.wikipedia.lookup.index import open_index
+from dumpmill.wikipedia.lookup.index import Index
 from dumpmill.wikipedia.ontology.reading import read_ontology
 from dumpmill.wikipedia.plan import LanguagePlan
 from dumpmill.wikipedia.redirects import template_redirects
@@ -42,8 +42,7 @@ class StoredWiki:
         self._store = open_store(manifests)
         siteinfo = plan.inputs.siteinfo
         self.site = describe_site(plan.code, self._store.header, siteinfo.location if siteinfo else None)
-        places = f"{config.work}/wikipedia/{plan.code}/titles", self._folder / "titles/1of1.json"
-        self._finder = Finder(self.site, open_index(self._store, *places))
+        self._finder = Finder(self.site, Index(self._store, self._folder / "titles"))
 
     @property
     def is_outdated(self) -> bool:
@@ -104,7 +103,7 @@ class StoredWiki:
         manifest = self._folder / "redirects/1of1.json"
         if manifest.is_file() and manifest.stat().st_mtime_ns >= self._split_at:
             return template_redirects([manifest])
-        return template_redirects_in(self.pages([TEMPLATE], text=False), self.site)
+        return template_redirects_in(self._finder.index.without_text(TEMPLATE), self.site)
 
 
 def open_wiki(language: str, config: Location | Config | None = None) -> StoredWiki:

@@ -1,35 +1,76 @@
+import random
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import dumpmill
+from dumpmill import columns
+from dumpmill.wikipedia.dump import writing
+from dumpmill.wikipedia.dump.store import open_store
 from dumpmill.wikipedia.lookup import index
 from sailors import PAGES, lay_out
 
 MANY = PAGES | {f"{word} {number}": word for word in ("Zürich", "東京", "Abbey", "😀") for number in range(9)}
+MANY |= {"A" * length: str(length) for length in range(1, 26)} | {"Tide Tables": "x"}
+KEPT = Path("work/wikipedia/en/titles")
 
 
 @pytest.fixture
-def sorted_wiki(tmp_path, monkeypatch):
+def large_wiki(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(index, "MOST_UNSORTED_PAGES", 0)
-    monkeypatch.setattr(index, "_BLOCK_TITLES", 4)
+    monkeypatch.setattr(index, "FEW_PAGES", 1)
+    monkeypatch.setattr(writing, "_GROUP_BYTES", 1)
     lay_out(MANY, shard_bytes=2000)
     return dumpmill.open_wiki("en")
 
 
-def test_a_sorted_index_finds_every_page(sorted_wiki):
-    assert {title: sorted_wiki.page(title, follow=False).text for title in MANY} == MANY
-    assert [sorted_wiki.find(title) for title in ("!", "Abbey", "😁")] == [None] * 3
-    with pytest.raises(dumpmill.DumpmillError, match="did you mean 'Orvale'"):
-        sorted_wiki.page("Rovale")
+def hashes(titles):
+    return index._hashes(columns.strings([title.encode() for title in titles])).tolist()
 
 
-def test_it_is_sorted_once_for_each_store(sorted_wiki, caplog):
-    caplog.clear()
-    dumpmill.open_wiki("en")
-    assert not caplog.records
+@pytest.mark.parametrize("all_collide", [False, True])
+def test_every_page_is_found_and_no_other(large_wiki, monkeypatch, all_collide):
+    if all_collide:
+        monkeypatch.setattr(index, "_hashes", lambda titles: np.full(len(titles), 2**32 - 1, np.uint32))
+    assert {title: large_wiki.page(title, follow=False).text for title in MANY} == MANY
+    assert [large_wiki.find(title) for title in ("!", "Abbey", "😁")] == [None] * 3
+
+
+@pytest.mark.parametrize("typed", ["Itde Tables", "tide tables", "ide Tables", "Tide Tabbles", "Tide Tablas"])
+def test_a_slip_is_mended_beyond_the_first_pages(large_wiki, typed):
+    with pytest.raises(dumpmill.DumpmillError, match="did you mean 'Tide Tables'"):
+        large_wiki.page(typed)
+
+
+def test_a_superseded_row_is_no_page(large_wiki):
+    store = open_store([Path("work/wikipedia/en/split/1of1.json")])
+    first, *others = store.shards
+    store = replace(store, shards=[replace(first, superseded=[0]), *others], pages=store.pages - 1)
+    titles = index.Index(store, KEPT)
+    assert [entry.title for entry in titles.entries(MANY)] == list(MANY)[1:]
+    assert titles.first_titles()[0] == next(titles.without_text(0)).title == "Bo Quill"
+
+
+def test_it_is_made_once_for_each_store(large_wiki):
+    large_wiki.page("Orvale")
+    [made] = [path.stat().st_mtime_ns for path in KEPT.glob("*.npy")]
+    dumpmill.open_wiki("en").page("Orvale")
+    assert [path.stat().st_mtime_ns for path in KEPT.glob("*.npy")] == [made]
     Path("work/wikipedia/en/split").rename("earlier")
-    lay_out({"Newcomer": "x"})
+    lay_out({"Newcomer": "x", "Other": "y"})
     assert dumpmill.open_wiki("en").page("Newcomer").text == "x"
-    assert len(list(Path("work/wikipedia/en/titles/parts").iterdir())) == 1
+    assert len(list(KEPT.glob("*.npy"))) == 1
+
+
+def test_a_hash_does_not_depend_on_the_neighbours():
+    chance = random.Random(0)
+    titles = ["".join(chance.choices("aZ é東", k=chance.randrange(30))) for _ in range(300)]
+    assert hashes(titles) == [hashes([title])[0] for title in titles]
+
+
+@pytest.mark.parametrize("pattern", ["Log/{}{}{}", "{}{}{} (a page of a series)", "Article{}Article{}Article{}"])
+def test_titles_of_a_series_seldom_collide(pattern):
+    titles = [pattern.format(a, b, c) for a in "ABCDEFGHIJKLMNOPQRSTUVWXYZ" for b in range(10) for c in range(100)]
+    assert len(titles) - len(set(hashes(titles))) <= 2

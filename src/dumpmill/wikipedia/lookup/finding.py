@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from urllib.parse import parse_qs, unquote, urlsplit
 
 from dumpmill.errors import DumpmillError
@@ -17,7 +18,7 @@ _PAGES_FOLDER = re.compile(r".*?/(?:wiki|resource|page|index\.php)/|/")
 _LINK = re.compile(r"\[\[([^|]*?)(?:\|.*)?\]\]|dbr:(.*)")
 _SUGGESTIONS = 5
 _LEAST_LIKENESS = 75
-_BEGINNING = 4  # a slip in these letters puts a title far away in the index
+_COMMON_LETTERS = 60
 
 
 class Finder:
@@ -59,12 +60,10 @@ class Finder:
         """The most alike first, then those that begin with it."""
         from rapidfuzz import fuzz, process  # only a miss pays for the import
 
-        forms = {title, title.title(), title.capitalize(), title.upper()}
-        for at in range(min(_BEGINNING, len(title) - 1)):
-            dropped = title[:at] + title[at + 1 :]
-            swapped = dropped[: at + 1] + title[at] + dropped[at + 1 :]
-            forms |= {form for slip in (dropped, swapped) for form in (slip.capitalize(), slip.title())}
-        titles, lower = self.index.neighbours(forms), title.lower()
+        titles, lower = self.index.first_titles(), title.lower()
+        common = [letter for letter, _ in Counter("".join(titles[::100])).most_common(_COMMON_LETTERS)]
+        slipped = self.index.entries(_without_a_slip(title, {*title, *common}))
+        titles = list(dict.fromkeys([*titles, *(entry.title for entry in slipped)]))
         alike = process.extract(
             title, titles, scorer=fuzz.ratio, processor=str.lower, limit=_SUGGESTIONS, score_cutoff=_LEAST_LIKENESS
         )
@@ -82,3 +81,13 @@ class Finder:
                 raise DumpmillError(f"{address!r} is a page of the '{language}' Wikipedia, not of '{self._site.code}'.")
         named = parse_qs(parts.query).get("title")
         return named[0] if named else unquote(_PAGES_FOLDER.sub("", parts.path, 1)).replace("_", " ")
+
+
+def _without_a_slip(typed: str, letters: set[str]) -> set[str]:
+    """What it may stand for, if the capitals are wrong, a letter is wrong, added or missing, or two are swapped."""
+    meant = set()
+    for form in {typed, typed.title(), typed.capitalize(), typed.upper()}:
+        for before, after in ((form[:at], form[at:]) for at in range(len(form) + 1)):
+            meant |= {before + letter + rest for letter in ("", *letters) for rest in (after, after[1:])}
+            meant.add(before + after[1::-1] + after[2:])
+    return {title[:1].upper() + title[1:] for title in meant}

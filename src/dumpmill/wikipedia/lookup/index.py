@@ -1,37 +1,37 @@
 """Where each title is in the page store.
 
-A small store's titles are simply read. A large one's are sorted once, into blocks of which a look-up reads one.
+The index is a sorted array with a number for each page: its title's hash in the upper half, and its row in the lower.
+Making it costs little more than reading the titles. Only a large store's is kept.
 """
 
-import logging
 import os
 from bisect import bisect_right
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import closing
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property, partial
+from itertools import accumulate, chain, takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.parquet as pq
+from numpy.typing import NDArray
 
 from dumpmill import columns, fingerprint, storage
 from dumpmill.cores import available_cores
-from dumpmill.engine import Settings, Step, StepPlan, read_manifests
+from dumpmill.engine.base import R, Settings, open_engine
 from dumpmill.parquet import open_parquet
 from dumpmill.wikipedia.dump.page import Page
 from dumpmill.wikipedia.dump.store import PageStore, StoreShard
 
-log = logging.getLogger(__name__)
+FEW_PAGES = 500_000
+"""So many titles are read in a moment."""
 
-MOST_UNSORTED_PAGES = 500_000
-_BLOCK_TITLES = 2048
-_SORTED = "SELECT * FROM titles ORDER BY title, shard, place"
+_HALF, _ROW = np.uint64(32), np.uint64(0xFFFF_FFFF)
+_MIXER = np.uint64(0x9E37_79B9_7F4A_7C15)
 
-Table = Any
-"""A `pyarrow.Table` of entries."""
+Numbers = NDArray[np.uint64]
 
 
 class Entry(NamedTuple):
@@ -39,109 +39,127 @@ class Entry(NamedTuple):
     namespace: int
     redirect: str | None
     shard: int
+    group: int
     place: int
-    """Its row in the shard."""
+    """Its row in that row group."""
 
 
 class Index:
-    def __init__(self, shards: Sequence[StoreShard]) -> None:
-        self._shards = shards
+    def __init__(self, store: PageStore, folder: Path) -> None:
+        self._store, self._shards, self._folder = store, store.shards, folder
 
     def entries(self, titles: Collection[str]) -> list[Entry]:
         """A page that was moved while the dump was written can leave its title in it twice."""
         if not (titles and self._shards):
             return []
-        table = self._around(titles)
-        wanted = columns.strings([title.encode() for title in titles])
-        return [Entry(**row) for row in table.filter(pc.is_in(table["title"], value_set=wanted)).to_pylist()]
+        starts, numbers = self._arrays
+        hashes = _hashes(columns.strings([title.encode() for title in titles])).astype(np.uint64) << _HALF
+        bounds = zip(numbers.searchsorted(hashes), numbers.searchsorted(hashes | _ROW, "right"), strict=True)
+        rows = defaultdict(list)
+        for row in sorted({row for low, high in bounds if low < high for row in (numbers[low:high] & _ROW).tolist()}):
+            shard = bisect_right(starts, row) - 1
+            rows[shard].append(row - starts[shard])
+        return [entry for shard in rows for entry in self._entries_at(shard, rows[shard]) if entry.title in titles]
 
-    def neighbours(self, titles: Collection[str]) -> list[str]:
-        """At least those that sort near the given ones."""
-        return self._around(titles)["title"].to_pylist() if self._shards else []
+    def first_titles(self) -> list[str]:
+        """All of a small wiki's. Of a large one, those of its oldest pages, which tend to be the best known."""
+        titles: list[str] = []
+        for shard in takewhile(lambda _: len(titles) < FEW_PAGES, self._shards):
+            superseded = frozenset(shard.superseded)
+            titles += (title for row, title in enumerate(_titles_of(shard).to_pylist()) if row not in superseded)
+        return titles
+
+    def without_text(self, namespace: int) -> Iterator[Page]:
+        return chain.from_iterable(_each_shard(partial(_headings_of, namespace), self._store))
 
     def page(self, entry: Entry) -> Page:
-        with storage.open_read(self._shards[entry.shard].path) as file:
-            parquet, group, place = open_parquet(file), 0, entry.place
-            while place >= (rows := parquet.metadata.row_group(group).num_rows):
-                group, place = group + 1, place - rows
-            (row,) = parquet.read_row_group(group, Page._fields, use_threads=False).slice(place, 1).to_pylist()
-        return Page(**row)
+        with _opened(self._shards[entry.shard]) as parquet:
+            group = parquet.read_row_group(entry.group, Page._fields, use_threads=False)
+        return Page(**group.slice(entry.place, 1).to_pylist()[0])
 
-    def _around(self, titles: Collection[str]) -> Table:
-        return self._all
+    def _entries_at(self, shard: int, rows: Sequence[int]) -> Iterator[Entry]:
+        superseded, tables = frozenset(self._shards[shard].superseded), {}
+        with _opened(self._shards[shard]) as parquet:
+            starts = [0, *accumulate(parquet.metadata.row_group(n).num_rows for n in range(parquet.num_row_groups))]
+            for row in (row for row in rows if row not in superseded):
+                if (group := bisect_right(starts, row) - 1) not in tables:
+                    tables[group] = parquet.read_row_group(group, Entry._fields[:3], use_threads=False)
+                place = row - starts[group]
+                yield Entry(**tables[group].slice(place, 1).to_pylist()[0], shard=shard, group=group, place=place)
 
     @cached_property
-    def _all(self) -> Table:
-        return pa.concat_tables(_entries_of(shard, number) for number, shard in enumerate(self._shards))
+    def _arrays(self) -> tuple[list[int], Numbers]:
+        """Each shard's first row, and the index."""
+        both = _build(self._store) if self._store.pages <= FEW_PAGES else self._kept()
+        return both[: len(self._shards)].tolist(), both[len(self._shards) :]
+
+    def _kept(self) -> Numbers:
+        sample = _hashes(columns.strings([b"so that a change to the hash makes a new index"])).tolist()
+        path = self._folder / f"{fingerprint.key(self._shards, self._store.sources, sample)}.npy"
+        if not path.exists():
+            with os.fdopen(storage.lock(self._folder / "lock")):
+                if not path.exists():
+                    for outdated in self._folder.glob("*.npy"):
+                        outdated.unlink()
+                    with storage.publish(path) as draft, draft.open("wb") as file:
+                        np.save(file, _build(self._store))
+        return np.asarray(np.load(path, mmap_mode="r"))
 
 
-class _SortedIndex(Index):
-    def __init__(self, shards: Sequence[StoreShard], location: str, firsts: list[str]) -> None:
-        super().__init__(shards)
-        self._location, self._firsts = location, firsts
-
-    def _around(self, titles: Collection[str]) -> Table:
-        blocks = {max(bisect_right(self._firsts, title) - 1, 0) for title in titles}
-        # A title that stands twice may end the block before.
-        blocks |= {block - 1 for block in blocks if block and self._firsts[block] in titles}
-        with storage.open_read(self._location) as file:
-            reader = pa.ipc.open_file(file, options=pa.ipc.IpcReadOptions(use_threads=False))
-            return pa.Table.from_batches(map(reader.get_batch, sorted(blocks)))
+def _build(store: PageStore) -> Numbers:
+    """Each shard's first row, followed by the index."""
+    count, start = len(store.shards), 0
+    both = np.arange(-count, store.pages + sum(len(shard.superseded) for shard in store.shards)).view(np.uint64)
+    for number, hashes in enumerate(_each_shard(_hashes_of, store)):
+        both[number] = start
+        both[count + start :][: len(hashes)] |= hashes.astype(np.uint64) << _HALF
+        start += len(hashes)
+    both[count:].sort()
+    return both
 
 
-def open_index(store: PageStore, folder: str, manifest: Path) -> Index:
-    """The folder and the manifest are where a sorted index is kept."""
-    if store.pages <= MOST_UNSORTED_PAGES:
-        return Index(store.shards)
-    plan = StepPlan("titles", folder, fingerprint.key(store.shards, store.sources, Entry._fields))
-    if not _is_current(manifest, plan):
-        with os.fdopen(storage.lock(manifest.with_suffix(".lock"))):
-            if not _is_current(manifest, plan):
-                log.warning("Sorting %s titles, which is done only once.", f"{store.pages:,}")
-                step = Step(plan, Settings(threads=available_cores()), manifest)
-                with closing(step.engine):
-                    _sort_titles(step, store.shards)
-    done = read_manifests([manifest])
-    return _SortedIndex(store.shards, f"{done.folder}/titles.arrow", done.summary["firsts"])
+def _hashes(titles: Any) -> NDArray[np.uint32]:
+    """Of an Arrow array. A title's hash is the sum of its words of eight bytes, each scrambled with its place."""
+    _, offsets, content = titles.buffers()
+    bounds = np.frombuffer(offsets, np.int32, len(titles) + 1)
+    padded = b"".join([memoryview(content)[: bounds[-1]], bytes(8)])
+    word_at: Numbers = np.ndarray(len(padded) - 7, "<u8", padded, strides=1)
+    whole, rest = np.divmod(np.diff(bounds), 8)
+    lasts = np.cumsum(whole + 1) - 1
+    places = np.repeat(8 * lasts, whole + 1) - np.arange(0, 8 * lasts[-1] + 1, 8)  # in bytes before the last word
+    words = word_at[np.repeat(bounds[1:] - rest, whole + 1) - places]
+    words[lasts] <<= (64 - 8 * rest).astype(np.uint64)  # without the next title's bytes
+    words += places.view(np.uint64) * _MIXER
+    for _ in range(2):
+        words ^= words >> _HALF
+        words *= _MIXER
+    return (np.diff(words.cumsum(out=words)[lasts], prepend=np.uint64(0)) >> _HALF).astype(np.uint32)
 
 
-def _is_current(manifest: Path, plan: StepPlan) -> bool:
-    return manifest.is_file() and read_manifests([manifest]).key == plan.key
+def _each_shard(function: Callable[[StoreShard], R], store: PageStore) -> Iterator[R]:
+    threads = available_cores() if store.pages > FEW_PAGES else 1
+    return open_engine(Settings(threads=threads)).map(function, store.shards)
 
 
-def _sort_titles(step: Step, shards: Sequence[StoreShard]) -> None:
-    scratch = f"{step.folder}/scratch"
-    unsorted = list(step.engine.map(partial(_write_entries, scratch), list(enumerate(shards))))
-    firsts, schema = [], _entries_of(shards[0], 0).schema
-    options = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
-    with (
-        storage.open_write(f"{step.folder}/titles.arrow") as file,
-        pa.ipc.new_file(file, schema, options=options) as writer,
-    ):
-        for block in _blocks(step.sql("scratch/sorted", _SORTED, {"titles": unsorted})):
-            firsts.append(block["title"][0].as_py())
-            writer.write_batch(block.cast(schema))
-    storage.remove(scratch)
-    step.finish(firsts=firsts)
+def _hashes_of(shard: StoreShard) -> NDArray[np.uint32]:
+    return _hashes(_titles_of(shard))
 
 
-def _blocks(files: Sequence[str]) -> Iterator[Any]:
-    for location in files:
-        with storage.open_read(location) as file:
-            yield from open_parquet(file).iter_batches(_BLOCK_TITLES, use_threads=False)
+def _headings_of(namespace: int, shard: StoreShard) -> list[Page]:
+    with _opened(shard) as parquet:
+        table = parquet.read(Page._fields[:-1], use_threads=False)
+    namespaces = np.from_dlpack(table["namespace"].combine_chunks())
+    rows = np.setdiff1d(np.flatnonzero(namespaces == namespace), shard.superseded)
+    return [Page(**row, text="") for row in table.take(columns.integers(rows)).to_pylist()]
 
 
-def _write_entries(folder: str, numbered: tuple[int, StoreShard]) -> str:
-    number, shard = numbered
-    with storage.open_write(location := f"{folder}/{shard.name}.parquet") as file:
-        pq.write_table(_entries_of(shard, number), file, use_dictionary=["namespace", "shard"])
-    return location
+def _titles_of(shard: StoreShard) -> Any:
+    with _opened(shard) as parquet:
+        return pa.concat_arrays(parquet.read(["title"], use_threads=False).column(0).chunks)
 
 
-def _entries_of(shard: StoreShard, number: int) -> Table:
-    with storage.open_read(shard.path) as file:
-        table = open_parquet(file).read(Entry._fields[:3], use_threads=False)
-    places = np.delete(np.arange(len(table)), shard.superseded)
-    table = table.take(columns.integers(places)) if shard.superseded else table
-    table = table.append_column("shard", columns.integers(np.full(len(places), number)))
-    return table.append_column("place", columns.integers(places))
+@contextmanager
+def _opened(shard: StoreShard) -> Iterator[Any]:
+    # Arrow reads a file of its own without the interpreter's lock, and three times as fast.
+    with storage.open_read(shard.path) if storage.is_url(shard.path) else pa.OSFile(shard.path) as file:
+        yield open_parquet(file)
