@@ -34,8 +34,9 @@ def put(name, content):
 
 
 def configured(*inputs, **options):
-    lists = {name: [] for name in ("languages", "datasets", "formats", "where", "rdf")}
-    nothing = {"date": None, "tables": False, "collection": None, "general": {}, **lists}
+    lists = {name: [] for name in ("languages", "datasets", "formats", "where", "rdf", "mirrors")}
+    single = dict.fromkeys(("date", "collection", "ontology", "mappings", "registry"))
+    nothing = {"tables": False, "general": {}, **lists, **single}
     return validate(Request(list(inputs), **nothing | options).config(None))
 
 
@@ -139,6 +140,9 @@ def test_the_folders_file_says_how_and_the_arguments_say_what():
         (["w"], {"formats": ["csv"]}, "this run has none"),
         (["en"], {"formats": ["tll.bz2"]}, "tll.bz2 is no format for this run's results, which take nt, nt.gz"),
         (["w"], {"where": ["P31=Q5"]}, "did you mean P31:Q5?"),
+        (["w"], {"where": ["p31=q5"]}, "did you mean p31:q5?"),
+        (["w"], {"ontology": "o.xml"}, "--ontology needs a Wikipedia dump"),
+        (["en"], {"registry": "r.xml"}, "--registry needs a web archive"),
         (["en"], {"collection": "c"}, "--collection names the web archives"),
     ],
 )
@@ -150,6 +154,15 @@ def test_a_mistake_gets_one_sentence(inputs, options, sentence):
     with pytest.raises(DumpmillError) as refusal:
         configured(*inputs, **options)
     assert sentence in str(refusal.value) and "\n" not in str(refusal.value)
+
+
+def test_options_name_all_that_would_be_downloaded():
+    put("config.yaml", b"download: {connections: 1}\nwikipedia: {languages: no, ontology: old.xml}")
+    own = {"ontology": "o.xml", "mappings": "m", "registry": "r.xml", "mirrors": ["http://127.0.0.1:1"]}
+    config = configured(put("en", EN), put("a.warc.gz", ARCHIVE), **own)
+    wikipedia, download = config.wikipedia, config.download
+    assert (wikipedia.ontology, wikipedia.mappings, config.webarchives.registry) == ("o.xml", "m", "r.xml")
+    assert ([mirror.url for mirror in download.mirrors], download.connections) == (own["mirrors"], 1)
 
 
 def test_a_mistake_in_a_filter_names_the_option():

@@ -28,12 +28,16 @@ def run(
         list[str] | None, _option("--formats -f", "NAMES", "Such as nt.gz or ttl.bz2; for a subset json.gz or csv.")
     ] = None,
     date: Annotated[str | None, _option("--date", "DATE", "The Wikipedia dump to download, such as 20260101.")] = None,
+    ontology: Annotated[str | None, _option("--ontology", "FILE", "Your copy of DBpedia's ontology.xml.")] = None,
+    mappings: Annotated[str | None, _option("--mappings", "FOLDER", "Your copies of DBpedia's mapping files.")] = None,
     where: Annotated[
         list[str] | None, _option("--where -w", "[NAME=]FILTER", "A subset of Wikidata, such as humans=P31:Q5.")
     ] = None,
     rdf: Annotated[list[str] | None, _option("--rdf", "truthy|full", "Write Wikidata, or each subset, as RDF.")] = None,
     tables: Annotated[bool, _option("--tables", None, "Write Wikidata, or each subset, as Parquet tables.")] = False,
     collection: Annotated[str | None, _option("--collection", "NAME", "One name for all the web archives.")] = None,
+    registry: Annotated[str | None, _option("--registry", "FILE", "Your tika-mimetypes.xml or Tika jar.")] = None,
+    mirrors: Annotated[list[str] | None, _option("--mirror", "URL", "In place of Wikimedia's dump site.")] = None,
     configfile: Annotated[Path | None, _option("--configfile", "FILE", "In place of this folder's.")] = None,
     results: Annotated[str | None, _option("--results -o", "FOLDER", "The default is results.")] = None,
     work: Annotated[
@@ -53,6 +57,7 @@ a failure or Ctrl-C, type the same command again. Arguments after -- go to Snake
     Examples:
       dumpmill run --language simple
       dumpmill run enwiki.xml.bz2 --datasets labels,page-links --formats ttl.bz2
+      dumpmill run enwiki.xml.bz2 --datasets all --ontology ontology.xml --mappings mappings/
       dumpmill run crawl/*.warc.gz
       dumpmill run latest-all.json.gz --where humans=P31:Q5 --formats csv
       dumpmill run --profile slurm -- --jobs 20
@@ -68,10 +73,14 @@ a failure or Ctrl-C, type the same command again. Arguments after -- go to Snake
         datasets=command.words(datasets),
         formats=command.words(formats),
         date=date,
+        ontology=ontology,
+        mappings=mappings,
         where=where or [],
         rdf=command.words(rdf),
         tables=tables,
         collection=collection,
+        registry=registry,
+        mirrors=mirrors or [],
         general={"results": results, "work": work, "on_error": "skip" if skip_errors else None},
     )
     config = request.config(configfile)

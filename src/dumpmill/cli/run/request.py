@@ -25,10 +25,14 @@ class Request:
     datasets: list[str]
     formats: list[str]
     date: str | None
+    ontology: str | None
+    mappings: str | None
     where: list[str]
     rdf: list[str]
     tables: bool
     collection: str | None
+    registry: str | None
+    mirrors: list[str]
     general: Settings
 
     @property
@@ -46,6 +50,11 @@ class Request:
         self._check_formats(config)
         if self.collection and not (self.inputs and "webarchives" in config):
             raise DumpmillError("--collection names the web archives on the command line, and there are none.")
+        if wanted := _given({"registry": self.registry}):
+            _require(config, "webarchives", wanted, "a web archive")
+            config["webarchives"] = _section(config, "webarchives") | wanted
+        if self.mirrors:
+            config["download"] = _section(config, "download") | {"mirrors": self.mirrors}
         return config | _given(self.general)
 
     def _subjects(self, config: Settings) -> Settings:
@@ -64,7 +73,8 @@ class Request:
         return subjects
 
     def _adjust_wikipedia(self, config: Settings) -> None:
-        if wanted := _given({"datasets": self.datasets, "date": self.date}):
+        files = {"ontology": self.ontology, "mappings": self.mappings}
+        if wanted := _given({"datasets": self.datasets, "date": self.date} | files):
             _require(config, "wikipedia", wanted, "a Wikipedia dump or --language")
         if wanted := wanted | _given({"formats": self._formats_of("wikipedia") if "wikipedia" in config else []}):
             section = _section(config, "wikipedia")
@@ -89,7 +99,7 @@ class Request:
         subsets: Settings = {}
         for given in self.where:
             name, where = named.groups() if (named := _NAMED_FILTER.fullmatch(given)) else (given, given)
-            if named and re.fullmatch(r"P\d+", name):
+            if named and re.fullmatch(r"[Pp]\d+", name):
                 raise DumpmillError(f"In --where, = follows a subset's name; did you mean {name}:{where.strip()}?")
             try:
                 expression.parse(where, "--where")
