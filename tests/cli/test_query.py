@@ -13,6 +13,7 @@ from urllib.request import Request, urlopen
 
 import duckdb
 import pytest
+from pyoxigraph import Store
 
 from dumpmill.cli import main
 from published import LABEL, labels, write_language
@@ -88,6 +89,34 @@ def test_ask_and_construct(ask):
 def test_every_format_gives_the_same_answer(ask, results, suffix):
     write_language(results, "fr", {"labels": labels(*TEXTS)}, [suffix])
     assert ask(ALL, "-l", "fr") == ask(ALL, "-l", "en")
+
+
+@pytest.mark.parametrize("formats", [["nq.gz"], ["nt", "tql.bz2"]])
+def test_quads_keep_their_graphs_and_repeat_no_row(ask, results, formats):
+    folder = write_language(results, "fr", {"labels": labels("x <y> .", "b")}, formats)
+    (folder / "other.nq").write_text(f"{labels('x <y> .')[0]} <a:line> .\n")
+    page = "http://en.wikipedia.org/wiki/R?oldid=1&ns=0"
+    for _ in ("loaded", "found again"):
+        where = "SELECT ?g { dbr:R0 ?p ?o GRAPH ?g { dbr:R0 ?p ?o } } ORDER BY ?g"
+        assert ask(where, "-lfr", "-fcsv").split() == ["g", "a:line", page]
+        assert ask(COUNT.replace("{", "FROM <a:line> {"), "-lfr", "-fcsv") == "n\n1\n"
+        assert ask(COUNT, "-lfr", "-fcsv") == "n\n2\n"
+    assert len(list(results.glob(".dumpmill/stores/*/"))) == 2
+    ask("-lfr", "--export", results / "endpoint")
+    assert len(Store.read_only(str(results / "endpoint"))) == 2 + 3
+
+
+def test_graphs_that_are_not_there_are_pointed_out(ask, results, caplog):
+    query = "SELECT (COUNT(*) AS ?n) { graph ?g { ?s ?p ?o } }"
+    assert "GRAPH and FROM need quads" in ask(query, "-len", status=1)
+    assert ask('ASK { ?graph prov:wasDerivedFrom "GRAPH ?g {}" } # from', "-len") == "false\n"
+    assert ask(query, "-dpage-ids", "-fcsv") == "n\n1\n"
+    assert f"{results}/wikipedia/en has no quads, and so no graphs, of page-ids." in caplog.messages
+
+
+def test_one_triple_is_singular(ask, caplog):
+    ask(COUNT, "-lde")
+    assert caplog.messages[0].startswith("Loading 1 triple into")
 
 
 def test_datasets_that_stay_as_parts_are_read(ask, results):

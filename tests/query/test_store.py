@@ -64,7 +64,7 @@ def test_a_load_that_is_killed_leaves_nothing_that_passes_for_a_store(file):
     killed = """if True:
         import os, pathlib, sys
         from dumpmill.query import store
-        def first_line_only(path):
+        def first_line_only(path, quads):
             yield path.read_bytes().splitlines(keepends=True)[0]
             os.kill(os.getpid(), 9)
         store.read_statements = first_line_only
@@ -77,7 +77,7 @@ def test_a_load_that_is_killed_leaves_nothing_that_passes_for_a_store(file):
 
 
 def test_files_that_change_during_the_load_are_not_taken(file, monkeypatch):
-    def rewritten(path):
+    def rewritten(path, quads):
         yield path.read_bytes()
         path.write_text("")
 

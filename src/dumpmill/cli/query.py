@@ -5,7 +5,7 @@ import os
 import re
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -106,7 +106,8 @@ def _ask_sparql(text: QueryText, choice: "Choice", stores: Path, form: "Format |
     checked = Sparql(text, sorted(path.name for path in choice.results.glob("wikipedia/*")))
     if form == "nt" and checked.result != "graph":
         raise DumpmillError("--format nt is for CONSTRUCT and DESCRIBE.")
-    with _store(choice, stores) as store:
+    files = choice.with_graphs() if checked.names_graphs else choice.rdf()
+    with _store(files, stores, checked.names_graphs) as store:
         try:
             form = form or ("nt" if checked.result == "graph" else "table")
             write_sparql(checked.run(store), form, checked.prefixes, output)
@@ -117,21 +118,19 @@ def _ask_sparql(text: QueryText, choice: "Choice", stores: Path, form: "Format |
 def _export(choice: "Choice", stores: Path, target: Path) -> None:
     if target.exists():
         raise DumpmillError(f"{target} exists already; --export makes a new folder.")
-    with _store(choice, stores) as store:
+    with _store(choice.rdf(quads=True), stores, graphs=True) as store:
         target.parent.mkdir(parents=True, exist_ok=True)
         store.backup(target)
 
 
 @contextmanager
-def _store(choice: "Choice", stores: Path) -> Iterator["Store"]:
+def _store(files: Mapping[Path, int], stores: Path, graphs: bool) -> Iterator["Store"]:
     from dumpmill.query.store import open_store
 
-    if choice.collections:
-        raise DumpmillError("--collection is for SQL, since web archives have no RDF.")
     # Python would hear of Ctrl-C only when Oxigraph returns, and a store survives any kill.
     before = signal.signal(signal.SIGINT, signal.SIG_DFL)
     try:
-        with open_store(choice.rdf(), stores) as store:
+        with open_store(files, stores, graphs) as store:
             yield store
     finally:
         signal.signal(signal.SIGINT, before)

@@ -4,11 +4,13 @@ import logging
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
 from dumpmill.errors import DumpmillError
-from dumpmill.rdf.files import datasets_in
+from dumpmill.rdf.files import datasets_in, format_of
+from dumpmill.rdf.formats import has_quads
 from dumpmill.report.statistics import STATISTICS, finished, read_counts, read_subsets
 
 log = logging.getLogger(__name__)
@@ -37,10 +39,12 @@ class Choice:
     subsets: Sequence[str] = ()
     collections: Sequence[str] = ()
 
-    def rdf(self) -> dict[Path, int]:
-        """One file of each chosen dataset, with its number of triples."""
+    def rdf(self, quads: bool = False) -> dict[Path, int]:
+        """One file of each chosen dataset, with its number of triples. With `quads`, one of those if there is any."""
+        if self.collections:
+            raise DumpmillError("--collection is for SQL, since web archives have no RDF.")
         everything = not (self.languages or self.datasets or self.flavours or self.subsets)
-        files = self._datasets() if everything or self.languages or self.datasets else {}
+        files = self._datasets(quads) if everything or self.languages or self.datasets else {}
         whole, subsets = self._wikidata_rdf() if everything or self.flavours or self.subsets else ({}, {})
         for flavour in _chosen(self.flavours, whole, "Wikidata RDF") if self.flavours or everything else ():
             if self.flavours or flavour == "full" or "full" not in whole:  # full RDF holds the truthy
@@ -49,6 +53,19 @@ class Choice:
             files.update(subsets[name] for name in _chosen(self.subsets, subsets, "RDF of the subset"))
         if not files:
             raise DumpmillError(f"{self.results} holds no finished RDF for SPARQL to read.")
+        return files
+
+    def with_graphs(self) -> dict[Path, int]:
+        """The same, for a query that would find nothing in triples."""
+        files = self.rdf(quads=True)
+        if not any(map(holds_quads, files)):
+            raise DumpmillError(
+                "GRAPH and FROM need quads, and these results have none; run Wikipedia with --formats nq.gz."
+            )
+        lacking = [path for path in files if path.parent.parent == self.results / "wikipedia" and not holds_quads(path)]
+        for folder, paths in groupby(lacking, lambda path: path.parent):
+            names = ", ".join(path.name.partition(".")[0] for path in paths)
+            log.warning("%s has no quads, and so no graphs, of %s.", folder, names)
         return files
 
     def tables(self) -> list[Table]:
@@ -75,7 +92,7 @@ class Choice:
             log.warning(_UNFINISHED, folder)
         return is_finished
 
-    def _datasets(self) -> dict[Path, int]:
+    def _datasets(self, quads: bool) -> dict[Path, int]:
         folders = {folder.name: folder for folder in self._finished("wikipedia")}
         found = {code: datasets_in(folders[code]) for code in _chosen(self.languages, folders, "language")}
         wanted = _chosen(self.datasets, {name: None for datasets in found.values() for name in datasets}, "dataset")
@@ -84,7 +101,8 @@ class Choice:
             counts = read_counts(folders[code] / STATISTICS, "dataset", "triples")
             if lost := [name for name in counts if name not in datasets and (name in wanted or not self.datasets)]:
                 raise DumpmillError(f"{folders[code]} has lost its file of {lost[0]}; run the workflow again.")
-            files |= {datasets[name][0]: counts.get(name, 0) for name in wanted if name in datasets}
+            for name in (name for name in wanted if name in datasets):
+                files[max(datasets[name], key=lambda path: quads and holds_quads(path))] = counts.get(name, 0)
         return files
 
     def _wikidata_rdf(self) -> tuple[dict[str, tuple[Path, int]], dict[str, tuple[Path, int]]]:
@@ -116,6 +134,10 @@ class Choice:
         tables = [Table("main", name, {"": [path]}) for name, path in sheets.items()]
         named = [*found, *(("main", path) for path in sorted(main))]
         return tables + [Table(schema, path.name, {"": _parquet(path)}) for schema, path in named]
+
+
+def holds_quads(path: Path) -> bool:
+    return has_quads(format_of(path))
 
 
 def _parquet(folder: Path) -> list[Path]:

@@ -15,6 +15,7 @@ Answer = QuerySolutions | QueryBoolean | QueryTriples
 
 # The word's C, and the escape of any letter.
 _MAY_CALL_OUT = re.compile(r"(?<=servi)c(?=e)|(?:(?<=\\u00)|(?<=\\U000000))[4-7][0-9a-f]", re.IGNORECASE | re.ASCII)
+_MAY_NAME_GRAPHS = re.compile(r"(?<=gra)p(?=h)|(?<=fr)o(?=m)", re.IGNORECASE | re.ASCII)
 _SERVICE = re.compile(r"(?<![\w?$:/#-])SERVICE(?![\w:-])", re.IGNORECASE)
 _UPDATE = re.compile(r"(?:LOAD|INSERT|DELETE|CLEAR|DROP|CREATE|ADD|MOVE|COPY|WITH)\b", re.IGNORECASE)
 _PREFIX = re.compile(r"""<[^<>]*+>|".*"|'.*'|(?<![\w?$:.-])((?:[^\W\d_][\w-]*+)?):""")
@@ -41,6 +42,11 @@ class Sparql:
         except RuntimeError as error:
             raise query.mistake(str(error)) from None
         self.result: Literal["table", "graph"] = "graph" if isinstance(answer, QueryTriples) else "table"
+
+    @property
+    def names_graphs(self) -> bool:
+        """Whether it has GRAPH or FROM as a keyword, which the same misspelling shows."""
+        return bool(self._complaint(_MAY_NAME_GRAPHS.sub(r"\g<0>z", self._harmless)))
 
     def run(self, store: Store) -> Answer:
         return store.query(self._with_named_columns(), prefixes=self._built_in)

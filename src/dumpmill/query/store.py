@@ -2,6 +2,9 @@
 
 A store takes its name only when it is whole, and is never written again. Whoever uses or loads one holds a shared lock,
 so it is removed only when nobody does.
+
+The default graph has every statement once. Oxigraph's union of named graphs would repeat those that several places
+make, so a store with graphs holds its quads besides. That takes three times the room, and plain queries do without.
 """
 
 import json
@@ -19,30 +22,36 @@ from pyoxigraph import RdfFormat, Store
 
 from dumpmill import fingerprint, storage
 from dumpmill.errors import DumpmillError
+from dumpmill.query.results import holds_quads
 from dumpmill.rdf.files import read_statements, sha256_of
 
 log = logging.getLogger(__name__)
 
 _PEAK_BYTES_PER_TRIPLE = 200  # while the loader's files are compacted
+_PEAK_BYTES_PER_QUAD = 600
+_WITH_GRAPHS = "graphs-"
 _PROGRESS_SECONDS = 30
 
 Stamps = dict[str, list[int]]
 
 
 @contextmanager
-def open_store(files: Mapping[Path, int], folder: Path) -> Iterator[Store]:
+def open_store(files: Mapping[Path, int], folder: Path, graphs: bool = False) -> Iterator[Store]:
     """`files` has each one's number of triples, or 0 if that is not known. `folder` holds all stores."""
     paths = sorted(path.resolve() for path in files)
     stamps = _stamps(paths)
-    known = next((name for name, recorded in _records(folder).items() if recorded == stamps), None)
+    graphs = graphs and any(map(holds_quads, paths))
+    loaded = (name for name, recorded in _records(folder).items() if recorded == stamps)
+    known = next((name for name in loaded if name.startswith(_WITH_GRAPHS) == graphs), None)
     # A run touches the files that it keeps, and reading them is far quicker than loading them.
-    home = folder / (known or fingerprint.key(pyoxigraph.__version__, sorted(map(sha256_of, paths))))
+    name = known or _WITH_GRAPHS * graphs + fingerprint.key(pyoxigraph.__version__, sorted(map(sha256_of, paths)))
+    home = folder / name
     with _locked(home.with_suffix(".use"), shared=True):
         if not (known and home.exists()):
             with _loading_alone(home):
                 if not home.exists():
                     _remove_outdated(folder, stamps)
-                    _load(paths, sum(files.values()), home, stamps)
+                    _load({path.resolve(): count for path, count in files.items()}, graphs, home, stamps)
                 _check_unchanged(paths, stamps)
                 storage.publish_json(home.with_suffix(".json"), stamps)
         try:
@@ -95,6 +104,8 @@ def _remove_outdated(folder: Path, current: Stamps) -> None:
     records = _records(folder)
     for name in (path.stem for path in folder.glob("*.use")):
         recorded = records.get(name)
+        if recorded == current:
+            continue  # the same files, with or without their graphs
         if recorded and recorded.keys() != current.keys() and all(map(_has_size, recorded.items())):
             continue
         home = folder / name
@@ -110,21 +121,25 @@ def _has_size(entry: tuple[str, list[int]]) -> bool:
     return fingerprint.of_input(entry[0])[1:2] == (entry[1][0],)
 
 
-def _load(paths: Sequence[Path], triples: int, home: Path, stamps: Stamps) -> None:
-    draft = home.with_suffix(".draft")
+def _load(files: Mapping[Path, int], graphs: bool, home: Path, stamps: Stamps) -> None:
+    draft, paths, triples = home.with_suffix(".draft"), sorted(files), sum(files.values())
     shutil.rmtree(draft, ignore_errors=True)
-    needed, free = _PEAK_BYTES_PER_TRIPLE * triples, shutil.disk_usage(home.parent).free
+    with_quads = [path for path in paths if graphs and holds_quads(path)]
+    needed = _PEAK_BYTES_PER_TRIPLE * triples + _PEAK_BYTES_PER_QUAD * sum(files[path] for path in with_quads)
+    what = f"{triples:,} {'triple' if triples == 1 else 'triples'}" if triples else "the RDF"
+    what += " with graphs" * graphs
+    free = shutil.disk_usage(home.parent).free
     if needed > free:
         raise DumpmillError(
-            f"Loading {triples:,} triples needs about {needed / 1e9:,.1f} GB in {home.parent}, "
+            f"Loading {what} needs about {needed / 1e9:,.1f} GB in {home.parent}, "
             f"which has {free / 1e9:,.1f} GB free; choose fewer results."
         )
-    log.info("Loading %s into %s, once.", f"{triples:,} triples" if triples else "the RDF", home)
-    reader = _Concatenation(paths)
+    log.info("Loading %s into %s, once.", what, home)
+    reader = _Concatenation([(path, False) for path in paths] + [(path, True) for path in with_quads])
     try:
         store = Store(draft)
         # Lenient about IRIs, which are our own; checking them takes a third of the time.
-        store.bulk_load(reader, RdfFormat.N_TRIPLES, lenient=True)  # type: ignore[arg-type]
+        store.bulk_load(reader, RdfFormat.N_QUADS, lenient=True)  # type: ignore[arg-type]
         store.optimize()
         store.flush()
         del store
@@ -139,8 +154,9 @@ def _load(paths: Sequence[Path], triples: int, home: Path, stamps: Stamps) -> No
 class _Concatenation:
     """All files as one, so that small ones share the loader's batches and a blank node is the same in each."""
 
-    def __init__(self, paths: Sequence[Path]) -> None:
-        self._paths = paths
+    def __init__(self, sources: Sequence[tuple[Path, bool]]) -> None:
+        """Each source is a file, and whether its graphs are kept."""
+        self._sources = sources
         self._lines_before: list[int] = []
         self._chunks = self._read_all()
         self._rest = memoryview(b"")
@@ -153,15 +169,15 @@ class _Concatenation:
 
     def place(self, line: int) -> str:
         index = bisect_left(self._lines_before, line) - 1
-        return f"{self._paths[index]}, line {line - self._lines_before[index]:,}"
+        return f"{self._sources[index][0]}, line {line - self._lines_before[index]:,}"
 
     def _read_all(self) -> Iterator[bytes]:
         lines, reported = 0, time.monotonic()
-        for path in self._paths:
+        for path, quads in self._sources:
             self._lines_before.append(lines)
-            for chunk in filter(None, read_statements(path)):
+            for chunk in filter(None, read_statements(path, quads)):
                 lines += chunk.count(b"\n")
                 yield chunk
                 if time.monotonic() - reported > _PROGRESS_SECONDS:
-                    log.info("%s triples are read.", f"{lines:,}")
+                    log.info("Statements read: %s.", f"{lines:,}")
                     reported = time.monotonic()
