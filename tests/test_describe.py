@@ -108,6 +108,9 @@ def test_the_command_describes_a_folder(tmp_path, capsys):
         "a|n\rx|1\ry|2.5\rz|10\r",
         "sep=|\na|n\nx|1\ny|2.5\nz|10\n",
         "a, n ,\nx, 1,\n  \ny, 2.5,\nz, 10,\n",
+        "a, n\nw, NA\nx, 1\nv, \ny, 2.5\nz, 10\n",
+        "a | n    \nx | 1    \ny | 2.5  \nw | null \nz | 10   \nv |    NA\n",
+        pytest.param("a, n\nx, 1\n" + "w,\n" * 200_000 + "v, N/A\ny, 2.5\nz, 10\n", id="late NA"),
     ],
 )
 def test_a_spreadsheets_conventions_are_followed(tmp_path, content):

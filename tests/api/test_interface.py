@@ -53,6 +53,25 @@ def test_a_dump_tells_an_extractor_its_template_redirects(tmp_path, monkeypatch)
         dumpmill.load_extractor("en", "all")
 
 
+def test_an_argument_of_the_wrong_type_is_named(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    lay_out()
+    Path("registry.xml").write_text(REGISTRY)
+    detect, wiki = dumpmill.load_detector("registry.xml"), dumpmill.open_wiki("en")
+    extractor = wiki.extractor("labels")
+    assert detect(bytearray(b"%PDF-")) == detect(memoryview(b"%PDF-")) == "application/pdf"
+    for function, *arguments, message in [
+        (detect, "<html>", "is bytes.* not str"),
+        (detect, None, "is bytes.* not NoneType"),
+        (extractor.extract, "Orvale", "takes a Page.* not str"),
+        (extractor.explain, None, "takes a Page"),
+        (extractor.page, "Orvale", b"text", "are str.* not bytes"),
+        (wiki.page, 7, "by its title.* not int"),
+    ]:
+        with pytest.raises(dumpmill.DumpmillError, match=message):
+            function(*arguments)
+
+
 def test_a_long_payload_is_cut_and_damage_is_raised_or_heard(tmp_path):
     (archive := tmp_path / "a.warc.gz").write_bytes(response(b"x" * 9_000_000) + response(b"y") + response(b"z")[:-30])
     damage = []

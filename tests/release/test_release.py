@@ -178,8 +178,8 @@ def test_the_date(release, results, source, settings, version):
 @pytest.mark.parametrize(
     ("earlier", "message", "exempt"),
     [
-        ({"en": {"labels": TEN * 2}}, "en/labels (from 20 to 10 triples) shrank by more than 10% against", "labels"),
-        ({"en": {"page-ids": TEN}}, "en/page-ids (from 10 to 0 triples) shrank", "en/page-ids"),
+        ({"en": {"labels": TEN * 2}}, "en/labels (triples: from 20 to 10) shrank by more than 10% against", "labels"),
+        ({"en": {"page-ids": TEN}}, "en/page-ids (triples: from 10 to 0) shrank", "en/page-ids"),
         ({"en": {"images": TEN}}, "en/images is missing, unlike in", "images"),
         ({"de": {"labels": TEN}, "fr": {"labels": []}}, "de and fr are missing, unlike in", "de, fr"),
     ],

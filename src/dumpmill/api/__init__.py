@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable
+from types import UnionType
 
 from dumpmill.errors import BadInput, DumpmillError
 
@@ -14,6 +15,12 @@ OnError = Callable[[BadInput], object]
 
 def fail(error: BadInput) -> None:
     raise error from None
+
+
+def check_type(value: object, kind: type | UnionType, rule: str) -> None:
+    """For the arguments that would otherwise fail deep inside, in words that do not help."""
+    if not isinstance(value, kind):
+        raise DumpmillError(f"{rule}, and not {type(value).__name__}.")
 
 
 def numbers_of(namespaces: Namespaces) -> frozenset[int] | None:

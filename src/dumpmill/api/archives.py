@@ -1,13 +1,13 @@
 """The records of web archives, and the types of payloads."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from dumpmill import storage
-from dumpmill.api import Location, OnError, fail
+from dumpmill.api import Location, OnError, check_type, fail
 from dumpmill.compression.chunks import Damage
 from dumpmill.errors import BadInput, DumpmillError
 from dumpmill.webarchives.detection import Detector
@@ -36,17 +36,23 @@ class Record(NamedTuple):
     """The archive within a WACZ."""
 
     def __repr__(self) -> str:
-        return f"<Record {self.url} of {self.date}, {self.length:,} bytes>"
+        return f"<Record {self.url} of {self.date}, {self.length:,} B>"
 
 
-def load_detector(*registries: Location, containers: bool = True) -> Detector:
+def load_detector(*registries: Location, containers: bool = True) -> Callable[[bytes], str]:
     """A function from a payload to its MIME type, as Apache Tika names it.
 
     Each registry is an XML file or a Tika jar, and later ones add to the first. Without any, the pinned release is
     downloaded once into the user's cache folder.
     """
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "dumpmill")
-    return Detector([read_source(os.fspath(each)) for each in registries] or [pinned_release(cache)], containers)
+    sources = [read_source(os.fspath(each)) for each in registries] or [pinned_release(cache)]
+    return partial(_detect, Detector(sources, containers))
+
+
+def _detect(detector: Detector, payload: bytes) -> str:
+    check_type(payload, bytes | bytearray | memoryview, "A payload is bytes, such as a record's payload")
+    return detector(bytes(payload))
 
 
 def read_records(archive: Location, *, max_bytes: int = 100_000_000, on_error: OnError = fail) -> Iterator[Record]:

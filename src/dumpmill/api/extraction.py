@@ -7,7 +7,7 @@ from os import fspath
 from typing import NamedTuple
 
 from dumpmill import storage
-from dumpmill.api import Location
+from dumpmill.api import Location, check_type
 from dumpmill.api.pages import read_pages
 from dumpmill.compression import spans
 from dumpmill.errors import DumpmillError
@@ -62,6 +62,8 @@ class Extractor:
 
     def page(self, title: str, text: str) -> Page:
         """A page as MediaWiki would save it. Its id and its revision are 0."""
+        for each in (title, text):
+            check_type(each, str, "A page's title and text are str")
         text = _NOT_IN_A_DUMP.sub("\ufffd", text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"))
         text = unicodedata.normalize("NFC", text).rstrip(" \t\n")
         titles, site = self.wiki.titles, self.wiki.site
@@ -71,11 +73,11 @@ class Extractor:
 
     def extract(self, page: Page) -> dict[str, list[Triple]]:
         """The triples of each dataset that has any, as terms in N-Triples syntax and in a run's order."""
-        return {name: list(triples) for name, triples in self._extract(Article(page, self.wiki)).items()}
+        return {name: list(triples) for name, triples in self._extract(self._article(page)).items()}
 
     def explain(self, page: Page) -> Explanation:
         """The same triples with their origins, and what each mapping made of each value."""
-        article = Article(page, self.wiki)
+        article = self._article(page)
 
         def origin(offset: int | None) -> Origin:
             if offset is None:
@@ -91,6 +93,10 @@ class Extractor:
         if self.wiki.mappings is None or page.namespace:
             return Explanation(triples, [], [], {})
         return Explanation(triples, *explain_mappings(article), self._derived.fates(article) if self._derived else {})
+
+    def _article(self, page: Page) -> Article:
+        check_type(page, Page, "An extractor takes a Page, such as its page(title, text) makes")
+        return Article(page, self.wiki)
 
     def _extract(self, article: Article) -> dict[str, Triples]:
         made: dict[str, Triples] = {}

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from dumpmill import storage
-from dumpmill.api import Location, Namespaces, numbers_of
+from dumpmill.api import Location, Namespaces, check_type, numbers_of
 from dumpmill.api.extraction import Extractor, datasets_named, mapped_wiki, template_redirects_in
 from dumpmill.config import Config
 from dumpmill.errors import DumpmillError
@@ -59,6 +59,7 @@ class StoredWiki:
 
     def find(self, title: str, follow: bool = True) -> Page | None:
         """The page of a title as people type it. With `follow`, the page that its redirects lead to, if any."""
+        check_type(title, str, "A page is found by its title, a str")
         page = self._finder.page(title)
         return self._finder.follow(page) if page and follow else page
 

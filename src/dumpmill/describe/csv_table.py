@@ -6,6 +6,7 @@ import logging
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -27,6 +28,10 @@ _BLANK = re.compile(rb"(?m)^[ \t]++(?=\r?$)")  # Arrow passes over only lines th
 _NUMBER = re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*")
 _LOCAL_NUMBER = re.compile(r"[-+]?(\d{1,3}([,.'\s]\d{3})+|\d+)([.,]\d+)?")
 _COMMA_NUMBER = re.compile(r"\s*[-+]?([1-9]\d{0,2}(\.\d{3})+|\d*)(,\d+)?([eE][-+]?\d+)?\s*")
+# Arrow takes a number with spaces around it, but an empty cell or an NA only as it is listed.
+_PADDINGS = {(" " * few, " " * many)[::turn] for few in range(2) for many in range(25) for turn in (1, -1)}
+_EMPTY = sorted({left + word + right for word in pyarrow.csv.ConvertOptions().null_values for left, right in _PADDINGS})
+_conversion = partial(pyarrow.csv.ConvertOptions, null_values=_EMPTY, strings_can_be_null=True)
 
 
 class CsvTable:
@@ -57,11 +62,11 @@ class CsvTable:
     def _first_rows(self, sample: bytes) -> Any:
         """Semicolons are what a spreadsheet saves where the comma is the decimal point."""
         try:
-            rows = self._parse(sample, None, pyarrow.csv.ConvertOptions(strings_can_be_null=True))
+            rows = self._parse(sample, None, _conversion())
         except pa.ArrowInvalid as error:
             raise self._refusal(error, sample, 0) from None
         if self._delimiter == ";":
-            other = self._parse(sample, None, pyarrow.csv.ConvertOptions(strings_can_be_null=True, decimal_point=","))
+            other = self._parse(sample, None, _conversion(decimal_point=","))
             # A column such as 4.500 is no sign of a decimal point, since it may be four and a half thousand.
             commas = any(_has_commas(column) for column in rows.columns)
             with_points = [b for a, b in zip(rows.columns, other.columns, strict=True) if pa.types.is_floating(a.type)]
@@ -108,9 +113,7 @@ class CsvTable:
 
     def read(self, piece: Piece) -> Iterator[Columns]:
         types = {self._headers[name]: pa.float64() if name in self.numeric else pa.binary() for name in self.columns}
-        options = pyarrow.csv.ConvertOptions(
-            column_types=types, include_columns=list(types), strings_can_be_null=True, decimal_point=self._point
-        )
+        options = _conversion(column_types=types, include_columns=list(types), decimal_point=self._point)
         headers = [self._headers[name] for name in self._names]
         has_header, is_whole = piece.span.start == 0, piece.span == spans.whole(self._source)
         lines, skipped = 0, self._hint_bytes * has_header

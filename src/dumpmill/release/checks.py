@@ -42,7 +42,7 @@ def check_results(order: Order) -> None:
     shrunk = [change for change in _guarded(order) if -100 * change.difference > limit * (change.old or 0)]
     if shrunk:
         losses = [
-            f"{change.group}/{change.name} (from {change.old:,} to {change.new or 0:,} triples)"
+            f"{change.group}/{change.name} (triples: from {change.old:,} to {change.new or 0:,})"
             for change in sorted(shrunk, key=lambda change: change.difference)
         ]
         raise refusal(

@@ -11,6 +11,7 @@ _MAX_DEPTH = 50
 _PROPERTY = r"P[1-9][0-9]{0,11}\b"
 _ENTITY = r"[A-Z][1-9][0-9]{0,11}\b"
 _VALUE = r"(?:[QPE][1-9][0-9]{0,11}|L[1-9][0-9]{0,11}(?:-[FS][0-9]+)?)\b"
+_TYPE = r"(?:item|property|lexeme)\b"
 _STRING = r'"(?:[^"\\]|\\.)*"'
 
 
@@ -90,7 +91,7 @@ def _unquoted(value: str) -> str:
 
 
 class _Parser:
-    """`|` binds tighter than `&`, as it does in wikibase-dump-filter."""
+    """`|` binds tighter than `&`, as it does in wikibase-dump-filter. Letter case counts only in strings."""
 
     def __init__(self, text: str, key: str) -> None:
         self._text, self._key, self._at = text, key, 0
@@ -116,9 +117,9 @@ class _Parser:
         if self._take(r"sitelink\b"):
             if not self._take(":"):
                 return Sitelink(())
-            return Sitelink(self._list(lambda: self.expect(r"[a-z_]*wi[a-z]+\b", "a site such as enwiki")))
+            return Sitelink(self._list(lambda: self.expect(r"[a-z_]*wi[a-z]+\b", "a site such as enwiki").lower()))
         if self._take(r"type\s*:"):
-            return OfType(self._list(lambda: self.expect(r"(item|property|lexeme)\b", "item, property or lexeme")))
+            return OfType(self._list(lambda: self.expect(_TYPE, "item, property or lexeme").lower()))
         if self._take(r"id\s*:"):
             return Among(self._list(self._entity))
         return self._path(self.expect(_PROPERTY, "a term such as P31, sitelink:enwiki, type:item or id:Q42"))
@@ -154,12 +155,13 @@ class _Parser:
     def _take(self, pattern: str) -> re.Match[str] | None:
         while self._text[self._at : self._at + 1].isspace():
             self._at += 1
-        if found := re.compile(pattern).match(self._text, self._at):
+        if found := re.compile(pattern, re.IGNORECASE | re.ASCII).match(self._text, self._at):
             self._at = found.end()
         return found
 
     def expect(self, pattern: str, expected: str) -> str:
-        return (self._take(pattern) or self._fail(expected))[0]
+        found = (self._take(pattern) or self._fail(expected))[0]
+        return found if found.startswith('"') else found.upper()
 
     def _fail(self, expected: str) -> NoReturn:
         start = max(self._at - 70, 0)

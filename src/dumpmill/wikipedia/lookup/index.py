@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property, partial
-from itertools import accumulate, chain, takewhile
+from itertools import accumulate, chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -64,7 +64,9 @@ class Index:
     def first_titles(self) -> list[str]:
         """All of a small wiki's. Of a large one, those of its oldest pages, which tend to be the best known."""
         titles: list[str] = []
-        for shard in takewhile(lambda _: len(titles) < FEW_PAGES, self._shards):
+        for shard in self._shards:
+            if len(titles) >= FEW_PAGES:
+                break
             superseded = frozenset(shard.superseded)
             titles += (title for row, title in enumerate(_titles_of(shard).to_pylist()) if row not in superseded)
         return titles
