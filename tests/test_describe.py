@@ -59,6 +59,8 @@ def test_text_and_empty_columns_have_only_a_count(tmp_path):
         ("Sales\n\nm,n\n1,2\n", "line 3: .* title"),
         ('m,n\nx,7\ny,"1,234"\n', "column n holds '1,234'"),
         ("n\n1\n2\n?\n", "column n holds '[?]'"),
+        ("n\n\uff11\n\uff12\n", "column n holds '\uff11'"),
+        ("m, n\nx, 1\u00a0200\n", "column n holds ' 1"),
         ("m;n\n1,5;4.500\n2;12\n", "column n holds '4.500'"),
         ("m;n\na;1.500\nb;2.500\nc;750\n", "column n holds '1.500'.* thousands"),
     ],
@@ -71,6 +73,8 @@ def test_text_and_empty_columns_have_only_a_count(tmp_path):
         "title",
         "thousands",
         "early text",
+        "other digits",
+        "padded thousands",
         "points",
         "only points",
     ],
@@ -79,6 +83,12 @@ def test_bad_input_is_named(tmp_path, content, message):
     (tmp_path / "t.csv").write_text(content)
     with pytest.raises(DumpmillError, match=rf"t\.csv.*{message}"):
         describe(str(tmp_path / "t.csv"), ["n"], Settings(shard_bytes=500_000))
+
+
+def test_a_spreadsheets_title_is_named(tmp_path):
+    (tmp_path / "t.csv").write_text("Sales,,\na,b,c\nx,1,2\n")
+    with pytest.raises(DumpmillError, match="not a title"):
+        describe(str(tmp_path / "t.csv"))
 
 
 def test_a_header_below_many_blank_lines_is_no_row(tmp_path):

@@ -25,8 +25,8 @@ MAX_ROW_BYTES = 50_000_000
 _EXCEL_HINT = re.compile(rb'(?:\xef\xbb\xbf)?"?sep=([ -~\t])"?(?=[\r\n])')
 _ROW = re.compile(rb'(?:(?<![^,;|\t\n])"(?:[^"]++|"")*+"|[^\r\n])++')
 _BLANK = re.compile(rb"(?m)^[ \t]++(?=\r?$)")  # Arrow passes over only lines that are quite empty
-_NUMBER = re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*")
-_LOCAL_NUMBER = re.compile(r"[-+]?(\d{1,3}([,.'\s]\d{3})+|\d+)([.,]\d+)?")
+_NUMBER = re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*", re.ASCII)
+_LOCAL_NUMBER = re.compile(r"\s*[-+]?(\d{1,3}([,.'\s]\d{3})+|\d+)([.,]\d+)?\s*")
 _COMMA_NUMBER = re.compile(r"\s*[-+]?([1-9]\d{0,2}(\.\d{3})+|\d*)(,\d+)?([eE][-+]?\d+)?\s*")
 # Arrow takes a number with spaces around it, but an empty cell or an NA only as it is listed.
 _PADDINGS = {(" " * few, " " * many)[::turn] for few in range(2) for many in range(25) for turn in (1, -1)}

@@ -46,6 +46,8 @@ def choose(name: str, schema: Any, wanted: Sequence[str]) -> tuple[list[str], se
     numeric = numeric_in(schema)
     for column in wanted or numeric or schema.names:
         if schema.names.count(column) != 1:
+            if not column:
+                raise DumpmillError(f"{name}: columns lack names; the first row has to be the header, and not a title.")
             problem = "more than one column" if column in schema.names else "no column"
             raise DumpmillError(f"{name} has {problem} named {column}; its columns are {', '.join(schema.names)}.")
     return list(dict.fromkeys(wanted or numeric or schema.names)), set(numeric)
