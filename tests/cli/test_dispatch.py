@@ -35,6 +35,11 @@ def test_a_misspelt_command_gets_the_nearest(capsys):
     assert capsys.readouterr().err == "dumpmill has no command stats; did you mean status?\n"
 
 
+def test_a_target_is_no_command(capsys):
+    assert main(["release"]) == 2
+    assert "dumpmill run -- release" in capsys.readouterr().err
+
+
 def test_a_wrong_option_fails(capsys):
     assert main(["status", "--loud"]) == 2
     assert "loud" in capsys.readouterr().err

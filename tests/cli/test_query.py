@@ -127,7 +127,17 @@ def test_datasets_that_stay_as_parts_are_read(ask, results):
 
 
 @pytest.mark.parametrize(
-    ("choice", "count"), [("", 8), ("-l de", 1), ("-d page-ids", 2), ("-l en,de -d labels", 6), ("-d redirects", 0)]
+    ("choice", "count"),
+    [
+        ("", 8),
+        ("-l de", 1),
+        ("-d page-ids", 2),
+        ("-l en,de -d labels", 6),
+        ("-d redirects", 0),
+        ("-l DE -d all", 1),
+        ("-l en -d core", 7),
+        ("-d LabelExtractor", 6),
+    ],
 )
 def test_only_the_chosen_results_are_seen(ask, choice, count):
     assert ask(COUNT, "-f", "csv", *choice.split()) == f"n\n{count}\n"
@@ -138,6 +148,7 @@ def test_only_the_chosen_results_are_seen(ask, choice, count):
     [
         ("FROM records ORDER BY 1", [], "collection,value\ncrawl,a\nold,b\n"),
         ("FROM records", ["--collection", "old"], "collection,value\nold,b\n"),
+        ("show tables;", [], 'name\nrecords\nrevisions\nterms\n"""my-people"".terms"\n'),
         ("FROM revisions", [], "language,value\nen,c\n"),
         ("FROM terms", [], "value\nd\n"),
         ('FROM "my-people".terms', [], "value\ne\n"),
@@ -172,7 +183,7 @@ def test_a_query_may_be_a_file_as_editors_save_it_or_standard_input(ask, tmp_pat
         (["ASK {}", "--wikidata", "full"], "The results have no Wikidata RDF full; they have none."),
         (["missing.rq"], "missing.rq: there is no such file."),
         (["SELECT 'é',\n  valeu FROM terms"], 'The query, line 2, column 3: Referenced column "valeu" not found'),
-        (["FROM term"], "line 1, column 6: there is no table term, only records, revisions, terms, my-people.terms."),
+        (["FROM term"], 'line 1, column 6: there is no table term, only records, revisions, terms, "my-people".terms.'),
         (["SELEC 1"], 'line 1, column 1: syntax error at or near "SELEC".'),
         (["SELECT if(i < 300000, '1', chr(27))::INT FROM range(400000) t(i)", "-fcsv"], r"string '\u001B' to INT32."),
         (["COPY terms TO 'x.csv'"], "The query should hold one SELECT statement."),

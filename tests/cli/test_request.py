@@ -7,12 +7,13 @@ from pathlib import Path
 
 import pytest
 
-from dumpmill.cli.run.record import record_run
+from dumpmill.cli import main
+from dumpmill.cli.run.record import note_other_inputs, record_run
 from dumpmill.cli.run.request import Request
 from dumpmill.cli.workflow import find_profile
 from dumpmill.config import validate
 from dumpmill.errors import DumpmillError
-from dumpmill.project import LAST_RUN, current_config
+from dumpmill.project import LAST_RUN, current_config, read_config
 from projects import CHECKOUT
 from wikis import dump_xml
 
@@ -142,7 +143,9 @@ def test_the_folders_file_says_how_and_the_arguments_say_what():
         (["w"], {"where": ["P31=Q5"]}, "did you mean P31:Q5?"),
         (["w"], {"where": ["p31=q5"]}, "did you mean p31:q5?"),
         (["w"], {"ontology": "o.xml"}, "--ontology needs a Wikipedia dump"),
-        (["en"], {"registry": "r.xml"}, "--registry needs a web archive"),
+        (["en"], {"registry": "en"}, "--registry needs a web archive"),
+        (["en"], {"ontology": "o.xml"}, "--ontology takes a file, and there is no file o.xml."),
+        (["en"], {"mappings": "en"}, "--mappings takes a folder, and there is no folder en."),
         (["en"], {"collection": "c"}, "--collection names the web archives"),
     ],
 )
@@ -158,6 +161,8 @@ def test_a_mistake_gets_one_sentence(inputs, options, sentence):
 
 def test_options_name_all_that_would_be_downloaded():
     put("config.yaml", b"download: {connections: 1}\nwikipedia: {languages: no, ontology: old.xml}")
+    for name in ("o.xml", "m/Mapping_en.xml", "r.xml"):
+        put(name, b"")
     own = {"ontology": "o.xml", "mappings": "m", "registry": "r.xml", "mirrors": ["http://127.0.0.1:1"]}
     config = configured(put("en", EN), put("a.warc.gz", ARCHIVE), **own)
     wikipedia, download = config.wikipedia, config.download
@@ -168,6 +173,24 @@ def test_options_name_all_that_would_be_downloaded():
 def test_a_mistake_in_a_filter_names_the_option():
     with pytest.raises(DumpmillError, match=r"^--where has a mistake"):
         configured(put("w", ENTITIES), where=["P31:"])
+
+
+@pytest.mark.parametrize(
+    ("option", "start"),
+    [("--date=2020", "--date should be"), ("--mirror=here", "--mirror should begin"), ("-dlables", "lables is no")],
+)
+def test_a_mistake_in_an_option_is_not_blamed_on_a_configuration(option, start, capsys):
+    assert main(["run", put("en", EN), "-n", option]) == 1
+    assert capsys.readouterr().err.startswith(start)
+
+
+def test_a_run_of_the_folders_file_says_that_the_latest_had_other_inputs(capsys):
+    put("config.yaml", b"wikipedia: {languages: simple}")
+    os.utime("config.yaml", (0, 0))
+    for inputs, is_said in [([], False), ([put("en", EN)], True)]:
+        record_run(configured(*inputs, datasets=["labels"]), adds=False)
+        note_other_inputs(read_config(Path("config.yaml")))
+        assert capsys.readouterr().err.startswith("This runs config.yaml.") == is_said
 
 
 def test_runs_add_up_as_far_as_they_finished():

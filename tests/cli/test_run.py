@@ -13,12 +13,12 @@ import threading
 from contextlib import suppress
 
 import pytest
-import yaml
 
 from dumpmill import storage
 from mapped import template_mapping
 from mirrors import classic_run
 from projects import CHECKOUT, DUMPMILL, Project, jobs
+from published import labels, write_language
 from servers import wait_until
 from wikis import dump_xml, towns
 
@@ -65,9 +65,9 @@ def test_a_new_project_downloads_fails_and_resumes(serve, tmp_path):
     assert jobs(project.dumpmill(*command, "--", "-n", "--forcerun", "merge")[0])["merge"] == 2
 
     os.utime(project.folder / "de.xml", (0, 0))
-    out, _ = project.dumpmill(*command, "-n")
+    out, _ = project.dumpmill(*command, "-n", "--", "release")
     assert rows(out)["wikipedia/de"] == "outdated its input, settings or code changed; a run starts at split"
-    assert "A run would do: split, extract_page, merge" in out
+    assert "A run would do: split, extract_page, merge, release" in out
 
 
 def test_a_run_is_watched_interrupted_and_killed(tmp_path):
@@ -120,14 +120,11 @@ def test_every_subject_works_in_folders_of_any_name(tmp_path, corpus):
     broken = "".join(page.format(number, template_mapping("Nothing")) for number in range(4)) + "</mediawiki>"
     mappings = inputs / "mappings/Mapping_en.xml"
     mappings.write_text(mappings.read_text("utf-8").replace("</mediawiki>", broken), "utf-8")
-    config = {
-        "wikipedia": {"ontology": f"{inputs}/ontology.xml", "mappings": f"{inputs}/mappings"},
-        "webarchives": {"registry": f"{inputs}/tika-mimetypes.xml"},
-    }
-    (project.folder / "config.yaml").write_text(yaml.safe_dump(config))
+    copies = ["--ontology", inputs / "ontology.xml", "--mappings", inputs / "mappings"]
+    copies += "--registry", inputs / "tika-mimetypes.xml"
     files = [f"{inputs.name}/{name}" for name in ("enwiki.xml", "crawl.warc.gz", "wikidata.json")]
     folders = "--results", f"out {ODD}", "--work", project.folder / f"work {ODD}"
-    out, _ = project.dumpmill("run", *files, *folders, "--datasets", "mappingbased-objects", "--where", "P31:Q5")
+    out, _ = project.dumpmill("run", *files, *folders, *copies, "-d", "mappingbased-objects", "--where", "P31:Q5")
     [log] = re.findall(r"Warning for wikipedia/en: 4 broken mappings .*\n  Log: (.*)", out)
     assert out.count("Warning") == 1 and r"Mapping en:\u009B3" in (project.folder / log).read_text("utf-8")
     out, _ = project.dumpmill("status", "--details")
@@ -139,6 +136,15 @@ def test_every_subject_works_in_folders_of_any_name(tmp_path, corpus):
     results = project.folder / f"out {ODD}"
     assert "application/rss+xml" in out and f"The results are in {results}\n" in out
     assert gzip.decompress((results / "wikidata/subsets/P31-Q5.json.gz").read_bytes()).count(b'"type":"item"') == 2
+
+
+def test_status_tells_of_a_refused_release(tmp_path):
+    project = Project(tmp_path)
+    write_language(tmp_path / "old", "en", {"labels": labels(*"abcdefghijklmnop")})
+    (tmp_path / "en.xml").write_bytes(dump_xml(towns(1)))
+    (tmp_path / "config.yaml").write_text("report: {compare_with: old}")
+    project.dumpmill("run", "en.xml", "-d", "labels", "--", "release", status=1)
+    assert re.search(r"release failed.* shrank", project.dumpmill("status")[0])
 
 
 @pytest.mark.parametrize(

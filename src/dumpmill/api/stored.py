@@ -126,5 +126,5 @@ def _plan_of(language: str, config: Config) -> LanguagePlan:
 
 def _at_hand(given: Input, key: str) -> str:
     if given.copy and not Path(given.copy.manifest).is_file():
-        raise DumpmillError(f"No run has downloaded the {key} yet; run one with a mapped dataset, or name a copy.")
+        raise DumpmillError(f"No run has downloaded the {key} yet; make a mapped dataset, or name a copy as --{key}.")
     return storage.absolute(given.location)

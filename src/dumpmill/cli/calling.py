@@ -92,8 +92,8 @@ def planned(config: Mapping[str, Any], targets: Sequence[str] = (), afresh: bool
         yield workflow.dag
 
 
-def planned_jobs(config: Mapping[str, Any]) -> list[Job]:
-    with planned(config) as dag:
+def planned_jobs(config: Mapping[str, Any], targets: Sequence[str] = ()) -> list[Job]:
+    with planned(config, targets) as dag:
         return jobs_of(dag)
 
 

@@ -16,7 +16,9 @@ _FORMAT_OF_SUFFIX: dict[str, Format] = {".svg": "svg", ".mmd": "mermaid", ".dot"
 
 
 def dag(
-    targets: Annotated[list[str] | None, typer.Argument(help="Rules or files; the default is everything.")] = None,
+    targets: Annotated[
+        list[str] | None, typer.Argument(metavar="TARGETS", help="Rules or files; the default is everything.")
+    ] = None,
     rules: Annotated[bool, typer.Option("--rules", help="Draw each rule once, in place of each job.")] = False,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="In place of standard output.")] = None,
     format: Annotated[

@@ -15,8 +15,12 @@ _ROWS = ("count", "mean", "std", "min", "25%", "50%", "75%", "max")
 
 
 def describe(
-    file: Annotated[str, typer.Argument(help="A CSV, TSV or Parquet file or URL, or a folder of Parquet files.")],
-    columns: Annotated[list[str] | None, typer.Argument(help="The default is every numeric column.")] = None,
+    file: Annotated[
+        str, typer.Argument(metavar="FILE", help="A CSV, TSV or Parquet file or URL, or a folder of Parquet files.")
+    ],
+    columns: Annotated[
+        list[str] | None, typer.Argument(metavar="COLUMNS", help="The default is every numeric column.")
+    ] = None,
     cores: Annotated[int, typer.Option(min=1, help="How many to use on this machine.")] = _CORES,
     engine: Annotated[Literal["local", "spark"], typer.Option(help="Where the shards run.")] = "local",
     master: Annotated[str | None, typer.Option(help="A Spark cluster, which also chooses that engine.")] = None,

@@ -24,7 +24,7 @@ rule project:
 """
 
 
-def init(folder: Annotated[Path, typer.Argument(help="It is made if it does not exist.")] = Path()) -> None:
+def init(folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="It is made if need be.")] = Path()) -> None:
     """Write a commented config.yaml, editable profiles and a Snakefile into a folder. No file is overwritten.
 
     \b

@@ -6,7 +6,7 @@ import re
 import signal
 import sys
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -32,7 +32,7 @@ def _names(help: str, *flags: str) -> Any:
 
 def query(
     given: Annotated[
-        str | None, typer.Argument(metavar="[QUERY]", help="SPARQL or SQL, or its file. The default is standard input.")
+        str | None, typer.Argument(metavar="QUERY", help="SPARQL or SQL, or its file. The default is standard input.")
     ] = None,
     language: Annotated[Names, _names("Only these Wikipedias, as in en,de.", "--language", "-l")] = None,
     dataset: Annotated[Names, _names("Only these of their datasets.", "--dataset", "--datasets", "-d")] = None,
@@ -76,7 +76,9 @@ def query(
     if not results.is_dir():
         raise DumpmillError(f"There are no results in {results.absolute()}; make them with dumpmill run.")
     flavours = [wikidata] if wikidata else []
-    choice = Choice(results, words(language), words(dataset), flavours, words(subset), words(collection))
+    languages = [code if (results / "wikipedia" / code).exists() else code.lower() for code in words(language)]
+    datasets = [each for name in words(dataset) for each in _datasets_of(name, results, languages)]
+    choice = Choice(results, languages, datasets, flavours, words(subset), words(collection))
     output: Output = Terminal(sys.stdout.buffer) if sys.stdout.isatty() else sys.stdout.buffer
     with _on_the_console():
         if text is None:
@@ -97,6 +99,21 @@ def _read(given: str | None) -> QueryText:
     if is_name or os.path.exists(given):  # noqa: PTH110, since Path.exists fails on a long query
         return read_query(str(Path(given)))  # a Path is never a URL
     return decode_query(os.fsencode(given), "The query")
+
+
+def _datasets_of(name: str, results: Path, languages: list[str]) -> list[str]:
+    """As in `run`, a name may be a set's or an extractor's. It then stands for those that were made."""
+    if name not in ("core", "all") and not name.endswith("Extractor"):
+        return [name]
+    from dumpmill.rdf.files import datasets_in
+    from dumpmill.report.statistics import finished
+    from dumpmill.wikipedia.catalogue import select
+
+    folders = [results / "wikipedia" / code for code in languages] or finished(results / "wikipedia")
+    made = {each for folder in folders for each in datasets_in(folder)}
+    with suppress(DumpmillError):
+        return [each.name for each in select((name,)) if each.name in made] or [name]
+    return [name]
 
 
 def _ask_sparql(text: QueryText, choice: "Choice", stores: Path, form: "Format | None", output: "Output") -> None:

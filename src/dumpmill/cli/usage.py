@@ -6,9 +6,14 @@ from difflib import get_close_matches
 
 from dumpmill import __version__
 
+_ELSEWHERE = {
+    "release": "it is a target, as in dumpmill run -- release.",
+    "report": "every dumpmill run ends with results/report.html.",
+}
+
 
 def explain(word: str, commands: Mapping[str, str]) -> int:
-    if word in ("-h", "--help"):
+    if word in ("-h", "--help", "help"):
         print(_help(commands))
         return 0
     if word == "--version":
@@ -16,7 +21,7 @@ def explain(word: str, commands: Mapping[str, str]) -> int:
         return 0
     nearest = get_close_matches(word, [*commands, "--help", "--version"], n=1)
     advice = f"did you mean {nearest[0]}?" if nearest else "dumpmill --help lists them."
-    print(f"dumpmill has no command {word}; {advice}", file=sys.stderr)
+    print(f"dumpmill has no command {word}; {_ELSEWHERE.get(word, advice)}", file=sys.stderr)
     return 2
 
 

@@ -17,7 +17,13 @@ from dumpmill.query.results import Table
 from dumpmill.query.text import QueryText
 
 _BATCH_ROWS = 1 << 14
-_TABLES = "FROM information_schema.tables SELECT table_schema, table_name ORDER BY table_schema != 'main', 1, 2"
+# By the names that a query can use. DuckDB's own SHOW TABLES leaves out the subsets'.
+_TABLES = r"""
+SELECT regexp_replace(if(table_schema = 'main', '', '"' || table_schema || '".') || '"' || table_name || '"',
+                      '"([a-zA-Z_]\w*)"', '\1', 'g') AS name
+FROM information_schema.tables ORDER BY table_schema != 'main', table_schema, table_name
+"""
+_SHOW_TABLES = re.compile(r"\s*SHOW\s+TABLES[\s;]*", re.IGNORECASE)
 _READING = (duckdb.StatementType.SELECT, duckdb.StatementType.MULTI)  # the second is PIVOT
 
 
@@ -68,7 +74,7 @@ def only_select(database: duckdb.DuckDBPyConnection, query: QueryText) -> str:
 @contextmanager
 def select(database: duckdb.DuckDBPyConnection, query: QueryText, as_text: bool) -> Iterator[Any]:
     """An Arrow reader of the answer, which is computed as it is read."""
-    text = only_select(database, query)
+    text = _TABLES if _SHOW_TABLES.fullmatch(query.text) else only_select(database, query)
     try:
         yield database.sql(text).select("COLUMNS(*)::TEXT" if as_text else "*").to_arrow_reader(_BATCH_ROWS)
     except duckdb.Error as error:
@@ -91,8 +97,7 @@ def explain(database: duckdb.DuckDBPyConnection, query: QueryText, error: duckdb
         shift = 0 if isinstance(placed, duckdb.ParserException) else len("EXPLAIN ")
         position = None if offset is None else len(query.text.encode()[: offset - shift].decode(errors="ignore"))
     if missing := re.match(r'Table with name "?(.+?)"? does not exist', cause):
-        rows = database.execute(_TABLES).fetchall()
-        names = [name if schema == "main" else f"{schema}.{name}" for schema, name in rows]
+        names = [name for (name,) in database.execute(_TABLES).fetchall()]
         cause = f"there is no table {missing[1]}, only {', '.join(names[:30])}"
     elif re.search(r"extension \S*(httpfs|azure)|(httpfs|azure)\S* extension", cause):
         cause = "a URL is refused, because queries never use the network"

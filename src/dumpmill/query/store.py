@@ -4,7 +4,7 @@ A store takes its name only when it is whole, and is never written again. Whoeve
 so it is removed only when nobody does.
 
 The default graph has every statement once. Oxigraph's union of named graphs would repeat those that several places
-make, so a store with graphs holds its quads besides. That takes three times the room, and plain queries do without.
+make, so a store with graphs holds its quads besides. That takes four times the room, and plain queries do without.
 """
 
 import json
@@ -28,7 +28,7 @@ from dumpmill.rdf.files import read_statements, sha256_of
 log = logging.getLogger(__name__)
 
 _PEAK_BYTES_PER_TRIPLE = 200  # while the loader's files are compacted
-_PEAK_BYTES_PER_QUAD = 600
+_PEAK_BYTES_PER_QUAD = 800
 _WITH_GRAPHS = "graphs-"
 _PROGRESS_SECONDS = 30
 

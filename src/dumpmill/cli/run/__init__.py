@@ -16,7 +16,7 @@ def run(
     context: typer.Context,
     inputs: Annotated[
         list[str] | None,
-        typer.Argument(help="Wikipedia dumps, web archives or folders of them, and a Wikidata dump: paths or URLs."),
+        typer.Argument(metavar="INPUTS", help="Wiki dumps, web archives or their folders, Wikidata: paths or URLs."),
     ] = None,
     languages: Annotated[
         list[str] | None, _option("--language -l", "CODES", "Wikipedias to download, such as en,de or top10.")
@@ -63,6 +63,7 @@ a failure or Ctrl-C, type the same command again. Arguments after -- go to Snake
       dumpmill run --profile slurm -- --jobs 20
     """
     # Imported here, so that --help starts quickly.
+    from dumpmill.cli.run.record import note_other_inputs
     from dumpmill.cli.run.request import Request
     from dumpmill.cli.run.session import preview, run_workflow
     from dumpmill.cli.workflow import find_profile
@@ -84,12 +85,15 @@ a failure or Ctrl-C, type the same command again. Arguments after -- go to Snake
         general={"results": results, "work": work, "on_error": "skip" if skip_errors else None},
     )
     config = request.config(configfile)
-    if dry_run and not context.obj:
-        preview(config)
-        return
+    if not (configfile or request.names_inputs):
+        note_other_inputs(config)
     options = {"--cores": cores, "--profile": profile and find_profile(profile)}
     arguments = [f"{flag}={value}" for flag, value in options.items() if value] + ["--dry-run"] * dry_run
-    raise typer.Exit(run_workflow(config, [*arguments, *context.obj], adds=request.names_inputs))
+    with request.blaming_options():
+        if dry_run and not any(word.startswith("-") for word in context.obj):
+            preview(config, targets=context.obj)
+        else:
+            raise typer.Exit(run_workflow(config, [*arguments, *context.obj], adds=request.names_inputs))
 
 
 def main(arguments: list[str]) -> int:

@@ -1,5 +1,7 @@
 """Keeps a run's configuration for `status`, `page`, `query` and a `run` without arguments."""
 
+import sys
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -7,13 +9,14 @@ from typing import Any
 import yaml
 
 from dumpmill import storage
-from dumpmill.config import SUBJECTS, Config
+from dumpmill.config import SUBJECTS, Config, validate
 from dumpmill.errors import DumpmillError
-from dumpmill.project import LAST_RUN, current_config
+from dumpmill.project import LAST_RUN, current_config, current_file, folder_file
 from dumpmill.report.statistics import STATISTICS
 from dumpmill.wikipedia.sources.sets import expand_sets
 
 _BY_LANGUAGE = {"languages", "dumps", "datasets", "formats", "overrides"}
+_INPUTS = {"wikipedia": {"languages", "dumps"}, "webarchives": {"collections"}, "wikidata": {"dump"}}
 
 
 def record_run(config: Config, adds: bool) -> None:
@@ -25,6 +28,18 @@ def record_run(config: Config, adds: bool) -> None:
     with storage.publish(LAST_RUN) as draft:
         draft.touch(0o600)  # a URL may hold a password
         draft.write_text(yaml.safe_dump(record, sort_keys=False, allow_unicode=True), "utf-8")
+
+
+def note_other_inputs(given: Mapping[str, Any]) -> None:
+    """After `run dump.xml`, a run without inputs reads what the folder's file names, and `status` told of the dump."""
+    with suppress(DumpmillError):  # for the run to report
+        if current_file() == LAST_RUN and _inputs(current_config()) != _inputs(validate(given)):
+            advice = f"name them again, or give --configfile {LAST_RUN}"
+            print(f"This runs {folder_file()}. For the latest run's inputs, {advice}.", file=sys.stderr)
+
+
+def _inputs(config: Config) -> object:
+    return config.model_dump(include=_INPUTS)
 
 
 def _add_earlier(record: dict[str, Any], earlier: Config, config: Config) -> None:

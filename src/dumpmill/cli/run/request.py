@@ -1,10 +1,13 @@
 """Turns the arguments of `dumpmill run` into a configuration."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, get_args
 
+from dumpmill import storage
 from dumpmill.cli.run.inputs import Inputs, as_name
 from dumpmill.config import SUBJECTS, wikidata, wikipedia
 from dumpmill.errors import DumpmillError
@@ -16,6 +19,13 @@ Settings = dict[str, Any]
 _NAMED_FILTER = re.compile(r"\s*(\w[\w.-]*)\s*=(.*)", re.DOTALL)
 _OPERATORS = str.maketrans({"&": " and ", "|": " or ", "~": " not "})
 _FORMATS = {"wikipedia": get_args(wikipedia.Format), "wikidata": get_args(wikidata.Format)}
+_IN_CONFIGURATION = "In the configuration, "
+_KEYS = {
+    "languages": ("wikipedia.languages", "--language"),
+    "date": ("wikipedia.date", "--date"),
+    "rdf": ("wikidata.rdf", "--rdf"),
+    "mirrors": ("download.mirrors.url", "--mirror"),
+}
 
 
 @dataclass(frozen=True)
@@ -48,6 +58,7 @@ class Request:
         self._adjust_wikipedia(config)
         self._adjust_wikidata(config)
         self._check_formats(config)
+        self._check_copies()
         if self.collection and not (self.inputs and "webarchives" in config):
             raise DumpmillError("--collection names the web archives on the command line, and there are none.")
         if wanted := _given({"registry": self.registry}):
@@ -56,6 +67,18 @@ class Request:
         if self.mirrors:
             config["download"] = _section(config, "download") | {"mirrors": self.mirrors}
         return config | _given(self.general)
+
+    @contextmanager
+    def blaming_options(self) -> Iterator[None]:
+        """A mistake in an option is found in the configuration that it went into, which the user never wrote."""
+        try:
+            yield
+        except DumpmillError as error:
+            sentence = str(error).removeprefix(_IN_CONFIGURATION)
+            for field, (key, flag) in _KEYS.items():
+                if getattr(self, field) and sentence.startswith(f"{key} "):
+                    raise DumpmillError(flag + sentence.removeprefix(key)) from None
+            raise
 
     def _subjects(self, config: Settings) -> Settings:
         languages = [code.lower() for code in self.languages]
@@ -78,6 +101,7 @@ class Request:
             _require(config, "wikipedia", wanted, "a Wikipedia dump or --language")
         if wanted := wanted | _given({"formats": self._formats_of("wikipedia") if "wikipedia" in config else []}):
             section = _section(config, "wikipedia")
+            _check_datasets(self.datasets)
             overrides = _section(section, "overrides")
             for code in overrides:
                 overrides[code] = {key: value for key, value in _section(overrides, code).items() if key not in wanted}
@@ -104,12 +128,24 @@ class Request:
             try:
                 expression.parse(where, "--where")
             except DumpmillError as error:
-                raise DumpmillError(str(error).removeprefix("In the configuration, ")) from None
+                raise DumpmillError(str(error).removeprefix(_IN_CONFIGURATION)) from None
             subsets[as_name(name.translate(_OPERATORS), "subset", subsets)] = {"where": where} | products
         return subsets
 
     def _formats_of(self, subject: str) -> list[str]:
         return [name for name in self.formats if name in _FORMATS[subject]]
+
+    def _check_copies(self) -> None:
+        """The job that reads one may come hours into the run."""
+        for flag, given in {
+            "--ontology": self.ontology,
+            "--mappings": self.mappings,
+            "--registry": self.registry,
+        }.items():
+            if given and not storage.is_url(given):
+                path, kind = Path(storage.absolute(given)), "folder" if flag == "--mappings" else "file"
+                if not (path.is_dir() if kind == "folder" else path.is_file()):
+                    raise DumpmillError(f"{flag} takes a {kind}, and there is no {kind} {given}.")
 
     def _check_formats(self, config: Settings) -> None:
         known = [*_FORMATS["wikipedia"]] if "wikipedia" in config else []
@@ -119,6 +155,16 @@ class Request:
         if unknown := [name for name in self.formats if name not in known]:
             choices = ", ".join(dict.fromkeys(known))
             raise DumpmillError(f"{unknown[0]} is no format for this run's results, which take {choices}.")
+
+
+def _check_datasets(names: list[str]) -> None:
+    if names:
+        from dumpmill.wikipedia.catalogue import select  # of no use to the other kinds
+
+        try:
+            select(tuple(names))
+        except DumpmillError as error:
+            raise DumpmillError(str(error).removeprefix(_IN_CONFIGURATION)) from None
 
 
 def _last_run() -> Path:

@@ -57,8 +57,8 @@ def run_workflow(given: Mapping[str, Any], arguments: Sequence[str], adds: bool)
     return 128 + signal.SIGINT if interrupted.is_set() else status
 
 
-def preview(given: Mapping[str, Any]) -> None:
-    config, jobs = demanding(given), planned_jobs(given)
+def preview(given: Mapping[str, Any], targets: Sequence[str]) -> None:
+    config, jobs = demanding(given), planned_jobs(given, targets)
     print_overview(config, Board(config, jobs, of_run=False).standings(live=False), causes=True)
     due = Counter(job.step for job in jobs if job.due)
     steps = ", ".join(step if count == 1 else f"{step} ({count})" for step, count in due.items())

@@ -135,7 +135,8 @@ def _hashes(titles: Any) -> NDArray[np.uint32]:
     for _ in range(2):
         words ^= words >> _HALF
         words *= _MIXER
-    return (np.diff(words.cumsum(out=words)[lasts], prepend=np.uint64(0)) >> _HALF).astype(np.uint32)
+    sums: Numbers = np.diff(words.cumsum(out=words)[lasts], prepend=np.uint64(0))
+    return (sums >> _HALF).astype(np.uint32)
 
 
 def _each_shard(function: Callable[[StoreShard], R], store: PageStore) -> Iterator[R]:
