@@ -183,7 +183,7 @@ def test_a_remote_dump_is_read_in_place(tmp_path, serve):
     "marked",
     [
         "P31:^",
-        "P31:^q5",
+        "P31:^x5",
         "P31:Q5 ^P18",
         "P31:Q5 & ^& P18",
         "(P31^",
