@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
-from functools import partial
 from typing import NamedTuple, Protocol
 
 import regex
@@ -55,11 +54,12 @@ class Literal:
         if self._mask.strip(b"\xff"):
             classes = (b"[%s]" % re.escape(bytes(self._allowed(index))) for index in range(self.size))
             self._masked = re.compile(b"".join(each if each != b"[]" else b"(?!)" for each in classes))
+        self._padded = self._stop - start if self._masked or self._value.endswith(b"\0") else 0
 
     def holds(self, data: bytes) -> bool:
         if len(data) < self._start + self.size:
             return False
-        window = data[self._start : self._stop].ljust(self._stop - self._start, b"\0")
+        window = data[self._start : self._stop].ljust(self._padded, b"\0")
         if self._masked:
             return bool(self._masked.search(window))
         return bool(find(window.lower() if self._folded else window, self._value) >= 0)
@@ -99,13 +99,13 @@ class Pattern:
             raise DumpmillError(f"The registry's expression {self._source!r} {cause}.") from None
 
     def _is_in(self, window: bytes) -> bool:
-        match = partial(self._regex.match, window, timeout=_REGEX_SECONDS)
-        search = partial(self._regex.search, window, timeout=_REGEX_SECONDS)
         if not self._range:
-            return bool(match())
+            return bool(self._regex.match(window, timeout=_REGEX_SECONDS))
         at = 0
-        while (found := search(at)) and (at := found.start()) <= self._range:
-            if match(at, at + _REGEX_BYTES):
+        while (found := self._regex.search(window, at, timeout=_REGEX_SECONDS)) and (
+            at := found.start()
+        ) <= self._range:
+            if self._regex.match(window, at, at + _REGEX_BYTES, timeout=_REGEX_SECONDS):
                 return True
             at += 1
         return False

@@ -149,5 +149,6 @@ _SIGNATURES: dict[bytes, str | Look] = {
     rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18": "application/zstd",
     rb".{24}\x6c\xea\0\0": "application/x-tika-unix-dump",
 }
-_SIGNATURE = re.compile(b"|".join(b"(%s)" % signature for signature in _SIGNATURES), re.DOTALL)
+# The group that tells them apart comes last, so that `re` passes over each choice by its first byte.
+_SIGNATURE = re.compile(b"|".join(b"(?:%s)()" % signature for signature in _SIGNATURES), re.DOTALL)
 _ANSWERS = list(_SIGNATURES.values())

@@ -6,6 +6,7 @@ what that has found.
 """
 
 import re
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import reduce
@@ -17,7 +18,6 @@ from dumpmill.webarchives.detection.clauses import SEEN_BYTES, Search
 from dumpmill.webarchives.detection.registry import Magic
 
 _LEADING_BYTES = 6  # always looked at, since most magics differ there
-_NEAR_BYTES = 600  # tables beyond this are consulted only for data that reaches them
 _SHORT_BYTES = 256  # up to here, one search for all the literals is cheaper than one for each
 
 _entry: Callable[[list[int], int], int] = getitem
@@ -44,24 +44,17 @@ class MagicIndex:
         cues = [cue for _, cue in fixed]
         offsets = _offsets(cues)
         tables = _tables(cues, offsets)
-        near = [offset for offset in offsets if offset < _NEAR_BYTES]
-        self._near_bytes, self._near_tables = itemgetter(*near), tables[: len(near)]
-        self._far = list(zip(offsets[len(near) :], tables[len(near) :], strict=True))
-        # What is left standing by the zeros from each far offset on.
-        self._beyond = {
-            offset: reduce(and_, (table[0] for _, table in self._far[index:]))
-            for index, (offset, _) in enumerate(self._far)
-        }
+        # For data that ends before each offset: what the zeros from there on leave standing, and what has to be read.
+        self._reaches = [
+            (reduce(and_, (table[0] for table in tables[count:]), -1), tables[:count], itemgetter(*offsets[:count]))
+            for count in range(_LEADING_BYTES, len(offsets) + 1)
+        ]
+        self._later_offsets = offsets[_LEADING_BYTES:]
 
     def match(self, data: bytes) -> str | None:
         magics, size = self._magics, len(data)
-        near = self._near_bytes(data.ljust(_NEAR_BYTES, b"\0"))
-        standing = reduce(and_, map(_entry, self._near_tables, near))
-        for offset, table in self._far:
-            if offset >= size:
-                standing &= self._beyond[offset]
-                break
-            standing &= table[data[offset]]
+        beyond, tables, read = self._reaches[bisect_left(self._later_offsets, size)]
+        standing = reduce(and_, map(_entry, tables, read(data.ljust(_LEADING_BYTES, b"\0"))), beyond)
         best = len(magics)
         while standing:
             lowest = standing & -standing
@@ -70,9 +63,9 @@ class MagicIndex:
                 best = rank
                 break
             standing ^= lowest
-        lower = data[: self._folded_bytes].lower()
-        has_none = size <= _SHORT_BYTES and not self._any_literal(data.lower())
-        for rank, literal, start, end, folded in self._blind_searches if has_none else self._searches:
+        searches = self._searches if size > _SHORT_BYTES or self._any_literal(data.lower()) else self._blind_searches
+        lower = data[: self._folded_bytes].lower() if searches else b""
+        for rank, literal, start, end, folded in searches:
             if rank >= best:
                 break
             found = not literal or (start < size and find(lower if folded else data, literal, start, end) >= 0)

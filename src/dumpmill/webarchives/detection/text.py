@@ -7,6 +7,8 @@ _CLASSES = b"c" * 0x80 + b"+" * 0x40 + b"2" * 0x20 + b"3" * 0x10 + b"4" * 8 + b"
 
 def is_text(data: bytes) -> bool:
     others = data.translate(_CLASSES, _PRINTABLE)
+    if not others:
+        return bool(data)
     printable, control = len(data) - len(others), others.count(b"c")
     if control * 50 < len(data) and printable * 10 > len(data) * 9:
         return True

@@ -7,6 +7,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from fastwarc.warc import HeaderMap, WarcHeader
+from stringzilla import count
 
 HEADER_BYTES = 1 << 18
 """A longer header is damage."""
@@ -92,7 +93,7 @@ def _fields(header: bytes) -> HeaderMap:
             name, _, value = line.partition(b":")
             fields.append_bytes(name.strip(), value.strip())
         return fields
-    if header.count(b"\n") != header.count(b"\r"):
+    if count(header, b"\n") != count(header, b"\r"):
         header = _LINE_END.sub(b"\r\n", header)
     fields.parse(BytesIO(header))
     return fields
