@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
+from functools import partial
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -35,6 +36,7 @@ class RevisionRow(NamedTuple):
     sha1: bytes | None
 
 
+_new_revision = partial(tuple.__new__, Revision)  # twice as fast as calling the class
 # An imported revision has a high id and an old time, so the time comes first.
 _AGE = itemgetter(0, 1)
 
@@ -77,7 +79,7 @@ def read_revision(revision: Element) -> Revision:
         elif tag == "text":
             text = child
     wikitext = text if model in (None, "wikitext") else None
-    return Revision(timestamp or "", number(revision_id, "revision id"), wikitext, revision)
+    return _new_revision((timestamp or "", number(revision_id, "revision id"), wikitext, revision))
 
 
 def number(text: str | None, name: str) -> int:

@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple, Protocol
 
 from lxml import etree
@@ -40,6 +41,9 @@ class Row(NamedTuple):
     revision: int
     timestamp: bytes
     text: bytes
+
+
+_new_row = partial(tuple.__new__, Row)  # twice as fast as calling the class
 
 
 def parse_run(run: Run, wiki: Wiki, history: History, report: Callable[[int, str, str], None]) -> list[Row]:
@@ -147,15 +151,9 @@ def _row(page: Element, wiki: Wiki, history: History) -> Row | None:
     # <redirect> tells of the dump's own day.
     if history.as_of or target == "" or (target is None and namespace is None):
         target = wiki.redirect_target(text.decode())
-    return Row(
-        number(page_id, "id"),
-        wiki.namespace_of(title) if namespace is None else namespace,
-        encoded_title,
-        target.encode() if target else None,
-        newest.id,
-        newest.timestamp.encode(),
-        text,
-    )
+    namespace = wiki.namespace_of(title) if namespace is None else namespace
+    redirect, timestamp = target.encode() if target else None, newest.timestamp.encode()
+    return _new_row((number(page_id, "id"), namespace, encoded_title, redirect, newest.id, timestamp, text))
 
 
 def _utf8_text(element: Element) -> bytes:

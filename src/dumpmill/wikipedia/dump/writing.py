@@ -1,7 +1,7 @@
 """Writing the page store's Parquet files."""
 
 from array import array
-from itertools import pairwise
+from operator import lt
 from typing import Self
 
 import pyarrow as pa
@@ -82,7 +82,7 @@ class _PartWriter:
         with self._file, self._writer:
             self._write_group()
         ids = self._ids
-        ascending = all(before < after for before, after in pairwise(ids))
+        ascending = all(map(lt, ids, ids[1:]))
         return Part(self._name, self.size, len(ids), min(ids), max(ids), ascending, self._newest)
 
     def _write_group(self) -> None:
