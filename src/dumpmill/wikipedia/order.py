@@ -10,11 +10,11 @@ from dumpmill.wikipedia.catalogue.model import Dataset, Extractor
 from dumpmill.wikipedia.sources.listing import Listing
 
 STATISTICS, SOURCE, ERRORS = "statistics.tsv", "source.json", "errors.tsv"
-REVISIONS = "revisions.parquet"
+REVISIONS, MAPPING_PROBLEMS = "revisions.parquet", "mapping-problems.tsv"
 CLASSES, PROPERTIES, INFOBOXES, COVERAGE = "classes.tsv", "properties.tsv", "infoboxes.tsv", "coverage.tsv"
 
 TYPES = "instance-types"
-TALLIED = {TYPES: (CLASSES, COVERAGE, INFOBOXES)} | dict.fromkeys(
+TALLIED = {TYPES: (CLASSES, COVERAGE, INFOBOXES, MAPPING_PROBLEMS)} | dict.fromkeys(
     ("mappingbased-literals", "mappingbased-objects", "mappingbased-objects-uncleaned", "infobox-properties"),
     (PROPERTIES,),
 )

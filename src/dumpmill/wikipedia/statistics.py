@@ -12,9 +12,16 @@ from pathlib import Path
 from dumpmill import storage
 from dumpmill.engine.chores import on_own_cores
 from dumpmill.tsv import write_tsv
-from dumpmill.wikipedia.order import CLASSES, COVERAGE, INFOBOXES, PROPERTIES, TALLIED, TYPES, breakdowns
-
-MAPPING_PROBLEMS = "mapping-problems.tsv"
+from dumpmill.wikipedia.order import (
+    CLASSES,
+    COVERAGE,
+    INFOBOXES,
+    MAPPING_PROBLEMS,
+    PROPERTIES,
+    TALLIED,
+    TYPES,
+    breakdowns,
+)
 
 ARTICLES, WITH_INFOBOX, WITH_MAPPED_INFOBOX = "articles", "with_infobox", "with_mapped_infobox"
 _LISTS = TERM, MAPPED, UNMAPPED, PROBLEM = "term", "mapped", "unmapped", "problem"
@@ -76,7 +83,7 @@ def write_breakdowns(folder: Path, counts: Mapping[str, Mapping[str, int]]) -> N
         ),
     }
     for name, (header, rows) in tables.items():
-        if name in breakdowns(counts) or (name == MAPPING_PROBLEMS and TYPES in counts):
+        if name in breakdowns(counts):
             write_tsv(folder / name, header, rows)
         else:
             (folder / name).unlink(missing_ok=True)

@@ -9,6 +9,7 @@ PAST_A_LIMIT = {
     "text is longer than the limit of 20 MB": lambda: page(2, revision(2, "x" * (MAX_TEXT_BYTES + 1))),
     "title is longer than the limit of 1,000 bytes": lambda: page(2, title="é" * (MAX_TITLE_BYTES // 2 + 1)),
     "more than the limit of 1,000,000 XML tags": lambda: page(2, revision(2), "<a/>" * 10 * MAX_TAGS),
+    "templates are nested past the limit": lambda: page(2, revision(2, "{{a|" * 50_000 + "}}" * 50_000)),
     "Excessive depth in document: 2048)": lambda: page(2, revision(2), "<a>" * 100_000, "</a>" * 100_000),
 }
 
@@ -27,6 +28,10 @@ def test_a_page_at_the_limits_is_read(split):
     text, title = "x" * MAX_TEXT_BYTES, "é" * (MAX_TITLE_BYTES // 2)
     (found,) = split(dump(page(1, revision(1, text), title=title))).pages
     assert (found.title, found.text == text) == (title, True)
+
+
+def test_braces_that_never_close_stop_nothing(split):
+    assert capped(lambda: split(dump(page(1, revision(1, "{{a|" * 100_000)))).ids, seconds=10) == [1]
 
 
 def test_an_endless_revision_is_given_up_in_bounded_memory(split, tmp_path):

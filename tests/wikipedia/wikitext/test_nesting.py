@@ -25,14 +25,14 @@ PAST_THE_LIMIT = {
 @pytest.mark.parametrize("kind", PAST_THE_LIMIT)
 def test_a_page_past_the_limit_is_refused(kind):
     text = PAST_THE_LIMIT[kind]()
-    assert capped(is_too_nested, text, False, memory_mb=300, seconds=10)
+    assert capped(is_too_nested, text.encode(), False, memory_mb=300, seconds=10)
     with pytest.raises(DumpmillError, match="the page 'Orvale': its templates are nested past the limit"):
         capped(objects, "citation-links", text, memory_mb=300, seconds=10)
 
 
 def test_nothing_is_lost_up_to_the_limit():
     text = nested(9000, "{{coord|1|2}}{{Box}}{{cite web|url=http://a.example/}}")
-    assert not is_too_nested(text, False)
+    assert not is_too_nested(text.encode(), False)
     assert "Template:Box" in capped(objects, "article-templates-nested", text)
     assert '"1.0 2.0"' in capped(objects, "geo-coordinates", text)
     assert capped(objects, "citation-links", text) == ["Orvale"]
@@ -40,13 +40,13 @@ def test_nothing_is_lost_up_to_the_limit():
 
 
 def test_all_that_mediawiki_can_save_and_expand_is_within_the_limit():
-    assert not is_too_nested(nested(100, "x" * 2**21), False)
+    assert not is_too_nested(nested(100, "x" * 2**21).encode(), False)
 
 
 @pytest.mark.parametrize("vandalism", ["{{", "{{a|", "}}", "{{a|{{b}}"])
 def test_braces_that_do_not_pair_are_not_nested(vandalism):
     text = "{{First}}" + vandalism * 50_000 + " {{Last}}"
-    assert not is_too_nested(text, False)
+    assert not is_too_nested(text.encode(), False)
     assert {"Template:First", "Template:Last"} <= set(capped(objects, "article-templates", text, seconds=10))
 
 

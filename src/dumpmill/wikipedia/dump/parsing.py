@@ -13,6 +13,8 @@ from dumpmill.wikipedia.dump.cutting import Ending, Run
 from dumpmill.wikipedia.dump.history import History, number, read_revision
 from dumpmill.wikipedia.dump.limits import MAX_REVISION_BYTES, MAX_TEXT_BYTES, MAX_TITLE_BYTES
 from dumpmill.wikipedia.dump.markup import DUMP_END, DUMP_START, PAGE_END, PAGE_START, Element, Malformed
+from dumpmill.wikipedia.titles import TEMPLATE
+from dumpmill.wikipedia.wikitext.nesting import ALWAYS_WITHIN, TOO_NESTED, is_too_nested
 
 _TITLE = re.compile(rb"<title>([^<]{1,400})</title>")
 _UNFINISHED = {
@@ -152,6 +154,8 @@ def _row(page: Element, wiki: Wiki, history: History) -> Row | None:
     if history.as_of or target == "" or (target is None and namespace is None):
         target = wiki.redirect_target(text.decode())
     namespace = wiki.namespace_of(title) if namespace is None else namespace
+    if len(text) > ALWAYS_WITHIN and is_too_nested(text, namespace == TEMPLATE):
+        raise Malformed(TOO_NESTED)
     redirect, timestamp = target.encode() if target else None, newest.timestamp.encode()
     return _new_row((number(page_id, "id"), namespace, encoded_title, redirect, newest.id, timestamp, text))
 

@@ -23,10 +23,10 @@ def are_too_nested(templates: list[Template]) -> bool:
     return sum(template.end - template.start for template in walk(outer)) > MAX_NESTED_LENGTH
 
 
-def is_too_nested(source: str, is_template: bool) -> bool:
+def is_too_nested(source: bytes, is_template: bool) -> bool:
     """Whether a page's text or one of its references is. Braces that never close are text, and do not count."""
-    if len(source) * (source.count("{") // 2) <= MAX_NESTED_LENGTH:
+    if len(source) * (source.count(b"{") // 2) <= MAX_NESTED_LENGTH:
         return False
-    cut = cut_page(source, is_template)
+    cut = cut_page(source.decode(), is_template)
     texts = ["".join(cut.visible), *(text for text, _ in references_with_templates(cut))]
     return any(len(text) > ALWAYS_WITHIN and are_too_nested(parse_templates(text)) for text in texts)
