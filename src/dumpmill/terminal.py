@@ -1,4 +1,4 @@
-"""Text from the data as a terminal shows it and does not obey it."""
+"""Text for people: counts, and the data's own text as a terminal shows it and does not obey it."""
 
 import re
 
@@ -14,6 +14,10 @@ def visible(text: str) -> str:
 
 def visible_line(text: str) -> str:
     return text if text.isprintable() else _IN_LINE.sub(_escape, text)
+
+
+def counted(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or f'{one}s'}"
 
 
 def _escape(control: re.Match[str]) -> str:

@@ -17,9 +17,9 @@ Part = Literal[
 
 
 def _property(word: str) -> str:
-    if not re.fullmatch(r"P[1-9][0-9]*", word):
+    if not re.fullmatch(r"[Pp][1-9][0-9]*", word):
         raise ValueError("should hold ids such as P31")
-    return word
+    return word.upper()
 
 
 def _by_header(given: Any) -> Any:

@@ -12,6 +12,7 @@ from dumpmill.compression import spans
 from dumpmill.compression.joining import join_files
 from dumpmill.engine import Manifest, Record, Step, read_manifests
 from dumpmill.errors import write_errors
+from dumpmill.terminal import counted
 from dumpmill.wikidata.dump.reading import Reading
 from dumpmill.wikidata.ledger import Ledger
 from dumpmill.wikidata.order import ERRORS, SOURCE, WHOLE_DUMP, Order, Scope
@@ -34,7 +35,7 @@ def merge(step: Step, order: Order, scanned: Sequence[Path]) -> None:
         totals[scope.name] = Totals(record.result["scopes"][scope.name] for record in records)
         ledger.enter(scope, [*scope.files, *scope.table_folders.values()])
         files |= _publish(step, scope, records, results, totals[scope.name])
-        log.info("%s: %s entities", scope.name, f"{totals[scope.name].counts['entities']:,}")
+        log.info("%s: %s", scope.name, counted(totals[scope.name].counts["entities"], "entity", "entities"))
         if scope.subset and not totals[scope.name].counts["entities"]:
             log.warning("the subset %s is empty; check `where`, and `types`, whose default is item", scope.name)
     join_files(files, step.settings.threads)
@@ -46,7 +47,7 @@ def merge(step: Step, order: Order, scanned: Sequence[Path]) -> None:
     manifest.discard(step.settings.threads)
     step.records.remove_with_parts()
     if reading.errors:
-        log.warning("%d unreadable places were skipped, and are listed in %s", len(reading.errors), results / ERRORS)
+        log.warning("unreadable places that were skipped, listed in %s: %d", results / ERRORS, len(reading.errors))
 
 
 def _whole_reading(manifest: Manifest, skip_errors: bool) -> Reading:

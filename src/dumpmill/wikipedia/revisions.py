@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 from dumpmill import storage
 from dumpmill.engine import Step, read_manifests
 from dumpmill.parquet import open_parquet
+from dumpmill.terminal import counted
 from dumpmill.wikipedia.dump.revisions import revisions_location
 from dumpmill.wikipedia.dump.store import open_store
 
@@ -42,4 +43,4 @@ def publish_revisions(step: Step, store: Sequence[Path], target: Path) -> None:
                     writer.write_batch(batch.cast(_SCHEMA))
                     rows += len(batch)
     storage.remove(step.folder)
-    log.info("%s revisions in %s", f"{rows:,}", target)
+    log.info("%s in %s", counted(rows, "revision"), target)

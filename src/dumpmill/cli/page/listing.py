@@ -9,9 +9,8 @@ from rich.segment import Segment, Segments
 from rich.style import Style
 
 from dumpmill.api.extraction import Origin
-from dumpmill.cli.summary.tables import counted
 from dumpmill.rdf import vocabulary
-from dumpmill.terminal import visible, visible_line
+from dumpmill.terminal import counted, visible, visible_line
 from dumpmill.wikipedia.dump.page import Page
 from dumpmill.wikipedia.lookup.derived import Triple
 from dumpmill.wikipedia.site import Site

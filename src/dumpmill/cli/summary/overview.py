@@ -10,9 +10,9 @@ from rich.text import Text
 
 from dumpmill.cli.standing import Standing
 from dumpmill.cli.summary import webarchives, wikidata, wikipedia
-from dumpmill.cli.summary.tables import counted
 from dumpmill.config import Config
 from dumpmill.report.statistics import STATISTICS, read_rows
+from dumpmill.terminal import counted
 
 STYLES = {
     "done": "green",

@@ -16,7 +16,3 @@ def table(title: str, header: Sequence[str], rows: Iterable[Sequence[str | int]]
     for row in rows:
         result.add_row(*(f"{cell:,}" if isinstance(cell, int) else cell for cell in row))
     return result
-
-
-def counted(count: int, one: str, many: str = "") -> str:
-    return f"{count:,} {one if count == 1 else many or f'{one}s'}"

@@ -5,8 +5,9 @@ from pathlib import Path
 
 from rich.table import Table
 
-from dumpmill.cli.summary.tables import counted, table
+from dumpmill.cli.summary.tables import table
 from dumpmill.report.statistics import read_subsets
+from dumpmill.terminal import counted
 
 _MEASURES = ("entities", "statements", "truthy triples", "full triples")
 

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from rich.table import Table
 
-from dumpmill.cli.summary.tables import counted, table
+from dumpmill.cli.summary.tables import table
 from dumpmill.report.statistics import STATISTICS, read_counts
+from dumpmill.terminal import counted
 
 # More languages than this do not fit side by side in a terminal.
 _MOST_COLUMNS = 3

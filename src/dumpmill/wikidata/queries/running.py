@@ -22,6 +22,7 @@ from dumpmill.query.results import Choice
 from dumpmill.query.sparql import Sparql
 from dumpmill.query.store import open_store
 from dumpmill.query.text import QueryText
+from dumpmill.terminal import counted
 from dumpmill.wikidata.ledger import Ledger
 from dumpmill.wikidata.order import QUERY_SUFFIXES, Order, Query, Scope
 
@@ -57,7 +58,7 @@ def run_queries(step: Step, order: Order, queries: Mapping[str, Sequence[Query]]
                 sources = {name: tables[name] for name in query.sources}
                 files = step.sql(scope.part("", query.name), query.text, sources)
                 tables.setdefault(query.name, files)
-                size = f"{_publish(step, scope, query, files, target):,} rows"
+                size = counted(_publish(step, scope, query, files, target), "row")
             log.info("%s: %s in %.1f s", query.file(scope), size, time.monotonic() - started)
     storage.remove(step.folder)
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from dumpmill.engine import Step
+from dumpmill.terminal import counted
 from dumpmill.wikidata.dump.access import Dump
 from dumpmill.wikidata.dump.batches import read_batches, write_store
 from dumpmill.wikidata.dump.documents import read_whole
@@ -47,7 +48,9 @@ class Passes:
         log.info("an extra pass over the dump finds the edges of %s", ", ".join(properties))
         edges = self._run("edges", partial(edges_in, relations), [IdSet.of(properties)])
         for number, ((closure, _), ids) in enumerate(zip(closures, close(self._step, closures, edges), strict=True)):
-            log.info("%s*:%s holds %s entities", closure.property, ",".join(closure.roots), f"{len(ids):,}")
+            log.info(
+                "%s*:%s holds %s", closure.property, ",".join(closure.roots), counted(len(ids), "entity", "entities")
+            )
             ids.save(self._sets.closure(number))
 
     def find_previews(self, reading: Reading) -> None:

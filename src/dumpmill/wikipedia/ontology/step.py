@@ -8,6 +8,7 @@ from pathlib import Path
 from dumpmill import storage
 from dumpmill.engine import Step, read_manifests
 from dumpmill.engine.base import details
+from dumpmill.terminal import counted
 from dumpmill.wikipedia.ontology.kinds import Mappings
 from dumpmill.wikipedia.ontology.mapping_files import has_file, read_mappings
 from dumpmill.wikipedia.ontology.model import Ontology
@@ -36,7 +37,7 @@ def load_mappings(order: Order, ontology: Sequence[Path], site: Site) -> Mapping
     for problem in mappings.problems:
         details.warning("%s", problem)
     if mappings.problems:
-        log.warning("%d broken mappings are left out; the log names each", len(mappings.problems))
+        log.warning("%s left out, and named in the log", counted(len(mappings.problems), "broken mapping"))
     if not mappings:
         folder, _, name = order.mappings.rpartition("/")
         reason = f"{order.mappings} holds no mappings" if is_there else f"{folder} has no {name}"

@@ -17,6 +17,7 @@ _WORD_AFTER = re.compile(r" ?[^\W\d]|[.,]\d| \d{3}| ?%")
 _NEGATIVE_YEAR = re.compile(r"-[1-9]\d{0,2}|−[1-9]\d{0,3}")  # `-1950` is the end of a period
 _TWO_DAYS = re.compile(r"(?<!\d)(\d\d?) ?[(\[](\d\d?)[)\]]")
 _REMARK = re.compile(r"([^(（]*+)[(（]([^()（）]*+)[)）]")
+_TO_THE_CENTURY = re.compile(rf"(?<!\d)(\d\d)([5-9]\d ?{DASH} ?)00(?!\d)")  # 1999–00
 _LATEST_YEAR = 2999
 _LONGEST_TURN = 50  # years; `1895–05` turns the century, and `1985–84` is a slip
 _FIRST_SOLAR_YEAR = 1873  # before it, the months of a reign are lunar
@@ -117,7 +118,7 @@ class DateReader:
 
     def period(self, text: str) -> Period | None:
         """From the first date to the last. A single date is both, unless the text leaves one end open."""
-        text = text.lower()
+        text = _TO_THE_CENTURY.sub(lambda match: f"{match[1]}{match[2]}{int(match[1]) + 1}00", text.lower())
         if not (found := self._find(text)):
             return None
         first, last = (one.date if any(one.date) else None for one in (found[0], found[-1]))
@@ -193,6 +194,8 @@ class DateReader:
                 return refused([], match.string, "it is a date of the lunar calendar")
         elif "minus" in parts or (era and _era_key(era) in self._before):
             year = -year
+        elif not era and 0 < year < 100 and "name" in parts and self._is_shorthand(parts["name"], parts["year"]):
+            return refused([], match.string, "its year has no century")
         if not (year or month) or ("year" in parts and not year):
             return []
         last = _Found(Date(year, month, day), match.start(), match.end(), bool(era) or year < 0)
@@ -201,6 +204,11 @@ class DateReader:
         if "choice" in parts or int(parts["first_day"]) >= day:
             return refused([], match.string, "it offers a choice of days")
         return [last._replace(date=Date(year, month, int(parts["first_day"]))), last]
+
+    def _is_shorthand(self, month: str, year: str) -> bool:
+        """`4 Dec 99` and `4 March 05` are, and `24 August 79` is of the first century."""
+        is_cut = len(month) <= 3 and any(name.startswith(month) for name in self._months.keys() - {month})
+        return is_cut or year.startswith("0")
 
 
 def _exists(found: _Found, text: str) -> bool:
@@ -216,6 +224,8 @@ def _complete_range(start: _Found, end: _Found, text: str) -> list[_Found]:
         last = last._replace(year=first.year + (last[1:] < first[1:]))
     elif last.year < 0 < first.year and not start.has_era:
         first, start = first._replace(year=-first.year), start._replace(has_era=True)
+    elif start.has_era and 0 < first.year < last.year < 100:
+        end = end._replace(has_era=True)
     elif first.year >= 1000 and 0 < last.year < 100 and not (last.month or end.has_era):
         size = 10 ** len(text[end.start : end.end].strip())
         year = first.year - first.year % size + last.year
