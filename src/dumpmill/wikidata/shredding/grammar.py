@@ -10,7 +10,7 @@ from dumpmill.wikidata.shredding.memory import SLACK, Bytes, Numbers, address_of
 from dumpmill.wikidata.shredding.schema import ENTITY, Node
 from dumpmill.wikidata.shredding.tokens import signature
 
-_SPARE_NOTES = 10_000
+_SPARE_NOTES = 2000  # few, since every batch gets all the room that any has needed
 
 
 class Grammar:
@@ -48,7 +48,7 @@ class Grammar:
             parser.parse(base, base + size, lines, *tables, notes, bounds, counts, stack)
             if (counts <= np.diff(bounds)).all():
                 break
-            self._room = np.maximum(self._room, 2 * counts + _SPARE_NOTES)
+            self._room = np.maximum(self._room, counts + counts // 4 + _SPARE_NOTES)
         places = zip(self._lists, bounds.tolist(), counts.tolist(), strict=False)
         return lines[:, 2], {name: notes[start : start + count] for name, start, count in places}
 
