@@ -51,8 +51,8 @@ def slurm():
 
 
 @pytest.fixture(scope="module")
-def bucket(tmp_path_factory, tools, _spark_daemons):
-    """The URL of a bucket on SeaweedFS, whose keys are in this process's environment and not in the workers'."""
+def bucket(tmp_path_factory, tools):
+    """The URL of a bucket on SeaweedFS, whose keys are in this process's environment."""
     folder = tmp_path_factory.mktemp("s3")
     names = [f"{part}.port{kind}" for part in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")]
     ports = dict(zip(names, free_ports(len(names)), strict=True))

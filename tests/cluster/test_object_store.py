@@ -18,6 +18,8 @@ from dumpmill.engine.rows import read_rows
 from projects import Project
 from wikis import dump_xml, towns
 
+pytestmark = pytest.mark.usefixtures("_spark_daemons")  # started before the bucket, so without its keys
+
 
 def write_table(location, **columns):
     with storage.open_write(location) as file:

@@ -40,8 +40,8 @@ def three_languages(folder, mirror, slurm=None):
 @pytest.fixture(scope="module")
 def local(tmp_path_factory, mirror):
     project = three_languages(tmp_path_factory.mktemp("local"), mirror)
-    project.run()
-    return project.files("wikipedia")
+    project.run("release")
+    return project
 
 
 @contextmanager
@@ -84,14 +84,15 @@ def test_slices_survive_a_cancellation_a_time_limit_and_a_killed_snakemake(tmp_p
         "6:00",
     )
 
-    with started(project, *PROFILE) as run:
+    with started(project, *PROFILE, "all", "release") as run:
         wait_until(lambda: "Slurm jobs of a killed run" in output_of(project))
         assert tries("1of2")[1]["state"] == "CANCELLED"
         for hold in holds:
             os.close(hold)
         assert run.wait(600) == 0
     assert "Jobs go to Slurm, and their shards run on each job's own cores" in output_of(project)
-    assert project.files("wikipedia") == local
+    assert project.files("wikipedia") == local.files("wikipedia")
+    assert project.files("release") == local.files("release") != {}
     jobs = slurm.jobs(tmp_path)
     assert {job["node"] for job in jobs} >= set(NODES)
     assert all(int(job["cores"]) <= CORES and int(job["memory"][:-1]) <= MEMORY_MB for job in jobs)
@@ -115,7 +116,7 @@ def test_spark_survives_a_killed_worker_and_a_bad_dump_stops_nobody_else(tmp_pat
         wait_until(lambda: any(project.work.glob("wikipedia/en/split/parts/*/records/*")) or run.poll() is not None)
         spark_cluster.kill_worker()
         assert run.wait(600) == 1
-    assert project.files("wikipedia") == local
+    assert project.files("wikipedia") == local.files("wikipedia")
     assert f"Jobs go to Slurm, and their shards go to Spark at {spark_cluster.url}." in output_of(project)
     for step in ("split", "extract_page"):
         assert "started Spark application app-" in (project.work / f"logs/wikipedia/en/{step}.1of1.log").read_text()
