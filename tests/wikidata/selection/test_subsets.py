@@ -117,7 +117,7 @@ def test_old_dumps_match_by_number(tmp_path):
 
 def test_trimming_keeps_what_is_asked_for(tmp_path):
     subsets = {
-        "german": {"where": "P19", "languages": "de", "properties": "P19", "parts": "labels qualifiers"},
+        "german": {"where": "P19", "languages": "de", "properties": "p19", "parts": "labels qualifiers"},
         "labelled": {"where": "P19", "languages": "en", "referenced": "labels"},
         "untouched": {"where": "P31:Q12", "languages": "de"},
     }

@@ -49,6 +49,8 @@ def has_file(location: str) -> bool:
     """Many languages have no file, but its folder has to be one of mappings."""
     folder, _, name = location.rpartition("/")
     present = storage.names_in(folder)
+    if present == [folder.rpartition("/")[2]]:  # a file lists itself
+        raise DumpmillError(f"{folder}: wikipedia.mappings should be the folder that holds this file.")
     if not any(other.startswith("Mapping_") for other in present):
         raise DumpmillError(f"{folder}: wikipedia.mappings should be a folder of files such as {name}, but has none.")
     return name in present
