@@ -101,8 +101,13 @@ class Bench:
             return Run(usage, read_journal(folder / "results"), sum(int(row["triples"]) for row in rows))
 
     def snakemake(self, folder: Path, config: Mapping[str, Any], *flags: str) -> list[str]:
-        """The command that runs a configuration in the folder."""
+        """The command that runs a configuration in the folder, with its generated inputs in the page cache."""
         (folder / "config.json").write_text(json.dumps(config))
+        # Otherwise it depends on the runs before whether this one waits for the disk.
+        for path in (Path(text) for text in _texts(config) if text.startswith(str(self.folder / "inputs"))):
+            if path.is_file():
+                with path.open("rb") as source, Path(os.devnull).open("wb") as nowhere:
+                    shutil.copyfileobj(source, nowhere)
         return [*SNAKEMAKE, *flags, "--snakefile", str(workflow_folder() / "Snakefile"), "--configfile", "config.json"]
 
     def empty_dry_run(self, repeats: int = 1) -> Usage:
@@ -120,3 +125,11 @@ class Bench:
 
     def say(self, line: str) -> None:
         print(line, file=sys.stderr, flush=True)
+
+
+def _texts(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, Mapping | list):
+        for each in value.values() if isinstance(value, Mapping) else value:
+            yield from _texts(each)
