@@ -18,7 +18,7 @@ from dumpmill.engine import Settings, Step, journal, progress, provenance, runs
 from dumpmill.engine.base import details
 from dumpmill.engine.outcomes import Failure, Note, NoteHandler, SecretlessFormatter, cause_of
 from dumpmill.engine.tuning import tune_process
-from dumpmill.errors import DumpmillError, Setback
+from dumpmill.errors import DumpmillError
 from dumpmill.terminal import visible
 
 log = logging.getLogger("dumpmill")
@@ -51,7 +51,7 @@ def running(job: Any) -> Iterator[Step]:
         provenance.remember(config, job.output, job.params.get("fingerprint"))
     except Exception as error:
         cause = visible(cause_of(error))
-        note.fail(Failure(plan.title, cause), final=isinstance(error, DumpmillError) and not isinstance(error, Setback))
+        note.fail(Failure(plan.title, cause), error)
         if not isinstance(error, DumpmillError):
             details.error("the job ended with this exception", exc_info=True)
         log.error("%s", cause)

@@ -81,8 +81,9 @@ def note_silent_ends():
         handle_error(submitted, **options)
         if submitted in workflow.scheduler.failed:
             notes = [note for note, _ in notes_of(submitted)]
-            for note in filter(Note.read, notes):
-                note.fail(note.read())
+            for note in notes:
+                if (outcome := note.outcome()) and outcome.state == "running":
+                    note.fail(note.read())
             if not any(map(Note.read, notes)) and (silent := [note for note in notes if not note.outcome()]):
                 with suppress(OSError):
                     silent[0].begin("")
@@ -103,7 +104,8 @@ def list_failures(run_logs):
     heading = f"{len(entries)} {'job' if len(entries) == 1 else 'jobs'} failed:" if entries else "The run was stopped."
     if any((superseded := Path(settings.results, "superseded")).glob("*/*")):
         lines.append(f"The results of an earlier date are kept in {superseded}.")
-    if settings.on_error == "fail" and any(re.search(r"cannot read .* at byte", cause) for (_, cause), _ in entries):
+    outcomes = (note.outcome() for job in workflow.scheduler.failed for note, _ in notes_of(job))
+    if any(outcome.skippable for outcome in filter(None, outcomes)):
         lines.append("To list damaged input in errors.tsv and go on, give --skip-errors or set on_error: skip.")
     advice = "Put that right and type" if entries else "Type"
     return "\n".join(["", heading, *lines, f"{advice} the same command again; it repeats only what has not finished."])

@@ -15,7 +15,7 @@ class Setback(DumpmillError):
 
 
 class BadInput(DumpmillError):
-    """Damage at a known place in an input. `on_error: skip` lists it in errors.tsv instead of stopping."""
+    """Damage at a known place in an input."""
 
     def __init__(self, file: str, offset: int, what: str, cause: str) -> None:
         super().__init__(file, offset, what, cause)
@@ -27,6 +27,10 @@ class BadInput(DumpmillError):
     def __str__(self) -> str:
         file, offset, what, cause = self.args
         return f"{file}: cannot read {what} at byte {offset:,}: {cause}."
+
+
+class Skippable(BadInput):
+    """Damage that `on_error: skip` lists in errors.tsv instead of stopping."""
 
 
 def write_errors(path: Path, rows: Iterable[Sequence[object]]) -> None:

@@ -120,10 +120,9 @@ def test_spark_survives_a_killed_worker_and_a_bad_dump_stops_nobody_else(tmp_pat
     assert f"Jobs go to Slurm, and their shards go to Spark at {spark_cluster.url}." in output_of(project)
     for step in ("split", "extract_page"):
         assert "started Spark application app-" in (project.work / f"logs/wikipedia/en/{step}.1of1.log").read_text()
-    heading, cause, log, skipping, advice = output_of(project).splitlines()[-5:]
+    heading, cause, log, advice = output_of(project).splitlines()[-4:]
     assert heading == "1 job failed:" and cause.startswith(f"  split it: {tmp_path}/it.xml")
     assert log == "    Log: work/logs/wikipedia/it/split.1of1.log" and "same command again" in advice
-    assert "on_error: skip" in skipping
     # The three small ones went as one submission, and after its failure one by one. A bad dump gets no retry.
     batch, *single = (job["state"] for job in slurm.jobs(tmp_path) if "small" in job["comment"])
     assert batch == "FAILED" and sorted(single) == ["COMPLETED", "COMPLETED", "FAILED"]

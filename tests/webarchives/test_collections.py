@@ -11,7 +11,7 @@ import pytest
 
 from archives import run_steps
 from benchmarks.inputs.webarchives import http, member, warc_record, write_demo, zipped
-from dumpmill.errors import BadInput, DumpmillError
+from dumpmill.errors import BadInput, DumpmillError, Skippable
 from dumpmill.webarchives import layout, profile
 from dumpmill.webarchives.detection import server
 from dumpmill.webarchives.listing import Listing
@@ -54,7 +54,7 @@ def test_remote_archives_are_read_in_place_through_failures(tmp_path, serve):
     ]
     holding = [path for path in tmp_path.rglob("*") if path.is_file() and b"secret" in path.read_bytes()]
     assert [(path.name, path.stat().st_mode & 0o077) for path in holding] == [("shards.json", 0)]
-    with pytest.raises(BadInput, match="no such file"):
+    with pytest.raises(Skippable, match="no such file"):
         run_steps(tmp_path, [listed], shard_bytes=15_000)
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from dumpmill import fingerprint
-from dumpmill.errors import DumpmillError
+from dumpmill.errors import DumpmillError, Setback, Skippable
 from dumpmill.web.addresses import without_secrets
 
 UNHEARD = "It was refused or stopped before it could say why; a full disk does that too."
@@ -35,6 +35,8 @@ class Outcome(NamedTuple):
     warnings: Sequence[str] = ()
     final: bool = False
     """Whether another try would fail alike."""
+    skippable: bool = False
+    """Whether `on_error: skip` would get past its failure."""
 
 
 class Note:
@@ -57,8 +59,12 @@ class Note:
         if len(self._said.warnings) < _MOST_WARNINGS:
             self._say(warnings=[*self._said.warnings, without_secrets(sentence)])
 
-    def fail(self, failure: Failure, final: bool = False) -> None:
-        self._say(title=failure.title, state="failed", detail=failure.cause, final=final)
+    def fail(self, failure: Failure, error: Exception | None = None) -> None:
+        final, skippable = (
+            isinstance(error, DumpmillError) and not isinstance(error, Setback),
+            isinstance(error, Skippable),
+        )
+        self._say(title=failure.title, state="failed", detail=failure.cause, final=final, skippable=skippable)
 
     def succeed(self) -> None:
         self._say(state="done", share=1, detail="")

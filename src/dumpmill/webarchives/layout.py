@@ -12,7 +12,7 @@ from typing import Any
 
 from dumpmill import fingerprint, storage
 from dumpmill.engine import Step, read_manifests
-from dumpmill.errors import BadInput, DumpmillError
+from dumpmill.errors import DumpmillError, Skippable
 from dumpmill.webarchives.detection.choice import Choice
 from dumpmill.webarchives.detection.registry import Registry, Source
 from dumpmill.webarchives.detection.server import TikaServer
@@ -49,7 +49,7 @@ def lay_out(step: Step, order: Order) -> None:
     files = _measured(step, listing.files, earlier)
     # Before anything is shared out, so that a disk that is not mounted costs no profile.
     if not step.settings.skip_errors and (missing := next((file for file in files if file.size == MISSING), None)):
-        raise BadInput(public_name(missing.name), 0, WHOLE_FILE, NO_FILE)
+        raise Skippable(public_name(missing.name), 0, WHOLE_FILE, NO_FILE)
     _write_shards(step.folder, share_out(files, earlier, detector, step.settings.shard_bytes))
     log.info("files: %s; ignored for their extension: %s", f"{len(files):,}", f"{listing.ignored:,}")
     step.finish(ignored=listing.ignored, source=source)

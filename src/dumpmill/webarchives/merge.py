@@ -16,7 +16,7 @@ from dumpmill import storage
 from dumpmill.engine import Record, Step, read_manifests
 from dumpmill.engine.chores import on_own_cores
 from dumpmill.engine.rows import read_rows
-from dumpmill.errors import BadInput, write_errors
+from dumpmill.errors import Skippable, write_errors
 from dumpmill.tsv import write_tsv
 from dumpmill.webarchives import parts
 from dumpmill.webarchives.checksums import collection_checksum
@@ -45,7 +45,7 @@ def merge(step: Step, order: Order, listing: Sequence[Path], profiles: Sequence[
     counts = Counter[str]()
     for record in records:
         if record.result["refused"] and not step.settings.skip_errors:
-            raise BadInput(*record.result["refused"])
+            raise Skippable(*record.result["refused"])
         counts.update(record.result["counts"])
 
     counts.update(_write_summaries(order.results, _query(step, parts.COUNTS, _TOTALS, records)))

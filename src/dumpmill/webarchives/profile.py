@@ -9,7 +9,7 @@ from typing import Any
 from dumpmill import storage
 from dumpmill.compression.chunks import Damage
 from dumpmill.engine import Record, Step
-from dumpmill.errors import BadInput
+from dumpmill.errors import Skippable
 from dumpmill.webarchives.checksums import SpanChecksum
 from dumpmill.webarchives.detection.choice import Choice, build
 from dumpmill.webarchives.layout import read_layout
@@ -61,7 +61,7 @@ def _profile_shard(choice: Choice, with_records: bool, skip_errors: bool, shard:
                 if start == 0:
                     refused = refused or [as_text(name).decode(), 0, WHOLE_FILE, str(error)]
                     if not skip_errors:
-                        raise BadInput(name, 0, WHOLE_FILE, str(error)) from None
+                        raise Skippable(name, 0, WHOLE_FILE, str(error)) from None
                     parts.begin(name, None)
                     parts.add_error(0, WHOLE_FILE, str(error))
     result = {"counts": parts.counts, "parts": parts.written, "reach": reach, "refused": refused, "crc32": crc}

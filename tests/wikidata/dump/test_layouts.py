@@ -6,7 +6,7 @@ import zlib
 import pytest
 import zstandard
 
-from dumpmill.errors import BadInput
+from dumpmill.errors import BadInput, Skippable
 from dumpmill.wikidata.dump.entities import read_entities
 from wikidata_samples import array, entity, line, mill, official, random_entities
 
@@ -93,7 +93,7 @@ def test_a_broken_line_stops_the_job_or_is_listed(tmp_path, broken, cause):
 
 
 def test_a_broken_line_is_found_although_it_would_not_match(tmp_path):
-    with pytest.raises(BadInput, match="the line of Q2 "):
+    with pytest.raises(Skippable, match="the line of Q2 "):
         mill(tmp_path, line(entity("Q1")) + b"\n" + line(entity("Q2"))[:-1], subsets={"a": {"where": "P31:Q5"}})
 
 

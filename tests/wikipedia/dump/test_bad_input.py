@@ -6,7 +6,7 @@ import re
 import pytest
 
 from dumpmill.compression.bzip2.blocks import find_magics
-from dumpmill.errors import BadInput, DumpmillError
+from dumpmill.errors import BadInput, DumpmillError, Skippable
 from dumpmill.wikipedia.dump import cutting
 from dumpmill.wikipedia.dump.split import split_dump
 from wikipedia.dump.dumps import END, dump, header, noise, page, revision
@@ -38,6 +38,14 @@ from wikipedia.dump.dumps import END, dump, header, noise, page, revision
 def test_a_file_that_is_no_dump_of_the_language_is_refused(split, content, cause, skip_errors):
     with pytest.raises(DumpmillError, match=rf"^\S*dump1: .*{cause}.*\.$"):
         split(content, skip_errors=skip_errors)
+
+
+def test_a_file_without_a_header_is_skippable_only_beside_one_that_has_it(split):
+    with pytest.raises(BadInput) as caught:
+        split(b"Not a dump.")
+    assert not isinstance(caught.value, Skippable)
+    with pytest.raises(Skippable):
+        split(b"Not a dump.", dump(page(1)))
 
 
 def test_every_part_must_exist_and_be_of_the_same_wiki(split, tmp_path):
@@ -73,7 +81,7 @@ def test_a_part_that_is_no_dump_can_be_skipped(split, tmp_path):
 def test_a_bad_page_stops_the_job_or_is_the_only_loss(split, tmp_path, old, new, cause, shard_bytes):
     xml = dump(page(1), page(2).replace(old, new), page(3))
     offset = len(header() + page(1)) + 2
-    with pytest.raises(BadInput) as caught:
+    with pytest.raises(Skippable) as caught:
         split(xml, shard_bytes=shard_bytes)
     assert re.search(rf"dump1: cannot read the page 'Page 2' at byte {offset}: .*{cause}.*\.$", str(caught.value))
     result = split(xml, shard_bytes=shard_bytes, skip_errors=True)
@@ -142,10 +150,10 @@ def test_a_block_that_is_missing_whole_is_noticed(split, make_step, tmp_path):
     bits, starts = f"{int.from_bytes(packed):0{8 * len(packed)}b}", find_magics(packed)
     bits = bits[: starts[1]] + bits[starts[2] : starts[-1] + 80]
     packed = (int(bits, 2) << -len(bits) % 8).to_bytes((len(bits) + 7) // 8)
-    with pytest.raises(BadInput, match="checksum does not match"):
+    with pytest.raises(Skippable, match="checksum does not match"):
         split(packed, shard_bytes=10_000, slices=2)
     step = make_step(shard_bytes=10_000)
-    with pytest.raises(BadInput, match="checksum does not match"):
+    with pytest.raises(Skippable, match="checksum does not match"):
         split_dump(step, "en", [str(tmp_path / "dump1")], None)
     assert not step.manifest.exists()
 

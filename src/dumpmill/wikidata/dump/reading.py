@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from dumpmill.errors import BadInput
+from dumpmill.errors import Skippable
 
 
 @dataclass
@@ -17,7 +17,7 @@ class Reading:
     """Of the JSON, if all of it was read in one go."""
 
     def report(self, offset: int, what: str, cause: str) -> None:
-        error = BadInput(self.file, offset, what, cause)
+        error = Skippable(self.file, offset, what, cause)
         if not self.skip_errors:
             raise error
         self.errors.append(error.row)

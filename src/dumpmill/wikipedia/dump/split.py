@@ -13,7 +13,7 @@ from dumpmill.compression import spans
 from dumpmill.compression.chunks import Damage
 from dumpmill.download.shards import forget_replaced
 from dumpmill.engine import Record, Step
-from dumpmill.errors import BadInput, DumpmillError
+from dumpmill.errors import BadInput, DumpmillError, Skippable
 from dumpmill.web.addresses import shown
 from dumpmill.wikipedia.dump.cutting import Cutter
 from dumpmill.wikipedia.dump.header import Header
@@ -97,11 +97,11 @@ def _open_dumps(names: Sequence[str], skip_errors: bool) -> tuple[list[Dump], li
         try:
             opened.append(open_dump(spans.identify(name)))
         except BadInput as error:
-            if not skip_errors:
-                raise
             unreadable.append(error)
     if not opened:
         raise unreadable[0] if unreadable else DumpmillError("The list of dump files is empty.")
+    if unreadable and not skip_errors:
+        raise Skippable(*unreadable[0].args)
     return opened, unreadable
 
 
@@ -133,7 +133,7 @@ def _split_span(
     errors = []
 
     def report(offset: int, what: str, cause: str) -> None:
-        error = BadInput(task.span.source.name, offset, what, cause)
+        error = Skippable(task.span.source.name, offset, what, cause)
         if not skip_errors:
             raise error from None
         errors.append(error.row)

@@ -7,7 +7,7 @@ from typing import Any
 
 from dumpmill.compression.spans import check_tallies, checksum
 from dumpmill.engine import Record, read_manifests
-from dumpmill.errors import BadInput, DumpmillError
+from dumpmill.errors import DumpmillError, Skippable
 from dumpmill.wikipedia.dump.header import Header
 from dumpmill.wikipedia.dump.part import Part, may_hold_repeats
 
@@ -62,7 +62,7 @@ def list_errors(records: Sequence[Record], summary: dict[str, Any]) -> list[list
         _refuse_missing_history(file["name"], results)
         rows = [row for result in results for row in result["errors"]]
         for damage in check_tallies([result["tally"] for result in results]):
-            error = BadInput(file["name"], damage.offset, damage.what, damage.cause)
+            error = Skippable(file["name"], damage.offset, damage.what, damage.cause)
             if not summary["skip_errors"]:
                 raise error
             rows.append(error.row)
