@@ -20,7 +20,7 @@ rule list_archives:
         "<benchmarks>/webarchives/{collection}/list.tsv"
     conda:
         "../envs/dumpmill.yaml"
-    threads: threads_for(for_collection(lambda plan: plan.remote_bytes))
+    threads: copying_threads(archive_size)
     resources:
         **resources_for(archive_size, mb_per_thread=100, mb_per_second=10000),
     params:

@@ -30,8 +30,8 @@ def key(*ingredients: object) -> str:
     return hashlib.sha256(repr(ingredients).encode()).hexdigest()[:16]
 
 
-def of_input(location: str) -> Stamp:
-    """A file's name, size and version. A missing file is for its own job to report."""
+def of_input(location: str, whole_bytes: int = _HASHED_WHOLE_BYTES) -> Stamp:
+    """A file's name, size and version; one over `whole_bytes` is sampled. A missing file is for its job to report."""
     if storage.is_http(location):
         return (location,)  # a dry run must need no network
     try:
@@ -41,10 +41,10 @@ def of_input(location: str) -> Stamp:
         status = (file := Path(location).expanduser()).stat()
     except OSError:
         return (location,)
-    return location, status.st_size, _version(file, status)
+    return location, status.st_size, _version(file, status, status.st_size <= whole_bytes)
 
 
-def _version(path: Path, status: os.stat_result) -> tuple[int, str]:
+def _version(path: Path, status: os.stat_result, whole: bool) -> tuple[int, str]:
     """The time, in the whole seconds that every copy keeps, and a digest for a replacement that kept it too.
 
     The inode and its time of change only say when to read again: a copy, a link or a chmod alters them.
@@ -52,15 +52,15 @@ def _version(path: Path, status: os.stat_result) -> tuple[int, str]:
     digest, read = "", _digest if time.time() - status.st_ctime > _SECONDS_TO_SETTLE else _digest.__wrapped__
     if stat.S_ISREG(status.st_mode):  # to read a pipe would be to use it up
         with suppress(OSError):
-            digest = read(path, status.st_size, status.st_ino, status.st_ctime_ns)
+            digest = read(path, status.st_size, whole, status.st_ino, status.st_ctime_ns)
     return status.st_mtime_ns // _NANOSECONDS, digest
 
 
 @lru_cache(maxsize=4096)
-def _digest(path: Path, size: int, _inode: int, _changed: int) -> str:
+def _digest(path: Path, size: int, whole: bool, _inode: int, _changed: int) -> str:
     """Of a small file's bytes, or of a large one's start, end and a few blocks between."""
     with path.open("rb", buffering=0) as file:
-        if size <= _HASHED_WHOLE_BYTES:
+        if whole:
             return hashlib.file_digest(file, "sha256").hexdigest()[:16]
         starts = ((size - _SAMPLE_BYTES) * index // (_SAMPLES - 1) for index in range(_SAMPLES))
         samples = b"".join(os.pread(file.fileno(), _SAMPLE_BYTES, start) for start in starts)

@@ -1,8 +1,10 @@
 import gzip
 import json
+import os
 import random
 import sys
 import threading
+import time
 import zlib
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -12,7 +14,7 @@ import pytest
 from archives import run_steps
 from benchmarks.inputs.webarchives import http, member, warc_record, write_demo, zipped
 from dumpmill.errors import BadInput, DumpmillError, Skippable
-from dumpmill.webarchives import layout, profile
+from dumpmill.webarchives import layout, profile, versions
 from dumpmill.webarchives.detection import server
 from dumpmill.webarchives.listing import Listing
 from dumpmill.webarchives.reading.volumes import public_name
@@ -116,6 +118,23 @@ def test_a_mishap_costs_no_profile(tmp_path, monkeypatch, mishap):
         (tmp_path / "away").rename(folder)
     monkeypatch.setattr(profile, "volumes", lambda *_: pytest.fail("an archive was read again"))
     assert run_steps(tmp_path, [folder]).everything == before
+
+
+def test_only_an_archive_with_other_bytes_is_read_again_whatever_its_size_and_time(tmp_path, monkeypatch):
+    path, listed = tmp_path / "a.warc", []
+    for url in (b"http://a/", b"http://b/"):
+        path.write_bytes(warc_record(url, http(b"%PDF-")))
+        os.utime(path, (1, 1))
+        listed.append(Listing([str(path)]).files)
+        assert run_steps(tmp_path, [path]).column("url") == [url.decode()]
+        time.sleep(0.02)  # a tick of the file system's clock
+    assert listed[0] != listed[1]  # which is all that a dry run looks at
+    monkeypatch.setattr(profile, "volumes", lambda *_: pytest.fail("an archive was profiled again"))
+    path.chmod(0o400)
+    (tmp_path / "link").hardlink_to(path)
+    assert run_steps(tmp_path, [path]).column("url") == ["http://b/"]
+    monkeypatch.setattr(versions, "_version", lambda _: pytest.fail("an untouched archive was opened"))
+    assert run_steps(tmp_path, [path]).column("url") == ["http://b/"]
 
 
 def test_results_that_are_links_to_kept_profiles_are_read_only(profiled):

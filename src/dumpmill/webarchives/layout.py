@@ -21,6 +21,7 @@ from dumpmill.webarchives.listing import Listing
 from dumpmill.webarchives.order import Order
 from dumpmill.webarchives.reading.volumes import public_name
 from dumpmill.webarchives.shards import MISSING, NO_FILE, WHOLE_FILE, File, Shard, share_out
+from dumpmill.webarchives.versions import by_content
 
 log = logging.getLogger(__name__)
 
@@ -46,7 +47,7 @@ def lay_out(step: Step, order: Order) -> None:
         )
     source, detector = _settle_detector(step, order)
     earlier = _read_shards(step.folder)
-    files = _measured(step, listing.files, earlier)
+    files = _measured(step, by_content(step, listing.files), earlier)
     # Before anything is shared out, so that a disk that is not mounted costs no profile.
     if not step.settings.skip_errors and (missing := next((file for file in files if file.size == MISSING), None)):
         raise Skippable(public_name(missing.name), 0, WHOLE_FILE, NO_FILE)

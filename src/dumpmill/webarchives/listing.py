@@ -70,7 +70,8 @@ class Listing:
             self._keep(File(name, location, MISSING, ""))
             return
         if not stat.S_ISDIR(status.st_mode):
-            self._keep(File(name, location, status.st_size, str(status.st_mtime_ns)))
+            # A dry run opens no archive. The listing's job finds out whether such a change was one of content.
+            self._keep(File(name, location, status.st_size, f"{status.st_mtime_ns} {status.st_ctime_ns}"))
             if is_link:
                 self._links[location] = status.st_dev, status.st_ino
             else:

@@ -1,0 +1,32 @@
+"""Telling local archives apart by their content, so that only one that was replaced is profiled again."""
+
+import json
+from collections.abc import Sequence
+
+from dumpmill import fingerprint, storage
+from dumpmill.engine import Step
+from dumpmill.engine.chores import on_own_cores
+from dumpmill.webarchives.shards import MISSING, File
+
+_HASHED_WHOLE_BYTES = 1_000_000  # or a collection of small files would be read twice
+
+
+def by_content(step: Step, files: Sequence[File]) -> list[File]:
+    """A listed version also changes with a copy, a link or a chmod. A file is opened only when it has."""
+    record = f"{step.folder}/versions.json"
+    try:
+        earlier = json.loads(storage.read_bytes(record))
+    except (FileNotFoundError, ValueError):
+        earlier = {}
+    keys = {file: fingerprint.key(file) for file in files if file.size != MISSING and not storage.is_url(file.location)}
+    versions = {key: earlier[key] for key in keys.values() if key in earlier}
+    if touched := [file for file, key in keys.items() if key not in versions]:
+        read = on_own_cores(_version, [file.location for file in touched], step.settings.threads)
+        versions |= zip((keys[file] for file in touched), read, strict=True)
+        with storage.open_write(record) as target:
+            target.write(json.dumps(versions).encode())
+    return [file._replace(version=versions[keys[file]]) if file in keys else file for file in files]
+
+
+def _version(location: str) -> str:
+    return fingerprint.key(fingerprint.of_input(location, _HASHED_WHOLE_BYTES))
