@@ -41,6 +41,11 @@ def test_it_is_loaded_again_only_when_the_content_changes(file, loads):
     assert folders(file) == [""]
 
 
+def test_a_blank_node_keeps_its_name(file):
+    file.write_text("<a:a> <a:b> _:0f3a .\n")
+    assert texts(file) == ["0f3a"]
+
+
 def test_each_choice_keeps_its_store(file, loads):
     (other := file.with_name("other.nt")).write_text('<a:a> <a:b> "z" .')
     assert [texts(file), texts(file, other), texts(file)] == [["a", "b"], ["a", "b", "z"], ["a", "b"]]

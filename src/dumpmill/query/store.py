@@ -139,7 +139,8 @@ def _load(files: Mapping[Path, int], graphs: bool, home: Path, stamps: Stamps) -
     try:
         store = Store(draft)
         # Lenient about IRIs, which are our own; checking them takes a third of the time.
-        store.bulk_load(reader, RdfFormat.N_QUADS, lenient=True)  # type: ignore[arg-type]
+        # `bulk_load` would give blank nodes random names, and so the same query other bytes each time.
+        store.bulk_extend(pyoxigraph.parse(reader, RdfFormat.N_QUADS, lenient=True))  # type: ignore[arg-type]
         store.optimize()
         store.flush()
         del store
