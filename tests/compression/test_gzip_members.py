@@ -68,3 +68,14 @@ def test_a_header_may_have_every_field(extra):
     header = b"\x1f\x8b\x08\x1e\0\0\0\0\0\3%s%sname\0comment\0" % (len(extra).to_bytes(2, "little"), extra)
     packed = header + zlib.crc32(header).to_bytes(4, "little")[:2] + gzip.compress(b"text")[10:]
     assert [piece[2] for piece in read_pieces(io.BytesIO(packed * 9))] == [b"text"] * 9
+
+
+@pytest.mark.parametrize("damage", [b"", b"\xff" * 40], ids=["whole", "damaged"])
+def test_offsets_do_not_depend_on_where_reading_began(damage):
+    chance = random.Random(0)
+    _, members, starts = make_members(chance, 4, (20_000, 70_000))
+    long = gzip.compress(chance.randbytes(2_500_000).hex().encode(), 1)
+    file = io.BytesIO(b"".join([*members, long[:-300_000], damage, long[-300_000:]]))
+    views = {tuple(piece[:2] for piece in read_pieces(file, start) if piece[0] == starts[-1]) for start in starts}
+    assert len(views) == 1
+    assert len(views.pop()) > 3

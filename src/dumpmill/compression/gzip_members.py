@@ -96,7 +96,8 @@ def _decode(file: IO[bytes], start: int) -> Iterator[Piece | Broken]:
     member = offset = previous_end = start
     decoder, parts, room = None, [], CHUNK_BYTES
     while True:
-        if has_more and len(packed) - at < (_FEED_BYTES if decoder else _HEADER_BYTES + _FEED_BYTES):
+        # No feed is cut short by the buffer's end, or the offsets of pieces would depend on where reading began.
+        if has_more and len(packed) - at < (_LONG_FEED_BYTES if decoder else _HEADER_BYTES + _FEED_BYTES):
             base, at, packed = base + at, 0, packed[at:] + (more := file.read(_READ_BYTES))
             has_more = len(more) > 0
         stop = at + (_LONG_FEED_BYTES if base + at - member > _LONG_FEED_BYTES else _FEED_BYTES)
