@@ -28,6 +28,7 @@ from dumpmill.wikipedia.redirects import final_templates
 from dumpmill.wikipedia.site import Site, describe_site, wikipedia_site
 from dumpmill.wikipedia.titles import TEMPLATE, Titles
 from dumpmill.wikipedia.wiki import Wiki
+from dumpmill.wikipedia.wikitext.nesting import ALWAYS_WITHIN, TOO_NESTED, is_too_nested
 
 _NOT_IN_A_DUMP = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -96,6 +97,8 @@ class Extractor:
 
     def _article(self, page: Page) -> Article:
         check_type(page, Page, "An extractor takes a Page, such as its page(title, text) makes")
+        if len(page.text) > ALWAYS_WITHIN and is_too_nested(page.text.encode(), page.namespace == TEMPLATE):
+            raise DumpmillError(f"Cannot read the page {page.title!r}: {TOO_NESTED}.")
         return Article(page, self.wiki)
 
     def _extract(self, article: Article) -> dict[str, Triples]:

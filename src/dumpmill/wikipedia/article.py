@@ -7,14 +7,12 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any, Generic, TypeVar
 
-from dumpmill.errors import DumpmillError
 from dumpmill.rdf.terms import escape_name
 from dumpmill.wikipedia.dump.page import Page
 from dumpmill.wikipedia.titles import ALWAYS_FITS, TEMPLATE, Title
 from dumpmill.wikipedia.wiki import Wiki
 from dumpmill.wikipedia.wikitext.hidden import Cut, cut_page
 from dumpmill.wikipedia.wikitext.links import LINK
-from dumpmill.wikipedia.wikitext.nesting import ALWAYS_WITHIN, TOO_NESTED, are_too_nested
 from dumpmill.wikipedia.wikitext.templates import Template, parse_templates
 
 T = TypeVar("T")
@@ -102,14 +100,7 @@ class Article:
 
     @view
     def templates(self) -> list[Template]:
-        return self.templates_in(self.text)
-
-    def templates_in(self, text: str) -> list[Template]:
-        """Those of a part of the page, such as a reference."""
-        templates = parse_templates(text)
-        if len(text) > ALWAYS_WITHIN and are_too_nested(templates):
-            raise DumpmillError(f"Cannot read the page {self.page.title!r}: {TOO_NESTED}.")
-        return templates
+        return parse_templates(self.text)
 
     @view
     def links(self) -> Links:

@@ -1,9 +1,9 @@
 import pytest
 
+import dumpmill
 from caps import capped
 from dumpmill.errors import DumpmillError
-from dumpmill.wikipedia.wikitext.nesting import ALWAYS_WITHIN, are_too_nested, is_too_nested
-from dumpmill.wikipedia.wikitext.templates import parse_templates
+from dumpmill.wikipedia.wikitext.nesting import ALWAYS_WITHIN, MAX_NESTED_LENGTH, is_too_nested, nested_length
 from mapped import facts, short, template_mapping
 from wikis import objects
 
@@ -12,12 +12,19 @@ def nested(depth, core="", opening="{{a|"):
     return opening * depth + core + "}}" * depth
 
 
+def extract(text):
+    extractor = dumpmill.load_extractor("en", datasets=["citation-links"])
+    return extractor.extract(extractor.page("Orvale", text))
+
+
 PAST_THE_LIMIT = {
     "deep": lambda: nested(10_000),
     "as deep as MediaWiki can save": lambda: nested(340_000),
     "bare braces": lambda: nested(50_000, "a", "{{"),
     "long": lambda: nested(200, "x" * 2_000_000),
     "in a reference": lambda: f"<ref>{nested(10_000)}</ref>",
+    "over many references": lambda: f"<ref>{nested(3000)}</ref>" * 10,
+    "in the text and a reference": lambda: f"{nested(7000)}<ref>{nested(7000)}</ref>",
     "closed only in comments": lambda: nested(10_000, opening="{<!---->{a|<!--}}-->"),
 }
 
@@ -27,7 +34,7 @@ def test_a_page_past_the_limit_is_refused(kind):
     text = PAST_THE_LIMIT[kind]()
     assert capped(is_too_nested, text.encode(), False, memory_mb=300, seconds=10)
     with pytest.raises(DumpmillError, match="the page 'Orvale': its templates are nested past the limit"):
-        capped(objects, "citation-links", text, memory_mb=300, seconds=10)
+        capped(extract, text, memory_mb=300, seconds=10)
 
 
 def test_nothing_is_lost_up_to_the_limit():
@@ -51,4 +58,4 @@ def test_braces_that_do_not_pair_are_not_nested(vandalism):
 
 
 def test_the_densest_text_that_is_not_checked_is_within_the_limit():
-    assert not are_too_nested(parse_templates(nested(ALWAYS_WITHIN // 5, opening="{{a")))
+    assert nested_length(nested(ALWAYS_WITHIN // 5, opening="{{a")) <= MAX_NESTED_LENGTH

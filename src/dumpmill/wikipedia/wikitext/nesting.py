@@ -6,10 +6,10 @@ Each level's arguments repeat the text of the levels below. So depth alone costs
 from math import isqrt
 
 from dumpmill.wikipedia.wikitext.hidden import cut_page, references_with_templates
-from dumpmill.wikipedia.wikitext.templates import Template, parse_templates, walk
+from dumpmill.wikipedia.wikitext.templates import parse_templates, walk
 
 MAX_NESTED_LENGTH = 250_000_000
-"""Of a text's templates, each with all that it holds: MediaWiki's 2 MiB at its depth of 100, or `{{a|` 9,000 deep."""
+"""Of a page's templates, each with all that it holds: MediaWiki's 2 MiB at its depth of 100, or `{{a|` 9,000 deep."""
 TOO_NESTED = (
     "its templates are nested past the limit: "
     f"their lengths add up to more than {MAX_NESTED_LENGTH // 10**6} million characters"
@@ -18,15 +18,15 @@ ALWAYS_WITHIN = isqrt(8 * MAX_NESTED_LENGTH) - 4
 """No shorter text can be past the limit, since a level takes four braces."""
 
 
-def are_too_nested(templates: list[Template]) -> bool:
-    outer = [template for template in templates if template.children]
-    return sum(template.end - template.start for template in walk(outer)) > MAX_NESTED_LENGTH
-
-
 def is_too_nested(source: bytes, is_template: bool) -> bool:
-    """Whether a page's text or one of its references is. Braces that never close are text, and do not count."""
+    """Whether a page's text and references together are. Braces that never close are text, and do not count."""
     if len(source) * (source.count(b"{") // 2) <= MAX_NESTED_LENGTH:
         return False
     cut = cut_page(source.decode(), is_template)
     texts = ["".join(cut.visible), *(text for text, _ in references_with_templates(cut))]
-    return any(len(text) > ALWAYS_WITHIN and are_too_nested(parse_templates(text)) for text in texts)
+    return sum(map(nested_length, texts)) > MAX_NESTED_LENGTH
+
+
+def nested_length(text: str) -> int:
+    outer = [template for template in parse_templates(text) if template.children]
+    return sum(template.end - template.start for template in walk(outer))
