@@ -4,6 +4,7 @@ import json
 import os
 import pty
 import socket
+import shutil
 import subprocess
 import sys
 import time
@@ -214,6 +215,17 @@ def test_nothing_reaches_the_network(ask, serve, query):
     assert len(ask(query.replace("URL", f"{server.url}/data.csv"), status=1).splitlines()) == 1
     assert ask(f"ASK FROM <{server.url}/data.csv> {{ ?s ?p ?o }}") == "false\n"
     assert server.requests == []
+
+
+def test_each_table_can_be_asked_for_as_it_is_shown(results, ask):
+    tables = results / "wikidata/tables"
+    shutil.copytree(tables / "terms", tables / "references")
+    for keyword in ("all", "Left"):
+        shutil.copytree(tables, results / f"wikidata/subsets/{keyword}/tables")
+    names = [name for (name,) in rows(ask("SHOW TABLES", "-f", "csv"))[1:]]
+    assert {'"references"', '"all".terms', '"Left"."references"'} <= set(names)
+    for name in names:
+        assert ask(f"SELECT count(*) > 0 AS found FROM {name}", "-f", "csv") == "found\ntrue\n"
 
 
 def command(results, *arguments):

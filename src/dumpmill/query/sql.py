@@ -19,9 +19,11 @@ from dumpmill.query.text import QueryText
 _BATCH_ROWS = 1 << 14
 # By the names that a query can use. DuckDB's own SHOW TABLES leaves out the subsets'.
 _TABLES = r"""
-SELECT regexp_replace(if(table_schema = 'main', '', '"' || table_schema || '".') || '"' || table_name || '"',
-                      '"([a-zA-Z_]\w*)"', '\1', 'g') AS name
-FROM information_schema.tables ORDER BY table_schema != 'main', table_schema, table_name
+WITH keywords AS (SELECT list(keyword_name) AS reserved FROM duckdb_keywords()
+                  WHERE keyword_category IN ('reserved', 'type_function'))
+SELECT array_to_string([if(part SIMILAR TO '[a-zA-Z_]\w*' AND lower(part) NOT IN reserved, part, '"' || part || '"')
+                        FOR part IN if(table_schema = 'main', [table_name], [table_schema, table_name])], '.') AS name
+FROM information_schema.tables, keywords ORDER BY table_schema != 'main', table_schema, table_name
 """
 _SHOW_TABLES = re.compile(r"\s*SHOW\s+TABLES[\s;]*", re.IGNORECASE)
 _READING = (duckdb.StatementType.SELECT, duckdb.StatementType.MULTI)  # the second is PIVOT
