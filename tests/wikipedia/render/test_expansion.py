@@ -30,7 +30,7 @@ WIKIS = {code: Wiki(wikipedia_site(code)) for code in ("en", "de", "fr", "ja", "
         ("en", "{{#expr: 1 / 0}}{{#expr: 9 ** 9}}{{#expr: ...}}", UNKNOWN * 3),
         ("en", "{{longitem|line-height:1em|Rope}}", "Rope"),
         ("en", "{{sic|har|bor}} {{not a typo|k|eel}}", "harbor keel"),
-        ("en", "{{ill|de|Keel Bay}} {{ill|Ie|de}}", "[[Keel Bay]] [[Ie]]"),
+        ("en", "{{ill|de|Keel Bay}} {{ill|Ie|de}} {{ill|war|fr|guerre}}", "[[Keel Bay]] [[Ie]] [[war]]"),
         ("en", "[[Rope & Sail{{!}}the shop]]", "[[Rope & Sail|the shop]]"),
         ("en", "{{URL|a.example/b//c|Keel}}", "[http://a.example/b//c Keel]"),
         ("en", "{{circa|612}}", "c. 612"),

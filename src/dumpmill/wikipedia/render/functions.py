@@ -123,9 +123,13 @@ def language_code(call: Call, code: str) -> str | None:
     return "" if language(call, code) else None
 
 
-def prefix(_: Call, text: str) -> str | None:
-    """No text, but lets its pattern fit only if this is the code of a Wikipedia, and so no title."""
-    return "" if text.islower() and sites.resolve(text) else None
+def prefix(_: Call, text: str, following: str) -> str | None:
+    """No text, but lets its pattern fit only if a Wikipedia's code stands before a title, unlike in `war|fr`."""
+    return "" if _is_wikipedia(text) and not _is_wikipedia(following) else None
+
+
+def _is_wikipedia(code: str) -> bool:
+    return code.islower() and bool(sites.resolve(code))
 
 
 def address(_: Call, url: str, label: str = "") -> str | None:

@@ -18,6 +18,7 @@ DIGITS = r"(?:\d{1,3}(?:[ '’]\d{3}(?!\d))++|\d++)(?:[.,٫٬]\d++)*+|\.\d++"
 _PLAIN = str.maketrans({"٫": ".", "٬": None, " ": None, "'": None, "’": None})
 _SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺−", "0123456789-+-")
 _GROUPED = re.compile(r"(?!0)\d{1,3}(?:[.,]\d{3})+|\d\d?(?:,\d\d)+,\d{3}")
+_NUMERATOR = r"\d|\d\d(?=[/⁄](?:16|32|64))"  # `512 31/12` and `12 10/11` end with a day and a season
 _MAX_DIGITS = 30
 _MAX_WORDS_BEFORE = 3  # after more, a number is part of a sentence
 
@@ -29,7 +30,7 @@ class NumberReader:
         self.scale = scale = rf"(?i:{any_of(self._scales)})"
         self.pattern = (
             rf"(?P<sign>\A− |[-+−–])?(?P<digits>{DIGITS})"
-            rf"(?: ?(?P<fraction>[{FRACTIONS}])|[ +](?P<above>\d\d?)[/⁄](?P<below>[1-9]\d?)(?!\d)"
+            rf"(?: ?(?P<fraction>[{FRACTIONS}])|[ +](?P<above>{_NUMERATOR})[/⁄](?P<below>[1-9]\d?)(?!\d)"
             rf"|(?: ?[×x·⋅*] ?10(?:\^|(?=[⁰¹²³⁴-⁹⁻⁺]))|[eE])(?P<power>[-+−⁻⁺]?[\d⁰¹²³⁴-⁹]{{1,2}})(?!\d))?+"
             rf"(?P<scaled> ?(?P<scale>{scale})\.?"
             rf"(?P<rest>(?: ?(?:(?:{DIGITS}) ?)?{scale}){{0,6}}+(?:(?:(?<=[만억]) )?(?:{DIGITS}))?))?+"
@@ -48,6 +49,7 @@ class NumberReader:
         self._after_count = re.compile(rf" ?[/×]| (?!(?i:{beside_year}))[{SPACED}]")
         before_count = any_of(word for key in ("about", "and", "or", "to") for word in words[key])
         self._before_count = re.compile(rf"(?:\A|[,;\d] ?|(?<![{SPACED}])(?i:{before_count})\.? ?)\Z")
+        self._and_another = re.compile(rf" (?i:{any_of(words['and'])}) \d")
         self.range_end = re.compile(rf" ?(?:{DASH}|[/:×]|(?i:{any_of(words['to'] + words['or'])})) ?\D{{0,3}}\d")
         """After a number, shows that it is only one end of a range, or one of two choices."""
 
@@ -70,7 +72,7 @@ class NumberReader:
         match = matches[0]
         if self.range_end.match(text, match.end()):
             return refused(None, text, RANGE)
-        if len(matches) > 1 or not match["digits"]:
+        if len(matches) > 1 or not match["digits"] or self._and_another.match(text, match.end()):
             return refused(None, text, "it holds several numbers, or one that is part of a word")
         if not match["scale"] and self._abbreviation.match(text, match.end()):
             return refused(None, text, "what follows the number is not known, and may multiply it")
