@@ -3,8 +3,8 @@ import io
 import json
 import os
 import pty
-import socket
 import shutil
+import socket
 import subprocess
 import sys
 import time

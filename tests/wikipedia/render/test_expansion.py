@@ -30,6 +30,8 @@ WIKIS = {code: Wiki(wikipedia_site(code)) for code in ("en", "de", "fr", "ja", "
         ("en", "{{#expr: 1 / 0}}{{#expr: 9 ** 9}}{{#expr: ...}}", UNKNOWN * 3),
         ("en", "{{longitem|line-height:1em|Rope}}", "Rope"),
         ("en", "{{sic|har|bor}} {{not a typo|k|eel}}", "harbor keel"),
+        ("en", "({{frac|15|16}}) −{{sfrac|1|12}} x={{sfrac|a|b}}", "(15/16) −1/12 x=a/b"),
+        ("en", "5{{nowrap|{{frac|15|16}}}}, ''5''{{frac|1|16}}, {{frac|5|1|16}}", "5 15/16, ''5'' 1/16, 5 1/16"),
         ("en", "{{ill|de|Keel Bay}} {{ill|Ie|de}} {{ill|war|fr|guerre}}", "[[Keel Bay]] [[Ie]] [[war]]"),
         ("en", "[[Rope & Sail{{!}}the shop]]", "[[Rope & Sail|the shop]]"),
         ("en", "{{URL|a.example/b//c|Keel}}", "[http://a.example/b//c Keel]"),

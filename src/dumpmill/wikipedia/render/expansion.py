@@ -5,6 +5,7 @@ from functools import lru_cache, partial
 
 from dumpmill.wikipedia.render.call import Call, Style
 from dumpmill.wikipedia.render.countries import countries
+from dumpmill.wikipedia.render.markup import BEFORE_FRACTION
 from dumpmill.wikipedia.render.patterns import Rule, compile_rule
 from dumpmill.wikipedia.values.locale import locale_of
 from dumpmill.wikipedia.wiki import Wiki, per_wiki, without_modifiers
@@ -19,6 +20,7 @@ _MAX_GROWTH = 200  # characters beyond twice the call's own, so that nested call
 _COUNTRY_CODE_LENGTH = 3
 _WILDCARDS = {"*": "(.+)", "%": "([0-9]+|[IVXLC]+)", "@": "([A-Za-z][a-z]{1,2})"}
 _BAR_IN_LINK = re.compile(r"(\[\[(?:[^\[\]|&]++|&(?!#124;))++)&#124;")
+_WHOLE_PART = re.compile(rf"(\w(?:['\]{MARK}]|</\w++>)*+){BEFORE_FRACTION}")
 _FAMILY = re.compile(r".+[*%@].*|[*%@].+|[%@]")
 
 _Description = tuple[Rule | str, dict[str, str]]
@@ -30,7 +32,10 @@ def expand(wikitext: str, wiki: Wiki, prose: bool = False) -> str:
 
     For `prose`, templates also show the labels that are no part of a value, as in "German: Köln".
     """
-    return (_for_prose if prose else _for_values)(wiki).expand(wikitext) if "{{" in wikitext else wikitext
+    if "{{" not in wikitext:
+        return wikitext
+    text = (_for_prose if prose else _for_values)(wiki).expand(wikitext)
+    return _WHOLE_PART.sub(r"\1 ", text).replace(BEFORE_FRACTION, "") if BEFORE_FRACTION in text else text
 
 
 class _Expander:

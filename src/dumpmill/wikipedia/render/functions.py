@@ -8,7 +8,7 @@ from dumpmill.wikipedia import sites
 from dumpmill.wikipedia.languages import words
 from dumpmill.wikipedia.render.arithmetic import calculate
 from dumpmill.wikipedia.render.call import Call
-from dumpmill.wikipedia.render.markup import FRACTIONS
+from dumpmill.wikipedia.render.markup import BEFORE_FRACTION, FRACTIONS
 
 _DIGITS = re.compile(r"\d{1,4}")
 _DAY = re.compile(r"(\d{1,2})(?:\.|\s*(?:<sup>)?(?:er|º|°)(?:</sup>)?)?")
@@ -71,8 +71,8 @@ def quantity(call: Call) -> str | None:
 
 
 def fraction(_: Call, above: str, below: str) -> str | None:
-    """One sign, or else with a space before it, since a whole number may precede the call."""
-    return _FRACTIONS.get(f"{above}⁄{below}", f" {above}/{below}") if above and below else None
+    """One sign, or else set off from a whole number that may precede the call."""
+    return _FRACTIONS.get(f"{above}⁄{below}", f"{BEFORE_FRACTION}{above}/{below}") if above and below else None
 
 
 def unit(call: Call, code: str) -> str | None:

@@ -7,6 +7,7 @@ from dumpmill.wikipedia.languages import words
 ADDRESS_START = r"(?:(?ai:https?|ftps?):)?//"
 BRACKETED_ADDRESS = rf"\[{ADDRESS_START}[^\[\]]++\]"
 FRACTIONS = "½¼¾⅐⅑⅒⅓⅔⅕⅖⅗⅘⅙⅚⅛⅜⅝⅞"
+BEFORE_FRACTION = "\u2064"  # Unicode's invisible plus
 LINE_BREAK = re.compile(r"<(?:/?[bB][rR]|hr|/?li|/?p|/?div)\b[^<>]*+>")
 
 _ENDINGS = words("common", "images")
