@@ -103,9 +103,10 @@ def detect_with(match, payload):
     [
         ('<match value="a">' * 5000 + "</match>" * 5000, "nested more than 50 deep"),
         ('<match value="(a{9999}){9999}" type="regex"/>', "more than 100,000 times"),
+        ('<match value="(?0)x*" type="regex"/>', "calls itself"),
         ('<match value="(a|aa)+b$" type="regex"/>', "less backtracking"),
     ],
-    ids=["nesting", "repeats", "backtracking"],
+    ids=["nesting", "repeats", "recursion", "backtracking"],
 )
 def test_a_registry_past_a_limit_is_refused(monkeypatch, match, cause):
     monkeypatch.setattr(clauses, "_REGEX_SECONDS", 0.05)

@@ -19,7 +19,7 @@ from dumpmill.wikipedia.order import ERRORS, SOURCE, STATISTICS, Order, breakdow
 from dumpmill.wikipedia.sizes import XML_PER_COMPRESSED_BYTE, expected_xml_bytes
 from dumpmill.wikipedia.sources.inputs import Input, Inputs
 from dumpmill.wikipedia.sources.places import listing_manifest
-from dumpmill.wikipedia.sources.sets import expand_sets, sets
+from dumpmill.wikipedia.sources.sets import expand_sets, sets, wiki_of
 
 
 class LanguagePlan:
@@ -165,9 +165,16 @@ def by_files(plans: dict[str, LanguagePlan]) -> dict[tuple[str, ...], list[str]]
 
 def _check_spelling(section: Wikipedia, codes: Collection[str]) -> None:
     """Settings may stay for a language that is left out for now, but not for one that does not exist."""
-    for key in ("siteinfo", "page_props", "overrides"):
-        for code in getattr(section, key):
-            if code not in codes and code not in section.dumps and not sites.resolve(code):
+    listed = {wiki_of(code): code for code in codes}
+    for key in ("dumps", "siteinfo", "page_props", "overrides"):
+        given = getattr(section, key)
+        for code in (code for code in given if code not in codes):
+            if (other := listed.get(wiki_of(code))) and other not in given:
+                raise DumpmillError(
+                    f"In the configuration, wikipedia.{key}.{code} is for the wiki that wikipedia.languages "
+                    f"calls {other}; use one name for both."
+                )
+            if code not in section.dumps and not sites.resolve(code):
                 hint = did_you_mean(code, codes)
                 raise DumpmillError(f"In the configuration, wikipedia.{key}.{code} names no language; {hint}")
 

@@ -136,3 +136,9 @@ def test_connections_are_shared_among_the_jobs_that_can_use_them():
     assert shares(["ltg"]) == [4]
     assert shares(["en", "ltg", "af"]) == [4, 1, 1]
     assert shares(["en"], slices=2) == [2]
+
+
+@pytest.mark.parametrize(("key", "value"), [("dumps", "nb.xml"), ("overrides", {"slices": 2})])
+def test_settings_under_another_name_of_a_listed_wiki_are_not_passed_over(key, value):
+    with pytest.raises(DumpmillError, match=rf"{key}\.nb is for the wiki that wikipedia\.languages calls no;"):
+        plan_languages(validate({"wikipedia": {"languages": ["no"], key: {"nb": value}}}))

@@ -17,7 +17,11 @@ _NAMED = {"\\": "\\", "r": "\r", "n": "\n"}
 
 _MOST_REPEATS = 100_000  # which `regex` writes out in memory
 _REPEAT = re.compile(rb"(\)?)\{(\d+)")
-_TOKEN = re.compile(r"\\(?:x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|[pP]\{\w+\}|.)|\(\?[a-z]+\)|\{[\d,]+\}|.", re.DOTALL)
+_RECURSION = re.compile(r"\(\?(?:[-+]?\d|[R&]|P[>&])")
+_TOKEN = re.compile(
+    rf"\\(?:x[0-9a-fA-F]{{2}}|u[0-9a-fA-F]{{4}}|[pP]\{{\w+\}}|.)|\(\?[a-z]+\)|{_RECURSION.pattern}|\{{[\d,]+\}}|.",
+    re.DOTALL,
+)
 
 
 def decode_value(value: str, kind: str) -> bytes:
@@ -59,6 +63,8 @@ def translate_regex(java: bytes) -> tuple[bytes, bytes]:
         if classes or token == "[":
             classes += (token == "[") - (token == "]")
             letter = None
+        elif _RECURSION.fullmatch(token):
+            raise ValueError("its expression calls itself, which Java's cannot")
         elif token.startswith("(?"):
             flags += token
         elif token in ("(", ")"):

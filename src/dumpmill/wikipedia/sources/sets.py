@@ -15,7 +15,7 @@ def expand_sets(names: Iterable[str], own: Container[str] = ()) -> list[str]:
     listed = {name: None if name in own else sets().get(name) for name in names}
     written: dict[str, str] = {}
     for name in (name for name, members in listed.items() if not members):
-        earlier = written.setdefault(_wiki_of(name), name)
+        earlier = written.setdefault(wiki_of(name), name)
         if earlier != name and earlier not in own and name not in own:
             raise DumpmillError(
                 f"In the configuration, wikipedia.languages has {earlier} and {name}, which are one wiki; keep either."
@@ -34,11 +34,11 @@ def sets() -> dict[str, list[str]]:
 
 def database_of(code: str) -> str:
     """A Wikipedia that is younger than the built-in facts follows the usual rule."""
-    wiki = _wiki_of(code)
+    wiki = wiki_of(code)
     return sites.facts(wiki).database if wiki in sites.codes() else f"{wiki.replace('-', '_')}wiki"
 
 
-def _wiki_of(name: str) -> str:
+def wiki_of(name: str) -> str:
     """The dump site writes underscores for hyphens, so both lead to the same files."""
     code = name.replace("_", "-")
     return sites.resolve(code) or code
