@@ -96,6 +96,12 @@ def test_a_header_below_many_blank_lines_is_no_row(tmp_path):
     assert describe(str(tmp_path / "t.csv"), settings=Settings(shard_bytes=50))["a"].count == 1
 
 
+@pytest.mark.parametrize("table", ["a\n1\n", "a,b\n1,2\n", "a;b\r\n1;2\r\n"])
+def test_a_line_of_spaces_is_no_header(tmp_path, table):
+    (tmp_path / "t.csv").write_text(f"\ufeff \n\t\r\n{table}")
+    assert describe(str(tmp_path / "t.csv"))["a"].count == 1
+
+
 def test_an_endless_row_is_refused(tmp_path):
     (tmp_path / "t.csv.gz").write_bytes(gzip.compress(b"n\n1\n") + gzip.compress(b"1" * 10**7, 1) * 200)
     with pytest.raises(DumpmillError, match="longer than 50 MB"):

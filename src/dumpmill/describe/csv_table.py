@@ -25,6 +25,7 @@ MAX_ROW_BYTES = 50_000_000
 _EXCEL_HINT = re.compile(rb'(?:\xef\xbb\xbf)?"?sep=([ -~\t])"?(?=[\r\n])')
 _ROW = re.compile(rb'(?:(?<![^,;|\t\n])"(?:[^"]++|"")*+"|[^\r\n])++')
 _BLANK = re.compile(rb"(?m)^[ \t]++(?=\r?$)")  # Arrow passes over only lines that are quite empty
+_BEFORE_HEADER = re.compile(rb"\A(?:\xef\xbb\xbf)?(?:[ \t]*+[\r\n])*+")
 _NUMBER = re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*", re.ASCII)
 _LOCAL_NUMBER = re.compile(r"\s*[-+]?(\d{1,3}([,.'\s]\d{3})+|\d+)([.,]\d+)?\s*")
 _COMMA_NUMBER = re.compile(r"\s*[-+]?([1-9]\d{0,2}(\.\d{3})+|\d*)(,\d+)?([eE][-+]?\d+)?\s*")
@@ -45,7 +46,7 @@ class CsvTable:
         if hint := _EXCEL_HINT.match(sample):
             sample = sample[hint.end() :]
         self._hint_bytes = hint.end() if hint else 0
-        header = sample.decode("utf-8-sig").strip("\r\n").partition("\n")[0]
+        header = _BEFORE_HEADER.sub(b"", sample).decode().strip("\r\n").partition("\n")[0]
         if not header:
             raise DumpmillError(f"{source.name}: the file is empty.")
         marks = hint[1].decode() if hint else ",\t;|"
@@ -135,6 +136,7 @@ class CsvTable:
             raise Unaligned  # the next piece would take the header for a row
 
     def _parse(self, block: bytes, names: list[str] | None, options: Any) -> Any:
+        block = block if names else _BEFORE_HEADER.sub(b"", block)
         reading = pyarrow.csv.ReadOptions(use_threads=False, block_size=len(block) + 1, column_names=names)
         parsing = pyarrow.csv.ParseOptions(delimiter=self._delimiter, newlines_in_values=True)
         with suppress(pa.ArrowInvalid):
