@@ -145,7 +145,9 @@ def test_the_folders_file_says_how_and_the_arguments_say_what():
         (["w"], {"ontology": "o.xml"}, "--ontology needs a Wikipedia dump"),
         (["en"], {"registry": "en"}, "--registry needs a web archive"),
         (["en"], {"ontology": "o.xml"}, "--ontology takes a file, and there is no file o.xml."),
-        (["en"], {"mappings": "en"}, "--mappings takes a folder, and there is no folder en."),
+        (["en"], {"mappings": "m"}, "--mappings takes a folder, and there is no folder m."),
+        (["en"], {"mappings": "en"}, "--mappings takes a folder, and en is a file; give the folder that holds it."),
+        (["en"], {"ontology": "."}, "--ontology takes a file, and . is a folder; give the file itself."),
         (["en"], {"collection": "c"}, "--collection names the web archives"),
     ],
 )

@@ -144,6 +144,10 @@ class Request:
         }.items():
             if given and not storage.is_url(given):
                 path, kind = Path(storage.absolute(given)), "folder" if flag == "--mappings" else "file"
+                if kind == "folder" and path.is_file():
+                    raise DumpmillError(f"{flag} takes a folder, and {given} is a file; give the folder that holds it.")
+                if kind == "file" and path.is_dir():
+                    raise DumpmillError(f"{flag} takes a file, and {given} is a folder; give the file itself.")
                 if not (path.is_dir() if kind == "folder" else path.is_file()):
                     raise DumpmillError(f"{flag} takes a {kind}, and there is no {kind} {given}.")
 
