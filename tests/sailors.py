@@ -6,8 +6,10 @@ from pathlib import Path
 import yaml
 
 import mapped
-from dumpmill.engine import Settings, Step, StepPlan
+from dumpmill.engine import Settings, Step
+from dumpmill.project import current_config
 from dumpmill.wikipedia.dump.split import split_dump
+from dumpmill.wikipedia.plan import plan_languages
 from mapped import property_mapping, template_mapping
 from wikis import dump_xml
 
@@ -41,14 +43,15 @@ def write_mappings(path, properties=SAILOR):
     path.write_text(mapped.export(pages))
 
 
-def lay_out(pages=PAGES, datasets="all", shard_bytes=10**8):
+def lay_out(pages=PAGES, datasets="all", shard_bytes=10**8, language="en", skip_errors=False):
     """Write the inputs into the current folder, and split the dump as a run would."""
-    Path("enwiki.xml.bz2").write_bytes(bz2.compress(dump_xml(pages)))
+    dump = f"{language}wiki.xml.bz2"
+    Path(dump).write_bytes(bz2.compress(dump_xml(pages, language)))
     Path("ontology.xml").write_text(mapped.export(mapped.ontology_pages()))
     write_mappings(Path("mappings/Mapping_en.xml"))
-    section = {"languages": ["en"], "dumps": {"en": "enwiki.xml.bz2"}, "datasets": datasets}
+    section = {"languages": [language], "dumps": {language: dump}, "datasets": datasets}
     section |= {"ontology": "ontology.xml", "mappings": "mappings"}
     Path("config.yaml").write_text(yaml.safe_dump({"wikipedia": section}))
-    folder = "work/wikipedia/en/split"
-    step = Step(StepPlan("split", folder, "key"), Settings(shard_bytes=shard_bytes), Path(folder, "1of1.json"))
-    split_dump(step, "en", ["enwiki.xml.bz2"], None)
+    plan = plan_languages(current_config(Path("config.yaml")))[language].split
+    step = Step(plan, Settings(shard_bytes=shard_bytes, skip_errors=skip_errors), Path(plan.folder, "1of1.json"))
+    split_dump(step, language, [dump], None)

@@ -90,6 +90,7 @@ def test_single_pages_add_up_to_a_run(corpus, tmp_path, monkeypatch):
     project = Project(tmp_path, wikipedia=section, shard_mb=0.5)
     project.run()
     wiki = dumpmill.open_wiki("de")
+    assert not wiki.is_outdated
     extractor, made = wiki.extractor(), {}
     pages = list(dumpmill.read_pages(dump))
     for page in pages:

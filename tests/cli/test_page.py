@@ -6,10 +6,13 @@ from functools import partial
 from pathlib import Path
 
 import pytest
+from pyoxigraph import RdfFormat, Store
 
 from dumpmill import DumpmillError, open_wiki, read_pages
 from dumpmill.cli import main
 from dumpmill.project import LAST_RUN
+from dumpmill.query.sparql import Sparql
+from dumpmill.query.text import QueryText
 from projects import CHECKOUT
 from sailors import ADA, PAGES, SAILOR, lay_out, write_mappings
 
@@ -23,8 +26,8 @@ def page(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(folder)
     lay_out(PAGES | {"AC/DC? 100%": f"{{{{Sailor|name={ODD}|{ODD}=1}}}}", "Loop": "#REDIRECT [[Loop]]"})
 
-    def run(*arguments, status=0):
-        assert main(["page", "en", *arguments]) == status, capsys.readouterr().err
+    def run(*arguments, status=0, language="en"):
+        assert main(["page", language, *arguments]) == status, capsys.readouterr().err
         return capsys.readouterr()
 
     return run
@@ -37,7 +40,12 @@ def page(tmp_path, monkeypatch, capsys):
         (" [[Ada  Quill#Life|she]] ", "Ada_Quill"),
         ("https://en.m.wikipedia.org/wiki/Ada%20Quill#Life", "Ada_Quill"),
         ("https://en.wikipedia.org/w/index.php?title=Ada_Quill&action=edit", "Ada_Quill"),
+        ("https://example.org/en/wiki/Ada_Quill", "Ada_Quill"),
         ("dbr:Ada_Quill", "Ada_Quill"),
+        ("dbr-en:Ada_Quill", "Ada_Quill"),
+        ("dbc:Sailors", "Category:Sailors"),
+        ("dbt:Sailor", "Template:Sailor"),
+        (r"dbr:AC\/DC%3F_100%25", "AC/DC%3F_100%25"),
         ("category: sailors", "Category:Sailors"),
         ("AC/DC? 100%", "AC/DC%3F_100%25"),
         (f"<{RESOURCE}AC/DC%3F_100%25>", "AC/DC%3F_100%25"),
@@ -85,6 +93,7 @@ def test_a_redirect_is_named_and_can_be_shown_itself(page):
         (["a|b"], "No page can be called"),
         (["a\udcffb"], "No page can be called"),
         (["https://de.wikipedia.org/wiki/Orvale"], "of the 'de' Wikipedia"),
+        (["dbr-de:Orvale"], "'dbr-de:Orvale' is a page of the 'de' Wikipedia"),
         (["Orvale", "-d", "lables"], "lables is no dataset; did you mean labels?"),
         (["Orvale", "--wikitext", "enwiki.xml.bz2"], "the text is not UTF-8"),
         (["Orvale", "--mappings", "work"], "should be a folder of files such as Mapping_en.xml"),
@@ -96,9 +105,12 @@ def test_a_mistake_gets_one_sentence(page, arguments, message):
     assert (shown.out, shown.err.count("\n")) == ("", 1)
 
 
-def test_a_store_that_is_missing_or_older_than_its_dump_is_named(page):
-    os.utime("work/wikipedia/en/split/1of1.json", (0, 0))
-    assert "The dump has changed" in page("Orvale", "-d", "labels").err
+def test_a_store_that_is_missing_or_of_another_dump_is_named(page):
+    assert not page("Orvale", "-d", "labels").err
+    before = (dump := Path("enwiki.xml.bz2")).stat()
+    dump.write_bytes(dump.read_bytes()[::-1])
+    os.utime(dump, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert "changed since the last split" in page("Orvale", "-d", "labels").err
     Path("work/wikipedia/en/split/1of1.json").unlink()
     assert "has no page store" in page("Orvale", status=1).err
 
@@ -121,7 +133,7 @@ def test_the_docs_show_what_the_commands_do(page):
 def test_each_triple_has_its_line_and_template(page):
     lines = [" ".join(line.split()) for line in page("Ada Quill", "--explain").out.splitlines()]
     assert 'dbp:logs "7"^^xsd:integer line 7, {{Infobox raft}}' in lines
-    assert "dct:subject dbr:Category:Sailors line 10" in lines
+    assert "dct:subject dbc:Sailors line 10" in lines
 
 
 def test_an_edit_as_windows_saves_it(page):
@@ -135,6 +147,58 @@ def test_an_edit_as_windows_saves_it(page):
     new = page("di Quill", "--wikitext", "edit.txt", "-d", "instance-types")
     assert new.out.startswith(f"<{RESOURCE}Di_Quill> ")
     assert "this is a new one" in new.err
+
+
+def test_an_edit_of_a_redirect_is_not_one_of_its_target(page):
+    Path("edit.txt").write_text("#REDIRECT [[Ada Quill]]")
+    assert page("Old Orvale", "--wikitext", "edit.txt", "--diff", "-d", "redirects").out.splitlines()[1:] == [
+        "- dbr:Old_Orvale dbo:wikiPageRedirects dbr:Older_Orvale",
+        "+ dbr:Old_Orvale dbo:wikiPageRedirects dbr:Ada_Quill",
+    ]
+
+
+def test_what_is_printed_works_in_a_query_and_as_a_title(page):
+    lay_out({"Ulm": "{{Infobox Ort|name=Ulm|höhe=478}} [[Au (Ulm)]] [[M²]] [[Kategorie:Ort]]"}, language="de")
+    run, store = partial(page, language="de"), Store()
+    Path("edit.txt").write_text("")
+    lost = re.findall(r"^- (.*)", run("Ulm", "--wikitext", "edit.txt", "--diff").out, re.M)
+    assert 'dbr-de:Ulm dbp-de:name "Ulm"@de' in lost
+    store.load(run("dbr-de:Ulm").out, RdfFormat.N_TRIPLES)
+    assert [triple for triple in lost if not Sparql(QueryText(f"ASK {{ {triple} }}")).run(store)] == []
+    assert "of the 'en' Wikipedia" in run("dbr:Ulm", status=1).err
+
+
+@pytest.mark.parametrize(
+    ("language", "folder", "title"), [("zh", "zh-cn", "数学"), ("zh", "zh", "A/page/B"), ("sr", "sr-el", "Ниш")]
+)
+def test_the_address_of_a_variant(page, language, folder, title):
+    lay_out({title: "x"}, language=language)
+    assert page(f"https://{language}.wikipedia.org/{folder}/{title}", "--source", language=language).out == "x\n"
+
+
+@pytest.mark.parametrize(("typed", "meant"), [("ﾊﾟﾘ", "パリ"), ("ＮＨＫ", "NHK"), ("M2", "M²")])
+def test_other_forms_of_the_same_letters_are_suggested(page, typed, meant):
+    lay_out({meant: "x"}, language="ja")
+    assert f"did you mean {meant!r}?" in page(typed, language="ja", status=1).err
+
+
+def test_a_skipped_page_is_not_called_absent(page):
+    lay_out(PAGES | {"Deep": "\x01"}, skip_errors=True)
+    Path("edit.txt").write_text("x")
+    for shown in (page("deep", status=1), page("deep", "--wikitext", "edit.txt")):
+        assert re.match(r"The run skipped the page 'Deep' of en, because \w", shown.err)
+    assert page("Zzz", status=1).err == "The dump of en has no page 'Zzz'.\n"
+    lay_out(PAGES | {"": "a page without a title"}, skip_errors=True)
+    assert "no page 'Zzz', unless it is in the damage" in page("Zzz", status=1).err
+
+
+@pytest.mark.parametrize("title", ["\ud800", "dbr:a\udfff", "https://en.wikipedia.org/wiki/\ud800", "a|b", ""])
+def test_an_impossible_title_is_missing(page, title):
+    wiki = open_wiki("en")
+    assert wiki.find(title) is None
+    for ask in (wiki.page, partial(wiki.extractor("labels").page, text="")):
+        with pytest.raises(DumpmillError, match="No page"):
+            ask(title)
 
 
 def test_an_edited_mapping_needs_no_run(page):

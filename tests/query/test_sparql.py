@@ -4,7 +4,7 @@ from pyoxigraph import Store
 from dumpmill.errors import DumpmillError
 from dumpmill.query.sparql import Sparql
 from dumpmill.query.text import QueryText
-from dumpmill.rdf.prefixes import BUILT_IN
+from dumpmill.rdf.prefixes import BUILT_IN, Shortener
 
 
 @pytest.mark.parametrize(
@@ -42,6 +42,14 @@ def test_service_may_be_a_name_or_text():
 )
 def test_all_columns_come_in_the_order_of_the_text(text, names):
     assert [variable.value for variable in Sparql(QueryText(text)).run(Store()).variables] == list(names)
+
+
+def test_a_shortened_name_reads_back_whatever_its_letters():
+    iris = [f"{BUILT_IN['dbr']}{letter}{letter}" for letter in map(chr, range(0xA0, 0xD800))]
+    names = list(map(Shortener(BUILT_IN), iris))
+    assert {"dbr:éé", "dbr:ाा", f"<{BUILT_IN['dbr']}²²>"} <= set(names)
+    found = Store().query(f"SELECT ?x {{ VALUES ?x {{ {' '.join(names)} }} }}", prefixes=BUILT_IN)
+    assert [row[0].value for row in found] == iris
 
 
 def test_a_declared_prefix_wins():

@@ -68,7 +68,7 @@ class Extractor:
         text = _NOT_IN_A_DUMP.sub("\ufffd", text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"))
         text = unicodedata.normalize("NFC", text).rstrip(" \t\n")
         titles, site = self.wiki.titles, self.wiki.site
-        if not (parsed := titles.parse(title)) or parsed.language:
+        if not (parsed := titles.parse(_NOT_IN_A_DUMP.sub("\ufffd", title))) or parsed.language:
             raise DumpmillError(f"No page of this wiki can be called {title!r}.")
         return Page(0, parsed.namespace, titles.full_name(parsed), site.redirect_target(text), 0, "", text)
 

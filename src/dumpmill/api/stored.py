@@ -8,6 +8,7 @@ from dumpmill import storage
 from dumpmill.api import Location, Namespaces, check_type, numbers_of
 from dumpmill.api.extraction import Extractor, datasets_named, mapped_wiki, template_redirects_in
 from dumpmill.config import Config
+from dumpmill.engine import read_manifests
 from dumpmill.errors import DumpmillError
 from dumpmill.project import current_config
 from dumpmill.wikipedia import sites
@@ -38,7 +39,7 @@ class StoredWiki:
             raise DumpmillError(
                 f"{self._folder.absolute()} has no page store: no run from here has split this dump to its end."
             )
-        self._split_at = max(path.stat().st_mtime_ns for path in manifests)
+        self._key = read_manifests(manifests[:1]).key
         self._store = open_store(manifests)
         siteinfo = plan.inputs.siteinfo
         self.site = describe_site(plan.code, self._store.header, siteinfo.location if siteinfo else None)
@@ -46,12 +47,8 @@ class StoredWiki:
 
     @property
     def is_outdated(self) -> bool:
-        """Whether the configuration names other dump files than the store was made from, or newer ones."""
-        local = [Path(dump.location) for dump in self._plan.inputs.dumps if os.path.isfile(dump.location)]  # noqa: PTH113
-        known = {(Path(str(source["name"])).name, source["size"]) for source in self._store.sources}
-        return any(
-            (path.name, path.stat().st_size) not in known or path.stat().st_mtime_ns > self._split_at for path in local
-        )
+        """Whether a run would split anew, since the dump, the settings or the code changed."""
+        return self._key != self._plan.split.key
 
     def title(self, typed: str) -> str:
         """The title that some words, a link or an address stand for, whether or not there is such a page."""
@@ -68,9 +65,16 @@ class StoredWiki:
         if page := self.find(title, follow):
             return page
         name = self.title(title)
-        similar = ", ".join(map(repr, self._finder.similar(name)))
-        advice = f"; did you mean {similar}?" if similar else "."
-        raise DumpmillError(f"The dump of {self._plan.code} has no page {name!r}{advice}")
+        similar = "" if self._why_skipped(name) else ", ".join(map(repr, self._finder.similar(name)))
+        raise DumpmillError(self.why_missing(name) + (f"; did you mean {similar}?" if similar else "."))
+
+    def why_missing(self, name: str) -> str:
+        """The start of a sentence about a title, as `title` gives it, that has no page."""
+        if cause := self._why_skipped(name):
+            return f"The run skipped the page {name!r} of {self._plan.code}, because {cause}"
+        hides_pages = any(not str(what).startswith("the page ") for _, _, what, _ in self._store.errors)
+        unless = ", unless it is in the damage that errors.tsv lists" * hides_pages
+        return f"The dump of {self._plan.code} has no page {name!r}{unless}"
 
     def pages(self, namespaces: Namespaces = None, text: bool = True) -> Iterator[Page]:
         """In the dump's order, and several times as fast as from the dump."""
@@ -100,9 +104,12 @@ class StoredWiki:
             mapped_wiki(self.site, redirects, classes, mappings), chosen, Derived(self._finder.index, classes)
         )
 
+    def _why_skipped(self, name: str) -> str | None:
+        return next((str(cause) for _, _, what, cause in self._store.errors if what == f"the page {name!r}"), None)
+
     def _template_redirects(self) -> dict[str, str]:
         manifest = self._folder / "redirects/1of1.json"
-        if manifest.is_file() and manifest.stat().st_mtime_ns >= self._split_at:
+        if manifest.is_file() and not self.is_outdated and read_manifests([manifest]).key == self._plan.redirects.key:
             return template_redirects([manifest])
         return template_redirects_in(self._finder.index.without_text(TEMPLATE), self.site)
 

@@ -1,4 +1,4 @@
-"""The prefixes that a query need not declare, and that shorten IRIs in a table."""
+"""The prefixes that a query need not declare, and that shorten IRIs for people to read."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -41,6 +41,8 @@ BUILT_IN = {
 _CODE = r"[a-z]++(?:-[a-z]++)*+"
 _OF_LANGUAGE = re.compile(rf"\bdb[rp]-({_CODE}):")
 _DECLARED = re.compile(r"\bPREFIX\s*+([\w.-]*+):\s*+<([^<>\s]++)>", re.IGNORECASE)
+# What SPARQL lets a name begin with. `\w` would take in ² and º, and leave out the vowel signs of Indic scripts.
+_NAME_START = "0-9A-Za-z_\xc0-\xd6\xd8-\xf6\xf8-\u02ff\u0370-\u037d\u037f-\u1fff\u2070-\u218f\u2c00-\u2fef\u3001-\ud7ff"
 
 
 def built_in_for(query: str, languages: Iterable[str] = ()) -> dict[str, str]:
@@ -63,7 +65,7 @@ class Shortener:
     def __init__(self, prefixes: Mapping[str, str]) -> None:
         self._names = {base: name for name, base in reversed(list(prefixes.items()))}
         bases = "|".join(map(re.escape, sorted(self._names, key=len, reverse=True)))
-        self._known = re.compile(rf"({bases})(\w[\w:-]*+)")
+        self._known = re.compile(rf"({bases})([{_NAME_START}][{_NAME_START}:-]*+)")
 
     def __call__(self, iri: str) -> str:
         known = self._known.fullmatch(iri)

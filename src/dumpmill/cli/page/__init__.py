@@ -31,7 +31,7 @@ def page(
     diff: Annotated[bool, typer.Option("--diff", help="Show only what that text changes.")] = False,
     mappings: Annotated[str | None, typer.Option(metavar="PATH", help="Try this mapping file or folder.")] = None,
     ontology: Annotated[str | None, typer.Option(metavar="FILE", help="Try this ontology.")] = None,
-    follow: Annotated[bool, typer.Option(help="Whether a redirect stands for its target.")] = True,
+    follow: Annotated[bool, typer.Option(help="Follow a redirect, unless it is edited.")] = True,
     style: Annotated[Literal["text", "nt"] | None, typer.Option("--format", "-f", help=_FORMAT)] = None,
     configfile: ConfigFile = None,
 ) -> None:
@@ -55,8 +55,8 @@ def page(
         raise typer.BadParameter("Choose one of --explain, --diff, --source and --format nt; --source takes no text.")
     wiki, typed = open_wiki(language, configfile), " ".join(title)
     if wiki.is_outdated:
-        note("The dump has changed since it was split, so this is the page of the earlier one.")
-    stored = wiki.find(typed, follow) if wikitext else wiki.page(typed, follow)
+        note("The dump, the settings or the code changed since the last split, so this is the page as it was then.")
+    stored = wiki.find(typed, follow=False) if wikitext else wiki.page(typed, follow)
     if stored and stored.title != wiki.title(typed):
         note(f"{wiki.title(typed)} redirects to {stored.title}; --no-follow shows the redirect itself.")
     if source and stored:
@@ -93,7 +93,7 @@ def _edited(wiki: "StoredWiki", typed: str, stored: "Page | None", extractor: "E
     except UnicodeDecodeError as error:
         raise DumpmillError(f"{file}: the text is not UTF-8, at byte {error.start:,}.") from None
     if stored is None:
-        note(f"The dump has no page {wiki.title(typed)}, so this is a new one.")
+        note(f"{wiki.why_missing(wiki.title(typed))}; this is a new one.")
         return extractor.page(wiki.title(typed), text)
     edit = extractor.page(stored.title, text)
     return stored._replace(text=edit.text, redirect=edit.redirect)

@@ -9,14 +9,14 @@ from rich.segment import Segment, Segments
 from rich.style import Style
 
 from dumpmill.api.extraction import Origin
-from dumpmill.rdf import vocabulary
+from dumpmill.rdf.prefixes import Shortener, built_in_for
 from dumpmill.terminal import counted, visible, visible_line
 from dumpmill.wikipedia.dump.page import Page
 from dumpmill.wikipedia.lookup.derived import Triple
 from dumpmill.wikipedia.site import Site
-from dumpmill.wikipedia.values.units import DATATYPE
 
 _WIDEST_PREDICATE = 32
+_IRI_OR_DATATYPE = re.compile(r'<([^<>"]*+)>\Z')
 
 Piece = str | tuple[str, str]
 """Text, perhaps with its style."""
@@ -34,10 +34,7 @@ def note(sentence: str) -> None:
 
 class Screen:
     def __init__(self, site: Site) -> None:
-        known = vars(vocabulary).items()
-        self._prefixes = {each.base: name.lower() for name, each in known if isinstance(each, vocabulary.Vocabulary)}
-        self._prefixes |= {site.resource_base: "dbr", site.property_base: "dbp", DATATYPE.base: "dbd"}
-        self._known_iri = re.compile(rf"<({'|'.join(map(re.escape, self._prefixes))})([^<>\s\"]*)>\Z")
+        self._shorten = Shortener(built_in_for("", [site.code]))
         self._segments: list[Segment] = []
 
     def line(self, *pieces: Piece) -> None:
@@ -50,7 +47,7 @@ class Screen:
         Console().print(Segments(self._segments), crop=False)
 
     def short(self, term: str) -> str:
-        return self._known_iri.sub(lambda match: f"{self._prefixes[match[1]]}:{match[2]}", term)
+        return _IRI_OR_DATATYPE.sub(lambda match: self._shorten(match[1]), term)
 
     def show_triples(self, page: Page, datasets: Mapping[str, Mapping[Triple, Origin | None]]) -> None:
         about = f"  page {page.id}, revision {page.revision} of {page.timestamp[:10]}" if page.timestamp else ""

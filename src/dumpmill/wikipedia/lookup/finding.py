@@ -6,6 +6,7 @@ from collections import Counter
 from urllib.parse import parse_qs, unquote, urlsplit
 
 from dumpmill.errors import DumpmillError
+from dumpmill.rdf.prefixes import built_in_for
 from dumpmill.wikipedia import sites
 from dumpmill.wikipedia.dump.page import Page
 from dumpmill.wikipedia.lookup.index import Index
@@ -14,8 +15,9 @@ from dumpmill.wikipedia.titles import Titles
 
 _ADDRESS = re.compile(r"<?(https?://\S+?)>?")
 _LANGUAGE_OF_HOST = re.compile(r"(?:(?!www\.)([\w-]+)\.)?(?:m\.)?(?:www\.)?(wikipedia|dbpedia)\.org")
-_PAGES_FOLDER = re.compile(r".*?/(?:wiki|resource|page|index\.php)/|/")
-_LINK = re.compile(r"\[\[([^|]*?)(?:\|.*)?\]\]|dbr:(.*)")
+_PAGES_FOLDER = r".*?/(?:wiki|resource|page|index\.php)/|/"
+_LINK = re.compile(r"\[\[([^|]*?)(?:\|.*)?\]\]")
+_SPARQL_ESCAPE = re.compile(r"\\(?=[_~.!$&'()*+,;=/?#@%-])")
 _SUGGESTIONS = 5
 _LEAST_LIKENESS = 75
 _COMMON_LETTERS = 60
@@ -26,22 +28,13 @@ class Finder:
         self._site, self._titles, self.index = site, Titles(site), index
 
     def title(self, typed: str) -> str:
-        written = unicodedata.normalize("NFC", typed.strip().encode(errors="surrogateescape").decode(errors="replace"))
-        if address := _ADDRESS.fullmatch(written):
-            written = self._title_at(address[1])
-        elif link := _LINK.fullmatch(written):
-            written = link[1] or link[2] or ""
-        if self.index.entries([written]):
-            return written  # the dump knows best, also of a title that looks like something else
-        title = self._titles.parse(written)
-        if title is None:
+        if (title := self._possible_title(typed)) is None:
             raise DumpmillError(f"No page can be called {typed!r}.")
-        if title.language:
-            raise DumpmillError(f"{typed!r} is a page of the '{title.language}' Wikipedia, not of '{self._site.code}'.")
-        return self._titles.full_name(title)
+        return title
 
     def page(self, typed: str) -> Page | None:
-        pages = map(self.index.page, self.index.entries([self.title(typed)]))
+        title = self._possible_title(typed)
+        pages = map(self.index.page, self.index.entries([title] if title else []))
         return max(pages, key=lambda page: (page.timestamp, page.revision), default=None)
 
     def follow(self, page: Page) -> Page:
@@ -60,17 +53,32 @@ class Finder:
         """The most alike first, then those that begin with it."""
         from rapidfuzz import fuzz, process  # only a miss pays for the import
 
-        titles, lower = self.index.first_titles(), title.lower()
+        titles, folded = self.index.first_titles(), _folded(title)
         common = [letter for letter, _ in Counter("".join(titles[::100])).most_common(_COMMON_LETTERS)]
-        slipped = self.index.entries(_without_a_slip(title, {*title, *common}))
-        titles = list(dict.fromkeys([*titles, *(entry.title for entry in slipped)]))
-        alike = process.extract(
-            title, titles, scorer=fuzz.ratio, processor=str.lower, limit=_SUGGESTIONS, score_cutoff=_LEAST_LIKENESS
-        )
-        longer = sorted((other for other in titles if other.lower().startswith(lower)), key=len)
-        return list(dict.fromkeys([*(other for other, *_ in alike), *longer]))[:_SUGGESTIONS]
+        forms = {title, unicodedata.normalize("NFKC", title)}
+        slipped = self.index.entries({meant for form in forms for meant in _without_a_slip(form, {*form, *common})})
+        known = {other: _folded(other) for other in (*titles, *(entry.title for entry in slipped))}
+        alike = process.extract(folded, known, scorer=fuzz.ratio, limit=_SUGGESTIONS, score_cutoff=_LEAST_LIKENESS)
+        longer = sorted((other for other, its in known.items() if its.startswith(folded)), key=len)
+        return list(dict.fromkeys([*(other for *_, other in alike), *longer]))[:_SUGGESTIONS]
 
-    def _title_at(self, address: str) -> str:
+    def _possible_title(self, typed: str) -> str | None:
+        written = unicodedata.normalize("NFC", typed.strip().encode(errors="surrogatepass").decode(errors="replace"))
+        prefix, colon, name = written.partition(":")
+        if address := _ADDRESS.fullmatch(written):
+            written = self._title_at(address[1], typed)
+        elif link := _LINK.fullmatch(written):
+            written = link[1]
+        elif colon and "dbpedia.org/resource/" in (base := built_in_for(prefix + colon).get(prefix, "")):
+            written = self._title_at(base, typed) + unquote(_SPARQL_ESCAPE.sub("", name)).replace("_", " ")
+        if self.index.entries([written]):
+            return written  # the dump knows best, also of a title that looks like something else
+        title = self._titles.parse(written)
+        if title and title.language:
+            raise self._foreign(typed, title.language)
+        return self._titles.full_name(title) if title else None
+
+    def _title_at(self, address: str, typed: str) -> str:
         try:
             parts = urlsplit(address)
         except ValueError:
@@ -78,9 +86,20 @@ class Finder:
         if host := _LANGUAGE_OF_HOST.fullmatch(parts.hostname or ""):
             language = sites.resolve(host[1] or "en")
             if language and language != self._site.code:
-                raise DumpmillError(f"{address!r} is a page of the '{language}' Wikipedia, not of '{self._site.code}'.")
-        named = parse_qs(parts.query).get("title")
-        return named[0] if named else unquote(_PAGES_FOLDER.sub("", parts.path, 1)).replace("_", " ")
+                raise self._foreign(typed, language)
+        if named := parse_qs(parts.query).get("title"):
+            return named[0]
+        # /zh-cn/ and /sr-el/ stand in place of /wiki/, unlike the start of /en/wiki/.
+        variant = rf"/{re.escape(self._site.language)}(?:-[a-z]+)*/(?![a-z.]+/)"
+        return unquote(re.sub(f"{variant}|{_PAGES_FOLDER}", "", parts.path, count=1)).replace("_", " ")
+
+    def _foreign(self, typed: str, language: str) -> DumpmillError:
+        return DumpmillError(f"{typed!r} is a page of the '{language}' Wikipedia, not of '{self._site.code}'.")
+
+
+def _folded(title: str) -> str:
+    """Without what tells ﾊﾟﾘ from パリ, or Paris from paris."""
+    return unicodedata.normalize("NFKC", title).lower()
 
 
 def _without_a_slip(typed: str, letters: set[str]) -> set[str]:
