@@ -2,11 +2,13 @@ import gzip
 import json
 import os
 import random
+import shutil
 import sys
 import threading
 import time
 import zlib
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import fsspec
 import pytest
@@ -135,6 +137,33 @@ def test_only_an_archive_with_other_bytes_is_read_again_whatever_its_size_and_ti
     assert run_steps(tmp_path, [path]).column("url") == ["http://b/"]
     monkeypatch.setattr(versions, "_version", lambda _: pytest.fail("an untouched archive was opened"))
     assert run_steps(tmp_path, [path]).column("url") == ["http://b/"]
+
+
+@pytest.mark.parametrize("carry", [os.rename, shutil.copytree])
+@pytest.mark.parametrize("entry", ["data", "data/*/*.warc.gz", "data/lists/warc.paths"])
+def test_a_project_keeps_its_profiles_in_another_place(tmp_path, monkeypatch, carry, entry):
+    save(tmp_path / "a", "data/s/small.warc.gz", "data/lists/warc.paths")
+    (tmp_path / "a/data/s/large.warc.gz").write_bytes(archive("large", 100) + b"damage")
+    (tmp_path / "a/data/lists/warc.paths").write_text("data/s/small.warc.gz\ndata/s/large.warc.gz")
+    monkeypatch.chdir(tmp_path / "a")
+    run_steps(Path("run"), [entry], shard_bytes=15_000)
+    carry(tmp_path / "a", tmp_path / "b")
+    monkeypatch.chdir(tmp_path / "b")
+    fresh = run_steps(Path("fresh"), [entry]).everything
+    monkeypatch.setattr(profile, "volumes", lambda *_: pytest.fail("an archive was profiled again"))
+    if carry is os.rename:
+        monkeypatch.setattr(versions, "_version", lambda _: pytest.fail("a moved archive was opened"))
+    assert run_steps(Path("run"), [entry], shard_bytes=15_000).everything == fresh
+
+
+def test_files_of_one_name_size_and_time_in_two_places_share_no_profile(tmp_path, monkeypatch):
+    for place in "ab":
+        (tmp_path / place).mkdir()
+        (tmp_path / place / "x.warc").write_bytes(warc_record(b"http://%s/" % place.encode(), http(b"%PDF-")))
+        os.utime(tmp_path / place / "x.warc", (1, 1))
+    for place in "ab":
+        monkeypatch.chdir(tmp_path / place)
+        assert run_steps(tmp_path / "run", ["x.warc"]).column("url") == [f"http://{place}/"]
 
 
 def test_results_that_are_links_to_kept_profiles_are_read_only(profiled):

@@ -20,7 +20,7 @@ from dumpmill.webarchives.detection.sources import pinned_release, read_source
 from dumpmill.webarchives.listing import Listing
 from dumpmill.webarchives.order import Order
 from dumpmill.webarchives.reading.volumes import public_name
-from dumpmill.webarchives.shards import MISSING, NO_FILE, WHOLE_FILE, File, Shard, share_out
+from dumpmill.webarchives.shards import MISSING, NO_FILE, WHOLE_FILE, File, Shard, located, share_out
 from dumpmill.webarchives.versions import by_content
 
 log = logging.getLogger(__name__)
@@ -93,7 +93,8 @@ def _write_shards(folder: str, shards: Sequence[Shard]) -> None:
     with storage.open_write(f"{folder}/shards.draft") as file:
         if not storage.is_url(folder):
             os.fchmod(file.fileno(), 0o600)  # URLs may hold passwords
-        file.write(json.dumps([(shard.files, shard.detector, shard.span) for shard in shards]).encode())
+        listed = [([each.identity for each in shard.files], shard.detector, shard.span) for shard in shards]
+        file.write(json.dumps(listed).encode())
     system.mv(path.removesuffix("json") + "draft", path)
 
 
@@ -102,7 +103,10 @@ def _read_shards(folder: str) -> list[Shard]:
         shards = json.loads(storage.read_bytes(f"{folder}/shards.json"))
     except (FileNotFoundError, ValueError):  # there was no run before, or the machine lost power
         return []
-    return [Shard(tuple(map(File._make, files)), detector, span and tuple(span)) for files, detector, span in shards]
+    return [
+        Shard(tuple(File(name, located(name), *rest) for name, *rest in files), detector, span and tuple(span))
+        for files, detector, span in shards
+    ]
 
 
 def _measured(step: Step, files: Sequence[File], earlier: Sequence[Shard]) -> list[File]:

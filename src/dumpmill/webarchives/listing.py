@@ -12,7 +12,7 @@ from typing import Any
 from dumpmill import fingerprint, storage
 from dumpmill.errors import DumpmillError
 from dumpmill.webarchives.reading.volumes import ARCHIVE_NAME, public_name
-from dumpmill.webarchives.shards import MISSING, File
+from dumpmill.webarchives.shards import MISSING, File, located
 
 _LIST_NAME = re.compile(r"\.paths(?: ?\(\d+\))?(?:\.gz)?$", re.IGNORECASE)  # browsers number a second download
 
@@ -58,7 +58,7 @@ class Listing:
         elif storage.is_url(name):
             self._add_remote(name)
         else:
-            self._add_local(name, os.path.abspath(os.path.expanduser(name)))  # noqa: PTH100, PTH111
+            self._add_local(name, located(name))
 
     def _add_local(self, name: str, location: str) -> None:
         """Paths stay strings here, which is several times as fast."""
@@ -71,7 +71,8 @@ class Listing:
             return
         if not stat.S_ISDIR(status.st_mode):
             # A dry run opens no archive. The listing's job finds out whether such a change was one of content.
-            self._keep(File(name, location, status.st_size, f"{status.st_mtime_ns} {status.st_ctime_ns}"))
+            version = f"{status.st_ino} {status.st_mtime_ns} {status.st_ctime_ns}"
+            self._keep(File(name, location, status.st_size, version))
             if is_link:
                 self._links[location] = status.st_dev, status.st_ino
             else:
@@ -139,7 +140,10 @@ def _base_of(listed_in: str, entry: str) -> str:
     folder = posixpath.dirname(listed_in.partition("?")[0]) or "."
     above, found, _ = f"{storage.absolute(folder)}/".rpartition(f"/{entry.partition('/')[0]}/")
     beside = not storage.is_url(folder) and fingerprint.of_input(f"{folder}/{entry}")[1:]
-    return (above or "/") if found and not beside else folder
+    if beside or not found:
+        return folder
+    is_relative = not storage.is_url(folder) and not folder.startswith(("/", "~"))
+    return os.path.relpath(above or "/") if is_relative else above or "/"
 
 
 def _version(details: dict[str, Any]) -> str:

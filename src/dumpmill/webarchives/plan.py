@@ -42,7 +42,9 @@ class CollectionPlan:
         detector = section.tika_server if section.detector == "tika-server" else section.containers
         code = _code("dumpmill.webarchives.layout")
         found = self._found
-        files = found if isinstance(found, str) else (found.files, found.ignored, found.unread)
+        files = (
+            found if isinstance(found, str) else ([file.identity for file in found.files], found.ignored, found.unread)
+        )
         return fingerprint.key(files, section.paths_base, registries, detector, self._config.on_error, code)
 
     @cached_property

@@ -1,12 +1,13 @@
 """Sharing a collection's files out: small ones in batches, large ones in spans."""
 
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
-from dumpmill import fingerprint
+from dumpmill import fingerprint, storage
 
 MISSING = -1
 WHOLE_FILE, NO_FILE = "the file", "there is no such file"
@@ -26,9 +27,19 @@ class File(NamedTuple):
     version: str
 
     @property
+    def identity(self) -> tuple[str, int | None, str]:
+        """All that is kept between runs. The location follows from the name, and changes when a project moves."""
+        return self.name, self.size, self.version
+
+    @property
     def weight(self) -> int:
         """About how many uncompressed bytes it is worth."""
         return _OPENING_BYTES + (self.size or 0) * (1 if self.name.endswith(("arc", "ARC")) else _COMPRESSION_RATIO)
+
+
+def located(name: str) -> str:
+    """Where a name points, also for a worker that has another current folder."""
+    return name if storage.is_url(name) else os.path.abspath(os.path.expanduser(name))  # noqa: PTH100, PTH111
 
 
 @dataclass(frozen=True)
@@ -43,7 +54,7 @@ class Shard:
 
     @cached_property
     def name(self) -> str:
-        return fingerprint.key(self.files, self.detector, self.span, self.exact)
+        return fingerprint.key([file.identity for file in self.files], self.detector, self.span, self.exact)
 
     @property
     def size(self) -> int:

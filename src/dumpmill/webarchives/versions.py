@@ -18,7 +18,8 @@ def by_content(step: Step, files: Sequence[File]) -> list[File]:
         earlier = json.loads(storage.read_bytes(record))
     except (FileNotFoundError, ValueError):
         earlier = {}
-    keys = {file: fingerprint.key(file) for file in files if file.size != MISSING and not storage.is_url(file.location)}
+    local = (file for file in files if file.size != MISSING and not storage.is_url(file.location))
+    keys = {file: fingerprint.key(file.identity) for file in local}
     versions = {key: earlier[key] for key in keys.values() if key in earlier}
     if touched := [file for file, key in keys.items() if key not in versions]:
         read = on_own_cores(_version, [file.location for file in touched], step.settings.threads)
@@ -29,4 +30,4 @@ def by_content(step: Step, files: Sequence[File]) -> list[File]:
 
 
 def _version(location: str) -> str:
-    return fingerprint.key(fingerprint.of_input(location, _HASHED_WHOLE_BYTES))
+    return fingerprint.key(fingerprint.of_input(location, _HASHED_WHOLE_BYTES)[1:])
