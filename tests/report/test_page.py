@@ -11,6 +11,7 @@ import reports
 from dumpmill.engine.outcomes import Failure
 from dumpmill.report.order import Order
 from dumpmill.report.page import write_report
+from dumpmill.tsv import write_tsv
 
 pytestmark = pytest.mark.xdist_group("browser")
 
@@ -80,6 +81,16 @@ def test_every_subject_is_shown_and_its_data_stays_text(browser, tmp_path):
         ]
         assert page.locator(".legendtext").all_text_contents().count(LINK) == 5
         assert page.locator("main img, main a, main b").count() == 0
+
+
+def test_a_fault_and_its_count_fit_a_phone(browser, tmp_path):
+    reports.language(tmp_path, "en")
+    fault = ("Infobox former villages of the coast", "the GeocoordinatesMapping is left out. " * 3, 1_234_567)
+    write_tsv(tmp_path / "wikipedia/en/mapping-problems.tsv", ("mapping", "problem", "articles"), [fault])
+    with shown(browser, Order(tmp_path, ("en",)), width=360, scripts=False) as page:
+        frame = page.locator("article", has_text="Faults in the mappings").locator(".rows")
+        assert frame.evaluate("frame => frame.scrollWidth - frame.clientWidth") == 0
+        assert frame.locator("td").nth(1).bounding_box()["width"] > 0.9 * frame.bounding_box()["width"]
 
 
 def test_fifty_languages_can_be_searched_and_sorted(browser, tmp_path):

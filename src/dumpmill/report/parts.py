@@ -80,6 +80,11 @@ def code(value: object) -> str:
     return text(value)
 
 
+def prose(value: object) -> str:
+    """The same as `text`, and given a line of its own on a narrow screen."""
+    return text(value)
+
+
 def label(value: object) -> str:
     """Plotly reads tags and entities in its strings."""
     written = str(value)
@@ -136,7 +141,7 @@ def table(
     shape: Literal["", "wide", "tall"] = "",
 ) -> Table:
     """`columns` says how each is shown, and `bar` which of them is also drawn behind the first."""
-    styles = ["text" if show is text else "code" if show is code else "number" for show in columns.values()]
+    styles = [show.__name__ if show in (text, code, prose) else "number" for show in columns.values()]
     shown, listed = list(zip(styles, columns.values(), strict=True)), list(rows)
     lengths = [0 if bar is None else abs(row[bar] or 0) for row in listed]
     longest = max(lengths, default=0) or 1

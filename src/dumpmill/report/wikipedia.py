@@ -19,6 +19,7 @@ from dumpmill.report.parts import (
     label,
     number,
     percent,
+    prose,
     share,
     table,
     text,
@@ -109,7 +110,7 @@ def _mapping_cards(folder: Path, coverage: Mapping[str, int], short: Shortener) 
 
 def _problems(path: Path) -> Table:
     rows = [(row["mapping"], row["problem"], int(row["articles"])) for row in read_rows(path)]
-    columns = {"Mapping": text, "Problem": text, "Articles": number}
+    columns = {"Mapping": text, "Problem": prose, "Articles": number}
     note = f"Articles are those that use the template. {top_of(_TOP, len(rows), path.name)}".strip()
     return table("Faults in the mappings", columns, rows[:_TOP], 2, note, "wide")
 
