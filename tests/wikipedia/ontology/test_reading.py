@@ -54,6 +54,35 @@ def test_the_ontology_is_no_mapping_file(tmp_path):
         read_mappings(str(path), ontology(), wikipedia_site("en"))
 
 
+def read_as(folder, namespace, code):
+    (path := folder / "Mapping.xml").write_text(export({f"{namespace}:Ship": template_mapping("Ship")}))
+    return read_mappings(str(path), ontology(), wikipedia_site(code))
+
+
+@pytest.mark.parametrize(("owner", "code"), [("de", "en"), ("nn", "nb"), ("commons", "en"), ("be", "be-tarask")])
+def test_the_mappings_of_another_language_are_refused(tmp_path, owner, code):
+    with pytest.raises(DumpmillError, match=f"Mapping.xml: the page Mapping {owner}:Ship is a mapping for '{owner}'"):
+        read_as(tmp_path, f"Mapping {owner}", code)
+
+
+@pytest.mark.parametrize(
+    ("namespace", "code"),
+    [("Mapping nb", "no"), ("Mapping_be_x_old", "be-tarask"), ("Mapping", "en"), ("Mapping en", "sailing-wiki")],
+)
+def test_an_alias_of_the_language_or_a_wiki_without_a_namespace_is_accepted(tmp_path, namespace, code):
+    assert list(read_as(tmp_path, namespace, code).templates) == ["Ship"]
+
+
+def test_a_broken_mapping_is_told_from_its_like():
+    points = [f"{{{{GeocoordinatesMapping | {key} = at}}}}" for key in ("coordinates", "range")]
+    inner = [*points, property_mapping("a", "crew"), property_mapping("a", "tonnage")]
+    problems = mappings({"Ship": template_mapping("Ship", *inner)}).problems
+    assert [problem.sentence.partition(" is left out")[0] for problem in problems] == [
+        "the GeocoordinatesMapping with 'range = at'",
+        "the PropertyMapping of a (number 2 of 2)",
+    ]
+
+
 @pytest.mark.parametrize(("encoding", "start"), [("utf-8-sig", ""), ("utf-16", ""), ("utf-8", "\r\n")])
 def test_a_file_as_an_editor_saves_it(tmp_path, encoding, start):
     text = export({"Mapping en:Ship": template_mapping("Ship\r\n", property_mapping("größe\r\n", "height"))})
@@ -72,7 +101,12 @@ def test_a_file_as_an_editor_saves_it(tmp_path, encoding, start):
         (property_mapping("a", "foaf:name", "| language = langue_1"), "'langue_1' is no language"),
         (property_mapping("a", "launch"), "values of xsd:dateTime"),
         ("{{ConstantMapping | ontologyProperty = crew | value = few}}", "'few' is no value of crew"),
-        ("{{GeocoordinatesMapping | latitude = a}}", "neither coordinates nor both"),
+        ("{{GeocoordinatesMapping | latitude = a}}", "it has latitude but no longitude"),
+        ("{{GeocoordinatesMapping | longitudeDegrees = a}}", "it has longitudeDegrees but no latitudeDegrees"),
+        (
+            "{{GeocoordinatesMapping | templateProperty = a}}",
+            "with 'templateProperty = a' is left out, because it needs the argument 'coordinates ='",
+        ),
         (property_mapping("a", "height", "| factor = 1e308"), "its factor '1e308' is no number"),
         ("{{ConstantMapping | ontologyProperty = height | value = 1e308 | unit = mile}}", "is no value of height"),
         ("{{ConstantMapping | ontologyProperty = birthYear | value = 9999999999}}", "is no value of birthYear"),

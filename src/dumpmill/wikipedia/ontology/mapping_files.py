@@ -6,6 +6,7 @@ from functools import cache, partial
 
 from dumpmill import storage
 from dumpmill.errors import DumpmillError
+from dumpmill.wikipedia import sites
 from dumpmill.wikipedia.ontology.export import read_export
 from dumpmill.wikipedia.ontology.kinds import Condition, Mappings, Problem, TableMapping
 from dumpmill.wikipedia.ontology.mapping_page import MappingPage
@@ -31,8 +32,7 @@ def open_mappings(location: str, ontology: Ontology, site: Site) -> Mappings:
     tables: list[TableMapping] = []
     problems: list[Problem] = []
     for namespace, title, text in read_export(location, "the mappings"):
-        if not namespace.startswith("Mapping"):
-            raise DumpmillError(f"{location}: this is no mapping file, because it has the page {namespace}:{title}.")
+        _check_namespace(location, namespace, title, site)
         parsed = titles.parse(title, TEMPLATE)
         name = parsed.name if parsed else title
         if redirect := _REDIRECT.match(text):
@@ -43,6 +43,19 @@ def open_mappings(location: str, ontology: Ontology, site: Site) -> Mappings:
         if "TableMapping" in text:
             read()
     return Mappings(templates, tables, problems)
+
+
+def _check_namespace(location: str, namespace: str, title: str, site: Site) -> None:
+    """A wiki that is no Wikipedia has no namespace on the mappings wiki, and may borrow any language's pages."""
+    if not namespace.startswith("Mapping"):
+        raise DumpmillError(f"{location}: this is no mapping file, because it has the page {namespace}:{title}.")
+    code = namespace.removeprefix("Mapping").strip(" _").lower().replace("_", "-").replace(" ", "-")
+    own = sites.resolve(site.code)
+    if code and own and sites.resolve(code) != own:
+        raise DumpmillError(
+            f"{location}: the page {namespace}:{title} is a mapping for '{code}', but the file is used for "
+            f"'{site.code}', whose pages begin with 'Mapping {site.code}:'."
+        )
 
 
 def has_file(location: str) -> bool:

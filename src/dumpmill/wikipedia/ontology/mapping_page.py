@@ -23,7 +23,7 @@ from dumpmill.wikipedia.site import wikipedia_site
 from dumpmill.wikipedia.titles import Titles
 from dumpmill.wikipedia.values.units import dimension_of, unit_named
 from dumpmill.wikipedia.wikitext.hidden import decode_entities
-from dumpmill.wikipedia.wikitext.templates import parse_templates
+from dumpmill.wikipedia.wikitext.templates import Template, parse_templates
 
 T = TypeVar("T")
 Arguments = dict[str, str]
@@ -32,6 +32,7 @@ _LANGUAGE_TAG = re.compile(r"[a-z]{2,3}(?:-[a-z]{4})?(?:-[a-z]{2})?", re.IGNOREC
 _MAX_DEPTH = 100  # real mappings have three levels
 _OUTER = frozenset({"TemplateMapping", "ConditionalMapping", "TableMapping"})
 _OUTER_START = re.compile(rf"\{{\s*+(?:{'|'.join(sorted(_OUTER))})\b")
+_OF_ONE_PARAMETER = frozenset({"PropertyMapping", "DateIntervalMapping", "Condition"})
 _ANGLE_PARTS = ("Degrees", "Minutes", "Seconds", "Direction")
 
 
@@ -71,16 +72,19 @@ class MappingPage:
 
     def each(self, text: str, builders: dict[str, Callable[[Arguments], T]], only: bool = False) -> Iterator[T]:
         """What the calls in the text build. With `only`, a call of anything else is a problem."""
-        for call in parse_templates(text):
+        calls = parse_templates(text)
+        names = list(map(_name_of, calls))
+        totals, seen = Counter(names), Counter[str]()
+        for call, name in zip(calls, names, strict=True):
             kind = call.head.strip()
+            seen[name] += 1
             try:
                 if kind in builders:
                     yield builders[kind](call.arguments)
                 elif only:
                     raise _Broken("there is no such kind of mapping here")
             except _Broken as cause:
-                parameter = call.arguments.get("templateProperty")
-                self.report(f"the {kind} of {parameter}" if parameter else f"the {kind}", cause)
+                self.report(f"{name} (number {seen[name]} of {totals[name]})" if totals[name] > 1 else name, cause)
 
     def always(self, arguments: Arguments) -> tuple[Condition, ...]:
         return (Condition(self._name, "otherwise", "", "", self._template(arguments)),)
@@ -186,7 +190,7 @@ class MappingPage:
         first, second = self._simple(arguments, "1"), self._simple(arguments, "2")
         datatype = first.property.datatype or ""
         if datatype not in NUMBERS and not dimension_of(datatype):
-            raise _Broken(f"{first.property.name} takes no number")
+            raise _Broken(f"{first.property.name} takes {datatype or 'a resource'}, not a number")
         return kinds.CalculateMapping((first, second))
 
     def _coordinates(self, arguments: Arguments) -> kinds.CoordinatesMapping:
@@ -198,7 +202,7 @@ class MappingPage:
             if north[0] and east[0]:
                 axes.append((north, east))
         if not axes and not arguments.get("coordinates"):
-            raise _Broken("it names neither coordinates nor both a latitude and a longitude")
+            raise _Broken(_lacking_coordinates(arguments))
         target = self._property(arguments, "ontologyProperty") if arguments.get("ontologyProperty") else None
         return kinds.CoordinatesMapping(target, arguments.get("coordinates"), tuple(axes))
 
@@ -227,8 +231,25 @@ class MappingPage:
     def _date_property(self, arguments: Arguments, key: str) -> Property:
         target = self._property(arguments, key)
         if target.datatype not in DATES:
-            raise _Broken(f"{target.name} takes no date")
+            raise _Broken(f"{target.name} takes {target.datatype or 'a resource'}, not a date")
         return target
+
+
+def _name_of(call: Template) -> str:
+    """What to search its page for."""
+    kind, arguments = call.head.strip(), call.arguments
+    if kind in _OF_ONE_PARAMETER and arguments.get("templateProperty"):
+        return f"the {kind} of {arguments['templateProperty']}"
+    plain = (f"the {kind} with '{key} = {value}'" for key, value in arguments.items() if value and "{{" not in value)
+    return f"the {kind}" if kind in _OUTER else next(plain, f"the {kind}")
+
+
+def _lacking_coordinates(arguments: Arguments) -> str:
+    for part in ("", "Degrees"):
+        for given, lacking in (("latitude", "longitude"), ("longitude", "latitude")):
+            if arguments.get(given + part):
+                return f"it has {given}{part} but no {lacking}{part}"
+    return "it needs the argument 'coordinates =', or a pair such as 'latitude =' and 'longitude ='"
 
 
 def _with_own_parameters(mappings: tuple[ValueMapping, ...]) -> tuple[ValueMapping, ...]:
