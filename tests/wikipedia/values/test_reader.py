@@ -64,6 +64,11 @@ def values(language):
         ("en", "500 <small>(men)</small> 600 <small>(women)</small>", []),
         ("en", "512 (http://keel.example/a_(b))<br>600", [512, 600]),
         ("en", "1.5 (million)", [1.5e6]),
+        ("en", "1,500 (million)", [1.5e9]),
+        ("en", "'''5,000,000''' (2010) (million)<br>6 (million)", [5e6, 6e6]),
+        ("de", "2.000.000.000 (Milliarden)", [2e9]),
+        ("en", "500 between the two schools", [500]),
+        ("en", "between 500 and 600", []),
         ("en", "10<sup>6</sup>", []),
         ("en", "510<sup>6</sup>", [510]),
         ("en", "5⅜<br>5{{frac|1|2}}<br>5{{frac|15|16}}<br>{{frac|5|1|4}}", [5.375, 5.5, 5.9375, 5.25]),
@@ -279,6 +284,9 @@ def test_quantities(language, text, dimension, expected):
         ("en", "$10–15 million", []),
         ("en", "between $5 and $7 million", []),
         ("en", "$5 (million)", [(5e6, "usDollar")]),
+        ("en", "$5,000,000 (million)", [(5e6, "usDollar")]),
+        ("en", "{{US$|5000000}}&nbsp;(million)", [(5e6, "usDollar")]),
+        ("en", "$5 million (million)", [(5e6, "usDollar")]),
         ("en", "¥500", []),
         ("en", "$1.2T", [(1.2e12, "usDollar")]),
         ("en", "$2.5 bil.", [(2.5e9, "usDollar")]),
@@ -385,3 +393,19 @@ def test_a_text_with_a_hole_is_left_out():
 def test_a_phrase_may_run_over_a_line_break():
     text = "Freedom from<br>the Crown<br>Member<br>for [[Keel]]"
     assert values("en").texts(text) == ["Freedom from the Crown", "Member", "Member for Keel"]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("5 km between A and B", [5]),
+        ("2000 m between the piers", [2000]),
+        ("5 km between the A1 and the M4", [5]),
+        ("between 5 km and 7 km", []),
+        ("in 2010 between about 5 km and 7 km", []),
+        ("Stage 2: between 5 km and 7 km", []),
+        ("3 m below A and B", []),
+    ],
+)
+def test_between_makes_a_range_only_of_the_figures_after_it(text, expected):
+    assert [found.amount for found in values("en").quantities(text, "Length")] == expected

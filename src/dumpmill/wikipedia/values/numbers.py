@@ -20,6 +20,7 @@ _SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺−", "012345678
 _GROUPED = re.compile(r"(?!0)\d{1,3}(?:[.,]\d{3})+|\d\d?(?:,\d\d)+,\d{3}")
 _NUMERATOR = r"\d|\d\d(?=[/⁄](?:16|32|64))"  # `512 31/12` and `12 10/11` end with a day and a season
 _MAX_DIGITS = 30
+_MILLION = 10**6  # no amount is given as so many millions or billions
 _MAX_WORDS_BEFORE = 3  # after more, a number is part of a sentence
 
 
@@ -81,6 +82,12 @@ class NumberReader:
         if follows_unknown(match):
             return refused(None, text, BESIDE_UNKNOWN)
         return self.value(match)
+
+    def is_written_out(self, text: str, scale: str) -> bool:
+        """Whether the text's last number holds the scale already, as in `5,000,000 (million)`."""
+        last = [match for match in self._standing.finditer(text) if match["digits"]][-1:]
+        least = min(self._scales.get(scale.lower(), 0), _MILLION)
+        return any(match["scale"] or abs(self.value(match) or 0) >= least for match in last)
 
     def _is_year(self, match: re.Match[str]) -> bool:
         """Not in `1500 to 2500` or `1500 students, 80 staff`."""

@@ -15,7 +15,7 @@ from dumpmill.wikipedia.values.links import LinkReader
 from dumpmill.wikipedia.values.lists import items, without_remarks, without_target
 from dumpmill.wikipedia.values.locale import locale_of
 from dumpmill.wikipedia.values.numbers import NumberReader
-from dumpmill.wikipedia.values.patterns import SPACED, any_of
+from dumpmill.wikipedia.values.patterns import SPACED, YEAR, any_of
 from dumpmill.wikipedia.values.quantities import Quantity, QuantityReader
 from dumpmill.wikipedia.values.refusals import refused
 from dumpmill.wikipedia.values.units import CURRENCY, Unit
@@ -43,10 +43,13 @@ class Values:
         self._locale = locale = locale_of(wiki.site)
         self._words: Mapping[str, Any] = wiki.words("values")
         self._joiners = frozenset(self._words["joiners"])
-        doubts = rf"(?<![{SPACED}])(?i:{any_of(self._words['not_the_amount'])})"
+        doubtful = set(self._words["not_the_amount"])
+        # A word that also bounds dates, as "between" does, bears only on what follows it: `5 km between A and B`.
+        leading = doubtful.intersection(self._words["unsure"])
+        doubts, bounds = (rf"(?<![{SPACED}])(?i:{any_of(words)})" for words in (doubtful - leading, leading))
         self.number_reader = NumberReader(locale, self._words)
-        self._doubt = re.compile(doubts)
-        self._remark_on_amount = re.compile(rf"\(({doubts}|{self.number_reader.scale})\)")  # (loss), (million)
+        self._doubt = re.compile(rf"{doubts}|(?:\A|[:;,](?!\d))(?:[^\d:;,]|{YEAR.pattern})*?{bounds}\D*+\d")
+        self._remark_on_amount = re.compile(rf"\(({doubts}|(?P<scale>{self.number_reader.scale}))\)")
         self.date_reader = DateReader(locale, self._words)
         self.quantity_reader = QuantityReader(locale, wiki.words("units"), self.number_reader, self._words["and"])
         self.link_reader = LinkReader(wiki, self._words, self.date_reader)
@@ -143,9 +146,17 @@ class Values:
         if wikitext.isdecimal():
             return [wikitext[:MAX_TYPED_LENGTH]]
         if "(" in wikitext:
-            wikitext = self._remark_on_amount.sub(r"\1", wikitext)
+            wikitext = self._remark_on_amount.sub(self._joined_to_amount, wikitext)
         texts = _without_details(self._figures(wikitext))
         return [text for text in texts if not self._doubt.search(text) or refused(False, text, _NOT_THE_AMOUNT)]
+
+    def _joined_to_amount(self, remark: re.Match[str]) -> str:
+        """`(loss)` and `(million)` lose their brackets, unless the scale only repeats what the figure says."""
+        if scale := remark["scale"]:
+            before = remark.string[max(0, remark.start() - MAX_TYPED_LENGTH) : remark.start()]
+            if self.number_reader.is_written_out(self.text(without_remarks(before)), scale):
+                return remark[0]
+        return remark[1]
 
     def _figures(self, wikitext: str) -> list[str]:
         """The items that may hold a figure, as plain text without remarks."""
