@@ -67,11 +67,6 @@ def test_a_run_without_a_file_of_its_own_is_found_from_python_too(page):
     assert open_wiki("en").page("Orvale").text + "\n" == page("Orvale", "--source").out
 
 
-def test_another_languages_mappings_are_pointed_out(page):
-    write_mappings(Path("Mapping_de.xml"))
-    assert "the templates of de, and this page is of en" in page("Orvale", "--mappings", "Mapping_de.xml").err
-
-
 def test_python_takes_all_namespaces_or_numbers(page):
     wiki = open_wiki("en")
     for pages in (wiki.pages, partial(read_pages, "enwiki.xml.bz2")):

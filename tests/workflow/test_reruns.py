@@ -83,7 +83,8 @@ def test_code_that_is_edited_after_a_kill(tmp_path):
     source = project.own_source()
     with Watched(project) as watched:
         kill_at(watched, "extract_page/.1of1.json")
-    swap(source / "wikipedia/extractors/page.py", b"RDFS.label", b"RDFS.title")
+    swap(module := source / "wikipedia/extractors/page.py", b"RDFS.label", b"RDFS.title")
+    module.touch()  # or Python itself would run its cached bytecode
     project.run()
     assert project.files("wikipedia")["en/labels.nt"].count(b"#title>") == LABELS
 

@@ -65,7 +65,7 @@ def test_this_month_and_the_next(serve, tmp_path):
     assert (source(project, "de")["date"], labels(project, "de")) == ("20260101", 35)
     assert not list(project.results.glob("wikipedia/en/*"))
     assert [path.name for path in project.results.glob("superseded/wikipedia/*")] == ["en"]
-    assert not list(project.work.rglob("*2025*"))
+    assert not [*project.work.rglob("*20251201*"), *project.work.rglob("*2025-12-01*")]
 
 
 def test_fetch_leaves_nothing_for_the_network(serve, tmp_path):

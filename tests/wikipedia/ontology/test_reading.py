@@ -67,7 +67,13 @@ def test_the_mappings_of_another_language_are_refused(tmp_path, owner, code):
 
 @pytest.mark.parametrize(
     ("namespace", "code"),
-    [("Mapping nb", "no"), ("Mapping_be_x_old", "be-tarask"), ("Mapping", "en"), ("Mapping en", "sailing-wiki")],
+    [
+        ("Mapping nb", "no"),
+        ("Mapping_be_x_old", "be-tarask"),
+        ("Mapping", "en"),
+        ("Mapping en", "simple"),
+        ("Mapping en", "sailing-wiki"),
+    ],
 )
 def test_an_alias_of_the_language_or_a_wiki_without_a_namespace_is_accepted(tmp_path, namespace, code):
     assert list(read_as(tmp_path, namespace, code).templates) == ["Ship"]

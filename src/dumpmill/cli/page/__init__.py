@@ -2,7 +2,6 @@
 
 import gc
 import os
-import re
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -62,8 +61,6 @@ def page(
     if source and stored:
         write(stored.text + "\n")
         return
-    if (named := re.search(r"Mapping_([\w-]+)\.xml$", mappings or "")) and named[1] != wiki.site.code:
-        note(f"{named[0]} maps the templates of {named[1]}, and this page is of {wiki.site.code}.")
     extractor = wiki.extractor(words(dataset), ontology=ontology, mappings=mappings)
     shown = _edited(wiki, typed, stored, extractor, wikitext) if wikitext else stored
     assert shown

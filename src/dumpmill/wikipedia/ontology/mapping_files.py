@@ -51,7 +51,7 @@ def _check_namespace(location: str, namespace: str, title: str, site: Site) -> N
         raise DumpmillError(f"{location}: this is no mapping file, because it has the page {namespace}:{title}.")
     code = namespace.removeprefix("Mapping").strip(" _").lower().replace("_", "-").replace(" ", "-")
     own = sites.resolve(site.code)
-    if code and own and sites.resolve(code) != own:
+    if code and own and sites.resolve(code) != own and (own, code) != ("simple", "en"):  # which shares its templates
         raise DumpmillError(
             f"{location}: the page {namespace}:{title} is a mapping for '{code}', but the file is used for "
             f"'{site.code}', whose pages begin with 'Mapping {site.code}:'."
