@@ -17,6 +17,7 @@ from benchmarks.harness.usage import Usage, measure
 from dumpmill import fingerprint, storage
 from dumpmill.cli.workflow import workflow_folder
 from dumpmill.engine.journal import Job, read_journal
+from dumpmill.engine.stores import strings_in
 
 T = TypeVar("T")
 
@@ -104,7 +105,7 @@ class Bench:
         """The command that runs a configuration in the folder, with its generated inputs in the page cache."""
         (folder / "config.json").write_text(json.dumps(config))
         # Otherwise it depends on the runs before whether this one waits for the disk.
-        for path in (Path(text) for text in _texts(config) if text.startswith(str(self.folder / "inputs"))):
+        for path in (Path(text) for text in strings_in(config) if text.startswith(str(self.folder / "inputs"))):
             if path.is_file():
                 with path.open("rb") as source, Path(os.devnull).open("wb") as nowhere:
                     shutil.copyfileobj(source, nowhere)
@@ -125,11 +126,3 @@ class Bench:
 
     def say(self, line: str) -> None:
         print(line, file=sys.stderr, flush=True)
-
-
-def _texts(value: object) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, Mapping | list):
-        for each in value.values() if isinstance(value, Mapping) else value:
-            yield from _texts(each)

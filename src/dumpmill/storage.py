@@ -64,6 +64,11 @@ def read_bytes(location: str) -> bytes:
         return file.read()
 
 
+def write_bytes(location: str, content: bytes) -> None:
+    with open_write(location) as file:
+        file.write(content)
+
+
 def size(location: str) -> int:
     if is_http(location):
         from dumpmill.web.client import Connection

@@ -39,7 +39,6 @@ class StoredWiki:
             raise DumpmillError(
                 f"{self._folder.absolute()} has no page store: no run from here has split this dump to its end."
             )
-        self._key = read_manifests(manifests[:1]).key
         self._store = open_store(manifests)
         siteinfo = plan.inputs.siteinfo
         self.site = describe_site(plan.code, self._store.header, siteinfo.location if siteinfo else None)
@@ -48,7 +47,7 @@ class StoredWiki:
     @property
     def is_outdated(self) -> bool:
         """Whether a run would split anew, since the dump, the settings or the code changed."""
-        return self._key != self._plan.split.key
+        return self._store.key != self._plan.split.key
 
     def title(self, typed: str) -> str:
         """The title that some words, a link or an address stand for, whether or not there is such a page."""

@@ -38,10 +38,10 @@ class Spool:
         return f"{self.folder}/pieces/{self.start + self.pieces.start(index)}"
 
     def put(self, index: int, data: bytes) -> None:
-        _write(self.piece(index), data)
+        storage.write_bytes(self.piece(index), data)
 
     def announce(self, offset: int) -> None:
-        _write(f"{self.folder}/readers/{self.start + offset}", b"")
+        storage.write_bytes(f"{self.folder}/readers/{self.start + offset}", b"")
 
     def furthest_reader(self) -> int:
         """The furthest place that was announced since the last call."""
@@ -51,7 +51,7 @@ class Spool:
         return max((int(name) for name in names if name.isdecimal()), default=0)
 
     def stop(self) -> None:
-        _write(f"{self.folder}/state/stopped", b"")
+        storage.write_bytes(f"{self.folder}/state/stopped", b"")
 
     def wait_for(self, index: int) -> bytes:
         while (data := self._get(index)) is None:
@@ -87,8 +87,3 @@ class _Reader(SeekableReader):
         if index != self._index:
             self._data, self._index = self._spool.wait_for(index), index
         return memoryview(self._data)[offset:]
-
-
-def _write(location: str, data: bytes) -> None:
-    with storage.open_write(location) as file:
-        file.write(data)

@@ -44,7 +44,7 @@ class Lease:
         return _read(self._latest)
 
     def become_latest_holder(self) -> None:
-        _write(self._latest, self._holder)
+        storage.write_bytes(self._latest, self._holder.encode())
 
     @contextmanager
     def kept(self) -> Iterator[None]:
@@ -82,7 +82,7 @@ class Lease:
                 os._exit(1)
 
     def _renew(self) -> None:
-        _write(self._own, uuid.uuid4().hex)
+        storage.write_bytes(self._own, uuid.uuid4().hex.encode())
 
     def _rivals(self) -> dict[str, str]:
         names = (name for name in storage.names_in(self._claims) if not name.startswith(self._holder))
@@ -95,8 +95,3 @@ def _read(location: str) -> str:
         return str(system.cat_file(path).decode())  # in one request, since the file may be replaced between two
     except FileNotFoundError:
         return ""
-
-
-def _write(location: str, text: str) -> None:
-    with storage.open_write(location) as file:
-        file.write(text.encode())

@@ -26,8 +26,7 @@ class Records:
         return content
 
     def write(self, name: str, content: str) -> None:
-        with storage.open_write(self._location(name)) as file:
-            file.write(content.encode())
+        storage.write_bytes(self._location(name), content.encode())
 
     def forget(self, names: Iterable[str]) -> None:
         """Have these shards done again."""

@@ -13,7 +13,7 @@ _URL = re.compile(r"((?:s3a?|gc?s|(?:web)?hdfs)://[^/]*)[^*?\[]*")
 
 def check_stores(given: object) -> None:
     """A store that fails later would make its files look changed, and their finished work would be thrown away."""
-    for root, location in {found[1]: found[0] for found in map(_URL.match, _strings(given)) if found}.items():
+    for root, location in {found[1]: found[0] for found in map(_URL.match, strings_in(given)) if found}.items():
         try:
             system, path = storage.filesystem(location)
             system.info(path)
@@ -24,9 +24,10 @@ def check_stores(given: object) -> None:
             raise DumpmillError(f"Cannot use {root}: {cause}; docs/clusters.md says what each store needs.") from None
 
 
-def _strings(value: object) -> Iterator[str]:
+def strings_in(value: object) -> Iterator[str]:
+    """Of a configuration, at any depth."""
     if isinstance(value, str):
         yield value
     elif isinstance(value, dict | list):
         for item in value.values() if isinstance(value, dict) else value:
-            yield from _strings(item)
+            yield from strings_in(item)

@@ -24,6 +24,7 @@ from dumpmill import fingerprint, storage
 from dumpmill.errors import DumpmillError
 from dumpmill.query.results import holds_quads
 from dumpmill.rdf.files import read_statements, sha256_of
+from dumpmill.terminal import counted
 
 log = logging.getLogger(__name__)
 
@@ -126,7 +127,7 @@ def _load(files: Mapping[Path, int], graphs: bool, home: Path, stamps: Stamps) -
     shutil.rmtree(draft, ignore_errors=True)
     with_quads = [path for path in paths if graphs and holds_quads(path)]
     needed = _PEAK_BYTES_PER_TRIPLE * triples + _PEAK_BYTES_PER_QUAD * sum(files[path] for path in with_quads)
-    what = f"{triples:,} {'triple' if triples == 1 else 'triples'}" if triples else "the RDF"
+    what = counted(triples, "triple") if triples else "the RDF"
     what += " with graphs" * graphs
     free = shutil.disk_usage(home.parent).free
     if needed > free:

@@ -80,8 +80,7 @@ def _settle_detector(step: Step, order: Order) -> tuple[dict[str, Any], str]:
     if not Registry(sources).magics:
         raise DumpmillError(f"{main.name} is no registry to detect types with, for it has no magic.")
     for index, source in enumerate(sources):
-        with storage.open_write(f"{step.folder}/registry-{index}.xml") as file:
-            file.write(source.content)
+        storage.write_bytes(f"{step.folder}/registry-{index}.xml", source.content)
     registries = [{"name": source.name, "sha256": hashlib.sha256(source.content).hexdigest()} for source in sources]
     description = {"detector": section.detector, "containers": section.containers, "registries": registries}
     return description, fingerprint.key([each["sha256"] for each in registries], section.containers)

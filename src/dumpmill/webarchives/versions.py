@@ -24,8 +24,7 @@ def by_content(step: Step, files: Sequence[File]) -> list[File]:
     if touched := [file for file, key in keys.items() if key not in versions]:
         read = on_own_cores(_version, [file.location for file in touched], step.settings.threads)
         versions |= zip((keys[file] for file in touched), read, strict=True)
-        with storage.open_write(record) as target:
-            target.write(json.dumps(versions).encode())
+        storage.write_bytes(record, json.dumps(versions).encode())
     return [file._replace(version=versions[keys[file]]) if file in keys else file for file in files]
 
 

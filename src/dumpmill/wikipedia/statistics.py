@@ -47,8 +47,7 @@ class Tally:
 
     def close(self) -> None:
         terms = {f"{TERM} {term[1:-1].decode()}": count for term, count in self._terms.items()}
-        with storage.open_write(self._location) as file:
-            file.write(json.dumps(terms | self.counts).encode())
+        storage.write_bytes(self._location, json.dumps(terms | self.counts).encode())
 
 
 def sum_tallies(prefixes: Mapping[str, Sequence[str]], threads: int) -> dict[str, dict[str, int]]:

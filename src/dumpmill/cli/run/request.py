@@ -125,10 +125,8 @@ class Request:
             name, where = named.groups() if (named := _NAMED_FILTER.fullmatch(given)) else (given, given)
             if named and re.fullmatch(r"[Pp]\d+", name):
                 raise DumpmillError(f"In --where, = follows a subset's name; did you mean {name}:{where.strip()}?")
-            try:
+            with _of_an_option():
                 expression.parse(where, "--where")
-            except DumpmillError as error:
-                raise DumpmillError(str(error).removeprefix(_IN_CONFIGURATION)) from None
             subsets[as_name(name.translate(_OPERATORS), "subset", subsets)] = {"where": where} | products
         return subsets
 
@@ -165,10 +163,17 @@ def _check_datasets(names: list[str]) -> None:
     if names:
         from dumpmill.wikipedia.catalogue import select  # of no use to the other kinds
 
-        try:
+        with _of_an_option():
             select(tuple(names))
-        except DumpmillError as error:
-            raise DumpmillError(str(error).removeprefix(_IN_CONFIGURATION)) from None
+
+
+@contextmanager
+def _of_an_option() -> Iterator[None]:
+    """For a check that takes its input to come from the configuration."""
+    try:
+        yield
+    except DumpmillError as error:
+        raise DumpmillError(str(error).removeprefix(_IN_CONFIGURATION)) from None
 
 
 def _last_run() -> Path:

@@ -51,7 +51,6 @@ def write_store(runs: Iterable[Run], prefix: str, shard_bytes: int) -> list[tupl
                 offsets.append(offset)
                 if (size := size + len(line)) >= shard_bytes:
                     break
-        with storage.open_write(f"{location}.offsets") as file:
-            file.write(np.array(offsets, np.int64).tobytes())
+        storage.write_bytes(f"{location}.offsets", np.array(offsets, np.int64).tobytes())
         files.append((location.rpartition("/")[2], size))
     return files

@@ -46,8 +46,7 @@ class IdSet:
         return held
 
     def save(self, location: str) -> None:
-        with storage.open_write(location) as file:
-            file.write(np.stack([self._places, self._words]).tobytes())
+        storage.write_bytes(location, np.stack([self._places, self._words]).tobytes())
 
     @classmethod
     def load(cls, location: str) -> "IdSet":

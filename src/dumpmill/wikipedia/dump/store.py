@@ -28,6 +28,7 @@ class PageStore:
     pages: int
     sources: list[dict[str, str | int]]  # per file: name, size, xml_bytes, xml_crc32
     newest_edit: str  # a timestamp, or "" if there is none
+    key: str  # the fingerprint of the split that made it
 
 
 def open_store(manifests: Sequence[Path]) -> PageStore:
@@ -52,7 +53,7 @@ def open_store(manifests: Sequence[Path]) -> PageStore:
         length, crc = checksum([result["tally"] for result in results])
         sources.append(file | {"xml_bytes": length, "xml_crc32": f"{crc:08x}"})
     newest = max((part.newest for part in parts), default="")
-    return PageStore(_header(**summary["header"]), shards, errors, pages, sources, newest)
+    return PageStore(_header(**summary["header"]), shards, errors, pages, sources, newest, manifest.key)
 
 
 def list_errors(records: Sequence[Record], summary: dict[str, Any]) -> list[list[str | int]]:
