@@ -1,5 +1,6 @@
 """A result that stays in the store as its workers' parts. Joined in the manifest's order, they are the whole file."""
 
+import uuid
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -10,10 +11,16 @@ MANIFEST_SUFFIX = ".parts.json"
 _MOVES_AT_ONCE = 16
 
 
-def list_parts(parts: Sequence[str], folder: str, key: str, manifest: Path) -> None:
-    """Have the store move the parts into `folder/key`, publish their manifest, and free those of other keys."""
+def list_parts(parts: Sequence[str], folder: str, key: str, manifest: Path, owner: Path) -> None:
+    """Have the store move the parts into `folder`, publish their manifest, and free the owner's of other keys.
+
+    `owner` is a file that stays with the manifest. It names a subfolder, since other results may list parts too.
+    """
+    if not owner.exists():
+        with storage.publish(owner) as draft:
+            draft.write_text(uuid.uuid4().hex[:12])
     name = manifest.name.removesuffix(MANIFEST_SUFFIX)
-    home = f"{storage.absolute(folder)}/{name}"
+    home = f"{storage.absolute(folder)}/{name}/{owner.read_text()}"
     targets = [f"{home}/{key}/{number:05}.{name.partition('.')[2]}" for number in range(len(parts))]
     with ThreadPoolExecutor(_MOVES_AT_ONCE) as requests:
         sizes = list(requests.map(_move, parts, targets))

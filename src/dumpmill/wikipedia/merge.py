@@ -111,7 +111,8 @@ def _publish(
         for suffix, name in zip(order.formats, order.files(dataset), strict=True):
             parts = [part_location(prefix, dataset.name, suffix) for prefix in prefixes]
             if order.parts:
-                list_parts(parts, order.parts, order.datasets[dataset], order.results / name)
+                owner = order.ledger.with_suffix(".owner")
+                list_parts(parts, order.parts, order.datasets[dataset], order.results / name, owner)
             else:
                 files[order.results / name] = parts
     join_files(files, threads)
