@@ -59,6 +59,7 @@ def _other_kinds(bench: Bench, megabytes: int) -> Iterator[tuple[str, Path, Usag
     repacked = {
         "uncompressed": plain,
         "gzipped as a whole": bench.generated("whole.warc.gz", inputs.write_gzipped_whole, plain),
+        "zstd with a dictionary": bench.generated("crawl.warc.zst", inputs.write_zstd, crawl),
         "stored WACZ": bench.generated("stored.wacz", inputs.write_wacz, crawl, zipfile.ZIP_STORED),
     }
     if not bench.quick:

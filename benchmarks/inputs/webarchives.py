@@ -5,11 +5,15 @@ import io
 import random
 import shutil
 import zipfile
-from collections.abc import Mapping, Sequence
-from itertools import pairwise
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import groupby, islice, pairwise
 from pathlib import Path
+from typing import IO
 
-from dumpmill.compression.gzip_members import read_pieces
+import zstandard
+
+from dumpmill.compression.gzip import GZIP
+from dumpmill.compression.members import Broken, read_pieces
 
 SAMPLES = {
     "warc": ["aut-example.warc.gz", "pywb-iana.warc.gz", "resiliparse-warcfile.warc.gz"],
@@ -42,6 +46,22 @@ def arc_record(url: bytes, block: bytes) -> bytes:
 
 def member(content: bytes, level: int = 6) -> bytes:
     return gzip.compress(content, level, mtime=0)
+
+
+def frame(content: bytes) -> bytes:
+    return zstandard.ZstdCompressor(write_checksum=True).compress(content)
+
+
+def skippable_frame(content: bytes, first_byte: int = 0x5D) -> bytes:
+    """By default, the one that holds a dictionary."""
+    return b"%c\x2a\x4d\x18%s%s" % (first_byte, len(content).to_bytes(4, "little"), content)
+
+
+def with_dictionary(records: Iterable[bytes], samples: Sequence[bytes], size: int, pack: bool) -> Iterator[bytes]:
+    """The frames of a `.warc.zst` file. The first holds the dictionary, which may itself be compressed."""
+    dictionary = zstandard.train_dictionary(size, list(samples), k=200, d=8)
+    yield skippable_frame(frame(dictionary.as_bytes()) if pack else dictionary.as_bytes())
+    yield from map(zstandard.ZstdCompressor(dict_data=dictionary, write_checksum=True).compress, records)
 
 
 def zipped(entries: Mapping[str, bytes], method: int = zipfile.ZIP_DEFLATED) -> bytes:
@@ -109,6 +129,18 @@ def write_gzipped_whole(path: Path, plain: Path) -> None:
         shutil.copyfileobj(content, file)
 
 
+def write_zstd(path: Path, archive: Path) -> None:
+    """As Archive Team does: a frame per record, after a compressed dictionary."""
+    with archive.open("rb") as source, path.open("wb") as file:
+        samples = [record[: 1 << 16] for record in islice(_contents(source), 500)]
+        file.writelines(with_dictionary(_contents(source), samples, 1 << 20, pack=True))
+
+
+def _contents(archive: IO[bytes]) -> Iterator[bytes]:
+    for _, pieces in groupby(read_pieces(archive, GZIP), lambda piece: piece[0]):
+        yield b"".join(piece[2] for piece in pieces if not isinstance(piece, Broken))
+
+
 def write_wacz(path: Path, archive: Path, method: int) -> None:
     with zipfile.ZipFile(path, "w", method, compresslevel=1) as package:
         package.writestr("datapackage.json", "{}")
@@ -118,7 +150,7 @@ def write_wacz(path: Path, archive: Path, method: int) -> None:
 def write_small_files(folder: Path, archive: Path, records: int) -> None:
     """The archive as files of so many records each."""
     with archive.open("rb") as file:
-        members = [piece[0] for piece in read_pieces(file) if piece[0] == piece[1]]
+        members = [piece[0] for piece in read_pieces(file, GZIP) if piece[0] == piece[1]]
         file.seek(0)
         for number, (start, end) in enumerate(pairwise([*members[::records], archive.stat().st_size])):
             (folder / f"{number:06}.warc.gz").write_bytes(file.read(end - start))

@@ -6,8 +6,9 @@ import zipfile
 import zlib
 
 import pytest
+import zstandard
 
-from benchmarks.inputs.webarchives import http, member, warc_record, zipped
+from benchmarks.inputs.webarchives import frame, http, member, warc_record, zipped
 from caps import capped
 from dumpmill.errors import DumpmillError
 from dumpmill.webarchives.detection import Detector, clauses, ole
@@ -63,6 +64,20 @@ def test_many_lengths_that_reach_past_the_end_of_the_file():
 def test_gzip_members_that_never_come_to_their_content(junk):
     urls, causes = outcome(member(FIRST) + junk + member(LAST))
     assert (urls, len(causes)) == (URLS[:2], 1)
+
+
+def test_a_zstd_record_of_any_size_and_ratio():
+    header = warc_record(URLS[0], b"", b"resource")[:-4].replace(b"Length: 0", b"Length: 400000000")
+    stream = zstandard.ZstdCompressor(1).compressobj()
+    packed = b"".join(map(stream.compress, [header, *[bytes(10**6)] * 400, b"\r\n\r\n"])) + stream.flush()
+    assert outcome(packed + frame(LAST)) == (URLS[:2], [])
+
+
+def test_a_zstd_frame_that_breaks_off_into_zeros():
+    stream = zstandard.ZstdCompressor().compressobj()
+    begun = stream.compress(FIRST[:50]) + stream.flush(zstandard.COMPRESSOBJ_FLUSH_BLOCK)
+    urls, causes = outcome(frame(FIRST) + begun + bytes(30_000_000) + frame(LAST))
+    assert (urls, causes) == (URLS[:2], ["the frame is corrupt (it breaks off into zeros)"])
 
 
 def test_a_bomb_that_gives_no_payload():

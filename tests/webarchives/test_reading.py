@@ -10,7 +10,17 @@ import brotli
 import pytest
 import zstandard
 
-from benchmarks.inputs.webarchives import arc_record, http, member, warc_record, zipped
+from archives import run_steps
+from benchmarks.inputs.webarchives import (
+    arc_record,
+    frame,
+    http,
+    member,
+    skippable_frame,
+    warc_record,
+    with_dictionary,
+    zipped,
+)
 from dumpmill import storage
 from dumpmill.errors import BadInput, DumpmillError
 from dumpmill.webarchives.reading import payloads, volumes
@@ -32,9 +42,19 @@ def per_record(records):
     return b"".join(map(member, records))
 
 
-def unaligned(records):
+def framed(records, pack=True):
+    return list(with_dictionary(records, [record[:400] for record in records] * 5, 1000, pack))
+
+
+def with_extensions(records):
+    """Two frames for each record, among empty and skippable ones."""
+    frames = (frame(record[:99]) + skippable_frame(b"own", 0x50) + frame(record[99:]) for record in records)
+    return frame(b"") + b"".join(frames) + skippable_frame(bytes(300_000), 0x5E)
+
+
+def unaligned(records, pack=member):
     content = b"".join(records)
-    return b"".join(member(content[start : start + 2500]) for start in range(0, len(content), 2500))
+    return b"".join(pack(content[start : start + 2500]) for start in range(0, len(content), 2500))
 
 
 def wacz(method):
@@ -53,6 +73,12 @@ PACKINGS = {
     "per record": per_record,
     "whole": lambda records: member(b"".join(records)),
     "unaligned": unaligned,
+    "zstd": lambda records: b"".join(map(frame, records)),
+    "zstd dictionary": lambda records: b"".join(framed(records, pack=False)),
+    "zstd packed dictionary": lambda records: b"".join(framed(records)),
+    "zstd extensions": with_extensions,
+    "zstd whole": lambda records: frame(b"".join(records)),
+    "zstd unaligned": lambda records: skippable_frame(bytes(4), 0x50) + unaligned(records, zstandard.compress),
     "stored wacz": wacz(zipfile.ZIP_STORED),
     "deflated wacz": wacz(zipfile.ZIP_DEFLATED),
 }
@@ -66,6 +92,7 @@ def test_each_record_is_found_once_however_the_file_is_cut(profiled, packing, ma
     inner = records(8, make, seed=1, sizes=[4000])
     own[5] = make(url(5).encode(), http(per_record(inner)))
     own[15] = make(url(15).encode(), http(b"".join(inner)))
+    own[20] = make(url(20).encode(), http(b"".join(map(frame, inner))))
     content = PACKINGS[packing](own)
     whole = profiled(content)
     assert (whole.column("url"), whole.table("errors")) == ([url(number) for number in range(24)], [])
@@ -110,6 +137,46 @@ def test_exactly_the_twenty_damaged_members_are_lost_and_reported(profiled, make
     assert results.statistics["failures"] == 20
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_exactly_the_twenty_damaged_frames_are_lost_and_reported(profiled, seed):
+    chance = random.Random(seed)
+    frames = framed(records(100, seed=seed))
+    starts = list(accumulate(map(len, frames)))
+    content, hit = bytearray(b"".join(frames)), sorted([0, *chance.sample(range(1, 100), 19)])
+    for index in hit:
+        signature, rest = range(starts[index], starts[index] + 4), range(starts[index] + 14, starts[index + 1])
+        content[chance.choice(rest if seed else signature)] ^= 0xFF
+    results = profiled(content, shard_bytes=40_000)
+    assert results.column("offset") == [start for index, start in enumerate(starts[:-1]) if index not in hit]
+    assert [(int(row[1]), row[2]) for row in results.table("errors")] == [(starts[n], "the zstd frame") for n in hit]
+
+
+@pytest.mark.parametrize("pack", [False, True])
+@pytest.mark.parametrize(("place", "found", "errors"), [(1, 9, 1), (30, 0, 9)], ids=["signature", "tables"])
+def test_a_damaged_dictionary_is_a_finding(profiled, pack, place, found, errors):
+    content = bytearray(b"".join(framed(records(9), pack)))
+    content[place] ^= 0xFF
+    results = profiled(content)
+    assert (len(results.records), len(results.table("errors"))) == (found, errors)
+
+
+def test_a_zstd_file_that_is_sound_but_cannot_be_read_is_refused(profiled):
+    with pytest.raises(BadInput, match="needs a dictionary"):
+        profiled(b"".join(framed(records(9))[1:]))
+    packer = zstandard.ZstdCompressor(compression_params=zstandard.ZstdCompressionParameters(window_log=28))
+    stream = packer.compressobj()
+    with pytest.raises(BadInput, match="without `--long`"):
+        profiled(stream.compress(records(1)[0]) + stream.flush())
+
+
+def test_zstd_files_are_taken_from_a_folder(tmp_path):
+    (tmp_path / "in").mkdir()
+    for name in ("a.warc.zst", "b.megawarc.WARC.ZST", "c.cdx.zst"):
+        (tmp_path / "in" / name).write_bytes(frame(records(1)[0]))
+    statistics = run_steps(tmp_path / "run", [tmp_path / "in"]).statistics
+    assert (statistics["records"], statistics["ignored_files"]) == (2, 1)
+
+
 @pytest.mark.parametrize("size", [100, 2_000_000, 5_000_000])
 @pytest.mark.parametrize("place", [0, 0.01, 0.5, -6])
 def test_a_member_of_any_size_is_lost_alone(profiled, size, place):
@@ -121,7 +188,7 @@ def test_a_member_of_any_size_is_lost_alone(profiled, size, place):
     assert [int(row[1]) for row in results.table("errors")] == [len(members[0])]
 
 
-@pytest.mark.parametrize("packing", ["plain", "per record"])
+@pytest.mark.parametrize("packing", ["plain", "per record", "zstd"])
 @pytest.mark.parametrize("length", [b"10", b"7000", b"99999999999", b"x"])
 def test_a_wrong_length_costs_no_other_record(profiled, packing, length):
     own = records(6, sizes=[3000])
@@ -147,7 +214,7 @@ def test_a_truncated_record_is_profiled_and_reported(profiled, packing):
 
 
 @pytest.mark.parametrize("make", [warc_record, arc_record])
-@pytest.mark.parametrize("pack", [bytes, member])
+@pytest.mark.parametrize("pack", [bytes, member, frame])
 @pytest.mark.parametrize("zeroed", [range(1), range(3, 4), range(2, 15), range(10, 20)], ids=str)
 def test_records_that_were_overwritten_with_zeros_are_reported(profiled, make, pack, zeroed):
     own = [pack(record) for record in records(20, make, sizes=[3000])]
@@ -172,9 +239,10 @@ def test_a_damaged_start_does_not_make_a_crawled_archive_the_files_own(profiled,
     assert profiled(b"\xff" * 9 + b"".join(own)[9:]).column("url")[-5:] == [url(number) for number in range(1, 6)]
 
 
-def test_a_crawled_archive_is_lost_with_the_damaged_member_that_holds_it(profiled):
-    members = [bytearray(member(record)) for record in records(3)]
-    members[1] = bytearray(gzip.compress(warc_record(url(1).encode(), http(per_record(records(50)))), 0))
+@pytest.mark.parametrize("pack", [lambda content: member(content, 0), frame], ids=["gzip", "zstd"])
+def test_a_crawled_archive_is_lost_with_the_damaged_member_that_holds_it(profiled, pack):
+    members = [bytearray(pack(record)) for record in records(3)]
+    members[1] = bytearray(pack(warc_record(url(1).encode(), http(b"".join(map(pack, records(50)))))))
     members[1][5000] ^= 0xFF
     results = profiled(b"".join(members))
     assert (results.column("url"), len(results.table("errors"))) == ([url(0), url(2)], 1)
@@ -221,8 +289,16 @@ def test_a_bom_and_blank_lines_are_no_damage(profiled):
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [(b"", "empty"), (PAGE, "no ARC, WARC"), (member(PAGE), "no ARC, WARC"), (zipped({"a": b""}), "no ARC or WARC")],
-    ids=["empty", "page", "gzip", "zip"],
+    [
+        (b"", "empty"),
+        (PAGE, "no ARC, WARC"),
+        (member(PAGE), "no ARC, WARC"),
+        (frame(PAGE), "no ARC, WARC"),
+        (frame(b""), "empty"),
+        (frame(per_record(records(1))), "twice"),
+        (zipped({"a": b""}), "no ARC or WARC"),
+    ],
+    ids=["empty", "page", "gzip", "zstd", "empty zstd", "twice", "zip"],
 )
 def test_a_file_that_is_no_archive_follows_on_error(profiled, content, cause):
     with pytest.raises(BadInput, match=cause):

@@ -13,8 +13,9 @@ from dumpmill.errors import BadInput, DumpmillError
 from dumpmill.webarchives.detection import Detector
 from dumpmill.webarchives.detection.sources import pinned_release, read_source
 from dumpmill.webarchives.parts import as_text, declared_type
+from dumpmill.webarchives.reading.entering import identify
 from dumpmill.webarchives.reading.payloads import BOMB, examine
-from dumpmill.webarchives.reading.records import RecordReader, identify
+from dumpmill.webarchives.reading.records import RecordReader
 from dumpmill.webarchives.reading.runs import NOWHERE
 from dumpmill.webarchives.reading.volumes import NoArchive, Volume, public_name, volumes
 from dumpmill.webarchives.shards import NO_FILE, WHOLE_FILE
@@ -79,13 +80,13 @@ def read_records(archive: Location, *, max_bytes: int = 100_000_000, on_error: O
 
 def _read_volume(volume: Volume, max_bytes: int) -> Iterator[Record | Damage]:
     try:
-        form, gzipped = identify(volume.file)
+        form, codec = identify(volume.file)
     except NoArchive as error:
         if volume.entry is None:
             raise
         yield Damage(0, "the archive", volume.fault() or str(error))
         return
-    for item in RecordReader(volume.file, form, gzipped, 0, NOWHERE, partial(_examine, max_bytes, volume.entry)):
+    for item in RecordReader(volume.file, form, codec, 0, NOWHERE, partial(_examine, max_bytes, volume.entry)):
         yield from (item,) if isinstance(item, Damage) else item
     if fault := volume.fault():
         yield Damage(0, "the archive", fault)

@@ -1,26 +1,90 @@
-"""Reading a gzip file of any number of members, in bounded memory."""
+"""What is particular to the members of a gzip file."""
 
-from collections.abc import Iterator
+import re
+import zlib
 from typing import IO
 
-from dumpmill.compression.chunks import Chunk, Damage
-from dumpmill.compression.gzip_members import MEMBER_START, Broken, find_member, read_pieces
+from isal import isal_zlib
+from stringzilla import find
 
-__all__ = ["MEMBER_START", "read_span"]
+from dumpmill.compression.chunks import CHUNK_BYTES
+from dumpmill.compression.members import FEED_BYTES, Accept, Decoder, Undecodable
+
+MEMBER_START = b"\x1f\x8b\x08"
+
+GzipError: type[Exception] = isal_zlib.error  # type: ignore[assignment]  # the stubs take it for an instance
+
+_NAME_BYTES = 1 << 12  # and as many for a comment
+_HEADER_BYTES = 12 + 0xFFFF + 2 * _NAME_BYTES + 2
+_GLANCE_BYTES = 1024
+_GZIP = 31
+_HEADER_CRC, _EXTRA, _NAME, _COMMENT = 2, 4, 8, 16
+# The top byte of a length under 16 MB, which ends the member before, and a header with at most one byte wrong.
+_AFTER_A_MEMBER = re.compile(
+    rb"\0(?:\x1f\x8b\x08.|(?:.\x8b\x08|\x1f.\x08|\x1f\x8b.)[\0\4\x08])....[\0\2\4][\0-\x13\xff]", re.DOTALL
+)
 
 
-def read_span(file: IO[bytes], start: int, end: int) -> Iterator[Chunk | Damage]:
-    """Decode from the span's first member to the file's end. After damage, go on with the next member that decodes.
+class _Gzip:
+    name, unit, error = "gzip", "member", GzipError
+    signature = MEMBER_START
+    starts: tuple[bytes, ...] = (MEMBER_START,)
+    most_of_a_signature = re.compile(rb"\x1f(?=\x8b|.\x08)|\x8b(?=\x08)", re.DOTALL)
+    header_bytes = _HEADER_BYTES
 
-    A span owns the members that start in it and begin to decode, and whatever follows each up to the next such one.
-    """
-    first = find_member(file, start, end) if start else 0
-    if first is None:
-        return
-    inside = True
-    for piece in read_pieces(file, first):
-        if isinstance(piece, Broken):
-            yield Damage(piece.offset, "the gzip data", piece.cause, inside)
-        elif piece[2]:
-            inside = piece[0] < end
-            yield Chunk(piece[1], piece[2], inside)
+    def begin(self, packed: bytes, at: int) -> tuple[Decoder, int]:
+        if (body := _header_end(packed, at)) is None:
+            raise Undecodable("the member is corrupt (its header has no end)")
+        # isal needs a header in one piece, and builds cheaper tables for a member that it sees to be short.
+        stop = find(packed, MEMBER_START, body, body + FEED_BYTES)
+        return isal_zlib.decompressobj(_GZIP), body + FEED_BYTES if stop < 0 else stop
+
+    def end_of(self, file: IO[bytes], member: int) -> int | None:
+        """It is certain if half the trailer holds."""
+        file.seek(member)
+        file.seek(member + (_header_end(file.read(_HEADER_BYTES), 0) or 0))
+        decoder, size, crc = zlib.decompressobj(-15), 0, 0
+        while not decoder.eof:
+            feed = decoder.unconsumed_tail or file.read(FEED_BYTES)
+            try:
+                data = decoder.decompress(feed, CHUNK_BYTES)
+            except zlib.error:
+                return None
+            if not feed and not data:
+                return None
+            size, crc = size + len(data), zlib.crc32(data, crc)
+        end = file.seek(file.tell() - len(decoder.unused_data)) + 8
+        trailer = file.read(8)
+        holds = trailer[:4] == crc.to_bytes(4, "little") or trailer[4:] == (size % (1 << 32)).to_bytes(4, "little")
+        return end if holds and size else None
+
+    def vouches(self, file: IO[bytes], offset: int, accept: Accept) -> bool:
+        file.seek(offset - 1)
+        around = file.read(_GLANCE_BYTES)
+        return bool(_AFTER_A_MEMBER.match(around)) or _begins_well(around[1:], accept)
+
+
+GZIP = _Gzip()
+
+
+def _header_end(data: bytes, member: int) -> int | None:
+    """None if a name or comment is too long to be one."""
+    at = member + 10
+    if at > len(data) or not (flags := data[member + 3]):
+        return at
+    if flags & _EXTRA:
+        at += 2 + int.from_bytes(data[at : at + 2], "little")
+    for _ in range((flags & (_NAME | _COMMENT)).bit_count()):
+        if (zero := data.find(0, at, at + _NAME_BYTES)) < 0:
+            return None if at + _NAME_BYTES <= len(data) else len(data)
+        at = zero + 1
+    return at + (flags & _HEADER_CRC)
+
+
+def _begins_well(packed: bytes, accept: Accept) -> bool:
+    """Unlike isal, zlib stops at the limit, and so short of any damage further in."""
+    try:
+        data = zlib.decompressobj(_GZIP).decompress(packed, _GLANCE_BYTES // 4)
+    except zlib.error:
+        return False
+    return len(data) == _GLANCE_BYTES // 4 and bool(accept(data))

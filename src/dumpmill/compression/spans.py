@@ -8,7 +8,7 @@ from typing import IO, Any, Literal
 from isal import isal_zlib
 
 from dumpmill import storage
-from dumpmill.compression import gzip, sevenzip, zstd
+from dumpmill.compression import gzip, members, sevenzip, zstd
 from dumpmill.compression.bzip2 import seeking
 from dumpmill.compression.bzip2.blocks import STREAM_START
 from dumpmill.compression.chunks import CHUNK_BYTES, Chunk, Damage
@@ -60,7 +60,7 @@ def identify(given: str) -> Source:
         return Source(name, location, size, "gzip")
     if start.startswith(sevenzip.ARCHIVE_START):
         return Source(name, location, size, "7z")
-    if start.startswith((zstd.FRAME_START, zstd.SKIPPABLE_START)):
+    if start.startswith(zstd.STARTS):
         return Source(name, location, size, "zstd")
     for magic, kind in _OTHER_FORMATS.items():
         if start.startswith(magic):
@@ -119,11 +119,11 @@ class SpanReader:
         if span.source.compression == "bzip2":
             return seeking.Bzip2File(file, span.source.size).read(span.start, span.end, self._pieces)
         if span.source.compression == "gzip":
-            return gzip.read_span(file, span.start, span.end)
+            return members.read_span(file, gzip.GZIP, span.start, span.end)
         if span.source.compression == "7z":
             return sevenzip.read_archive(file)
         if span.source.compression == "zstd":
-            return zstd.read_frames(file)
+            return members.read_span(file, zstd.zstd_of(file), span.start, span.end)
         return _read_plain(file, span.start, span.end)
 
 

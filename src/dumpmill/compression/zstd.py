@@ -1,35 +1,142 @@
-"""Reading a zstd file from its start, in bounded memory."""
+"""What is particular to the frames of a zstd file, which may begin with a dictionary as `.warc.zst` files do."""
 
-from collections.abc import Iterator
-from typing import IO
+import io
+import re
+from contextlib import suppress
+from typing import IO, Any
 
-from dumpmill.compression.chunks import TRUNCATED, Chunk, Damage
+from stringzilla import find
+
+from dumpmill.compression.members import FEED_BYTES, Accept, Broken, Decoder, Undecodable, read_pieces, resembles
 
 FRAME_START = b"\x28\xb5\x2f\xfd"
-SKIPPABLE_START = b"\x50\x2a\x4d\x18"  # pzstd begins with one
+STARTS = (FRAME_START, *(b"%c\x2a\x4d\x18" % first for first in range(0x50, 0x60)))
+"""The others begin skippable frames."""
 
-_FEED_BYTES = 1 << 14  # the decoder's output cannot be limited, so its input is
+NO_DICTIONARY = "the frame needs a dictionary, which at the start of the file is missing, damaged or another"
+LONG_WINDOW = "the frame needs too long a window, so compress the file without `--long`"
+
+_CAUSES = {"Dictionary mismatch": NO_DICTIONARY, "Frame requires too much memory for decoding": LONG_WINDOW}
+_DICTIONARY_FRAME_START = b"\x5d\x2a\x4d\x18"
+_DICTIONARY_AT = 8
+_DICTIONARY_BYTES = 32 << 20  # four times what the specification asks for
 _WINDOW_BYTES = 1 << 31  # zstd --long=31
+_BLOCK_BYTES = 1 << 17
+_VOUCHING_BLOCKS = 64
+_SINGLE_SEGMENT, _CHECKSUM = 32, 4
+_RUN_OF_ONE_BYTE = 1
 
 
-def read_frames(file: IO[bytes]) -> Iterator[Chunk | Damage]:
-    """Decode up to the first damage."""
-    import zstandard
+class Zstd:
+    """For one file, and one frame at a time."""
 
-    frames = zstandard.ZstdDecompressor(max_window_size=_WINDOW_BYTES)
-    decoder, offset, packed = None, 0, b""
-    while packed or (packed := file.read(_FEED_BYTES)):
-        decoder = decoder or frames.decompressobj()
+    name, unit = "zstd", "frame"
+    signature = FRAME_START
+    starts = STARTS
+    most_of_a_signature = re.compile(rb"\x28(?=\xb5\x2f|\xb5.\xfd|.\x2f\xfd)|\xb5(?=\x2f\xfd)", re.DOTALL)
+    header_bytes = 18
+
+    def __init__(self, dictionary: bytes = b"", window_bytes: int = _WINDOW_BYTES) -> None:
+        import zstandard
+
+        self.error: type[Exception] = zstandard.ZstdError
+        self._context = zstandard.ZstdDecompressor(max_window_size=window_bytes)
+        if dictionary:
+            with suppress(self.error):  # each frame that needs it says so
+                self._context = zstandard.ZstdDecompressor(zstandard.ZstdCompressionDict(dictionary), window_bytes)
+
+    def begin(self, packed: bytes, at: int) -> tuple[Decoder, int]:
+        stop = find(packed, FRAME_START, at + self.header_bytes + 3, at + FEED_BYTES)
+        return _Frame(self._context.decompressobj(), self.error), at + FEED_BYTES if stop < 0 else stop
+
+    def end_of(self, file: IO[bytes], member: int, most_blocks: int = 1 << 62) -> int | None:
+        """It is certain if its blocks lead to another frame, or to the end of the file."""
+        file.seek(member)
+        header_bytes, trailer_bytes = _frame_sizes(file.read(5))
+        at = member + header_bytes
+        for _ in range(most_blocks):
+            file.seek(at)
+            size, is_last = _block(header := file.read(3))
+            if size > 3 + _BLOCK_BYTES or not any(header):
+                break
+            at += size
+            if is_last:
+                file.seek(at + trailer_bytes - 1)
+                around = file.read(5)
+                is_followed = any(resembles(around[1:], start) for start in STARTS[:2])
+                return at + trailer_bytes if is_followed or len(around) == 1 else None
+        return None
+
+    def vouches(self, file: IO[bytes], offset: int, accept: Accept) -> bool:
+        # A dictionary is full of pieces of records, which must not be read as such.
+        return offset != _DICTIONARY_AT and self.end_of(file, offset, _VOUCHING_BLOCKS) is not None
+
+
+def zstd_of(file: IO[bytes], window_bytes: int = _WINDOW_BYTES) -> Zstd:
+    """With the file's dictionary, as in the IIPC's "Zstandard Compression for WARC Files"."""
+    return Zstd(_dictionary(file), window_bytes)
+
+
+def _dictionary(file: IO[bytes]) -> bytes:
+    file.seek(0)
+    if not resembles(header := file.read(_DICTIONARY_AT), _DICTIONARY_FRAME_START):
+        return b""
+    stored = file.read(min(int.from_bytes(header[4:], "little"), _DICTIONARY_BYTES))
+    if not stored.startswith(FRAME_START):
+        return stored
+    dictionary = b""
+    for piece in read_pieces(io.BytesIO(stored), Zstd(window_bytes=_DICTIONARY_BYTES)):
+        if piece[0] or isinstance(piece, Broken) or len(dictionary) > _DICTIONARY_BYTES:
+            break
+        dictionary += piece[2]
+    return dictionary
+
+
+class _Frame:
+    """The library's output cannot be limited, so it is fed no more than one block at a time."""
+
+    eof = False
+    unused_data = unconsumed_tail = b""
+
+    def __init__(self, decoder: Any, error: type[Exception]) -> None:
+        self._decoder, self._error = decoder, error
+        self._left = 0
+        """Of the current block."""
+        self._trailer_bytes: int | None = None
+
+    def decompress(self, feed: bytes, most: int, /) -> bytes:
+        left = self._left
+        if not left:
+            if self._trailer_bytes is not None:
+                if feed.startswith(bytes(6)):  # empty blocks to the library, for as long as the zeros last
+                    raise Undecodable("the frame is corrupt (it breaks off into zeros)")
+            elif feed.startswith(FRAME_START):
+                left, self._trailer_bytes = _frame_sizes(feed)
+            if self._trailer_bytes is None:
+                left = 8 + int.from_bytes(feed[4:8], "little")
+            else:
+                size, is_last = _block(feed[left : left + 3])
+                left += size + is_last * self._trailer_bytes
         try:
-            data = decoder.decompress(packed)
-        except zstandard.ZstdError as error:
-            yield Damage(offset, "the zstd data", f"the rest of the file is corrupt ({error})")
-            return
-        if data:
-            yield Chunk(offset, data)
-        offset, packed = offset + len(packed), b""
-        if decoder.eof:
-            packed, decoder = decoder.unused_data, None
-            offset -= len(packed)
-    if decoder:
-        yield Damage(offset, "the zstd data", TRUNCATED)
+            data: bytes = self._decoder.decompress(feed[:left])
+        except self._error as error:
+            cause = str(error).rpartition(": ")[2]
+            raise Undecodable(_CAUSES.get(cause) or f"the frame is corrupt ({cause})") from None
+        self._left = max(left - len(feed), 0)
+        self.unconsumed_tail = feed[left:]
+        if self._decoder.eof:
+            self.eof, self.unused_data = True, self._decoder.unused_data + self.unconsumed_tail
+        return data
+
+
+def _frame_sizes(frame: bytes) -> tuple[int, int]:
+    """Those of its header and its trailer."""
+    flags = frame[4] if len(frame) > 4 else 0
+    is_single = bool(flags & _SINGLE_SEGMENT)
+    return 5 + (not is_single) + (0, 1, 2, 4)[flags & 3] + (is_single, 2, 4, 8)[flags >> 6], flags & _CHECKSUM
+
+
+def _block(header: bytes) -> tuple[int, int]:
+    """Its size as stored, and whether it is a frame's last."""
+    fields = int.from_bytes(header, "little")
+    return 3 + (1 if fields >> 1 & 3 == _RUN_OF_ONE_BYTE else fields >> 3), fields & 1

@@ -43,7 +43,7 @@ def lay_out(step: Step, order: Order) -> None:
     if not listing.files:
         raise DumpmillError(
             f"{', '.join(map(public_name, order.locations))}: there is no archive; from a folder, only files named "
-            "*.arc, *.warc, *.arc.gz, *.warc.gz and *.wacz are taken."
+            "*.arc or *.warc, with or without .gz or .zst, and *.wacz are taken."
         )
     source, detector = _settle_detector(step, order)
     earlier = _read_shards(step.folder)

@@ -15,8 +15,9 @@ from dumpmill.webarchives.detection.choice import Choice, build
 from dumpmill.webarchives.layout import read_layout
 from dumpmill.webarchives.order import Order
 from dumpmill.webarchives.parts import RECORDS, Parts, as_text, part_location
+from dumpmill.webarchives.reading.entering import first_record, identify
 from dumpmill.webarchives.reading.payloads import BOMB, Detect, examine
-from dumpmill.webarchives.reading.records import RecordReader, first_record, identify
+from dumpmill.webarchives.reading.records import RecordReader
 from dumpmill.webarchives.reading.runs import NOWHERE
 from dumpmill.webarchives.reading.volumes import NoArchive, Volume, Watcher, public_name, volumes, window
 from dumpmill.webarchives.shards import MISSING, NO_FILE, WHOLE_FILE, File, Shard
@@ -98,13 +99,13 @@ def _profile_volume(volume: Volume, start: int, end: int, exact: bool, detect: D
     if start > 0 and not volume.can_be_cut:
         return volume.end, volume.end
     try:
-        form, gzipped = identify(volume.file)
-        begin = max(start, 0) if exact or start <= 0 else first_record(volume.file, form, gzipped, start, end)
+        form, codec = identify(volume.file)
+        begin = max(start, 0) if exact or start <= 0 else first_record(volume.file, form, codec, start, end)
         if begin is None:
             nowhere = min(volume.start + end, volume.end)
             return nowhere, nowhere
         limit = end if volume.can_be_cut else NOWHERE
-        reader = RecordReader(volume.file, form, gzipped, begin, limit, partial(examine, detect))
+        reader = RecordReader(volume.file, form, codec, begin, limit, partial(examine, detect))
         for item in reader:
             if isinstance(item, bytes):
                 parts.counts["revisits" if item == b"revisit" else "other_records"] += 1

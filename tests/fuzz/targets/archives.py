@@ -13,7 +13,8 @@ import brotli
 import zstandard
 
 from archives import REGISTRY
-from benchmarks.inputs.webarchives import arc_record, http, member, warc_record, zipped
+from benchmarks.inputs.webarchives import arc_record, frame, http, member, warc_record, with_dictionary, zipped
+from dumpmill.compression.zstd import STARTS
 from dumpmill.errors import DumpmillError
 from dumpmill.webarchives.detection import Detector
 from dumpmill.webarchives.detection.index import MagicIndex
@@ -74,7 +75,9 @@ def checksummed():
     """Archives in which no record can be altered unnoticed."""
     own = [records(warc_record), records(arc_record)]
     packed = [*(b"".join(map(member, each)) for each in own), *(member(b"".join(each)) for each in own)]
-    return [*packed, wacz(zipfile.ZIP_STORED), wacz(zipfile.ZIP_DEFLATED)]
+    frames = [b"".join(with_dictionary(own[0], own[0] * 5, 400, pack)) for pack in (False, True)]
+    frames += [b"".join(map(frame, own[0])), frame(b"".join(own[0]))]
+    return [*packed, wacz(zipfile.ZIP_STORED), wacz(zipfile.ZIP_DEFLATED), *frames]
 
 
 def archive_seeds():
@@ -189,8 +192,10 @@ _RECORD_WORDS = [b"WARC/1.0\r\n", b"\r\n\r\n", b"Content-Length: ", b"99999999",
 _REGISTRY_WORDS = [b"<match ", b"</match>", b'type="regex" ', b'mask="', b"999999999", b"{9999}", b"\\\\", b"(?i)"]
 
 TARGETS = {
-    "archive": Target(check_archive, archive_seeds, [*_RECORD_WORDS, b"\x1f\x8b\x08", b"PK\3\4", b"\n "]),
-    "archive-damage": Target(check_nothing_is_lost_silently, lambda: [bytes([n, 1, 9, 0]) for n in range(6)]),
+    "archive": Target(check_archive, archive_seeds, [*_RECORD_WORDS, b"\x1f\x8b\x08", *STARTS[::7], b"PK\3\4", b"\n "]),
+    "archive-damage": Target(
+        check_nothing_is_lost_silently, lambda: [bytes([n, 1, 9, 0]) for n in range(len(checksummed()))]
+    ),
     "codings": Target(
         check_codings,
         lambda: [response(coding, encode(PAGE)) for coding, encode in CODINGS.items()],

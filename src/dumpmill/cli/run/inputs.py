@@ -103,7 +103,7 @@ def _name_of_archives(locations: list[str]) -> str:
     if len(paths) == 1 and ARCHIVE_NAME.search(paths[0].name):
         alone = folder.is_dir() and sum(bool(ARCHIVE_NAME.search(path.name)) for path in folder.iterdir()) == 1
         if folder == Path.cwd() or not alone:
-            return Path(paths[0].name.removesuffix(".gz")).stem
+            return Path(paths[0].name.removesuffix(".gz").removesuffix(".zst")).stem
     return folder.name
 
 

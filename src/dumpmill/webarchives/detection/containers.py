@@ -11,7 +11,7 @@ from typing import IO
 
 from isal import isal_zlib
 
-from dumpmill.compression.gzip_members import GzipError
+from dumpmill.compression.gzip import GzipError
 from dumpmill.webarchives.detection.ole import ole_type
 from dumpmill.webarchives.detection.zips import zip_type
 

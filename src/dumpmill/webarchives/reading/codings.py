@@ -11,7 +11,7 @@ import zstandard
 from isal import isal_zlib
 
 from dumpmill.compression.chunks import CHUNK_BYTES
-from dumpmill.compression.gzip_members import GzipError
+from dumpmill.compression.gzip import GzipError
 
 Decoder = Callable[[Iterable[bytes]], Iterator[bytes]]
 

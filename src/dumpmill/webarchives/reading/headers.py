@@ -49,6 +49,9 @@ class Format(NamedTuple):
     terminator: bytes
     """What follows a block and so vouches for its length, if anything does."""
 
+    def opens(self, data: bytes) -> object:
+        return self.begins(data, 0)
+
     def search(self, data: bytes, start: int, end: int) -> int:
         """The first record that begins in [start, end), or -1."""
         for hint in self.hint.finditer(data, max(start - 1, 0), end + 16):

@@ -7,7 +7,7 @@ from zipfile import ZipInfo
 
 from isal import isal_zlib
 
-from dumpmill.compression.gzip_members import GzipError
+from dumpmill.compression.gzip import GzipError
 from dumpmill.web.seekable import SeekableReader
 
 _FEED_BYTES = 1 << 12  # what the last feed holds is lost with an error

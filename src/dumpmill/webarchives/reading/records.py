@@ -6,15 +6,12 @@ of a file nor go on after damage.
 
 import re
 from collections.abc import Callable, Generator, Iterator
-from operator import eq
 from typing import IO, Generic, TypeVar
 
 from dumpmill.compression.chunks import CHUNK_BYTES, Damage
-from dumpmill.compression.gzip_members import MEMBER_START, Broken, find_member, read_pieces, wiped
-from dumpmill.webarchives.reading.headers import ARC, ARC_DESCRIPTION, GAP, HEADER_BYTES, WARC, Format, Header
+from dumpmill.compression.members import Codec, wiped
+from dumpmill.webarchives.reading.headers import ARC_DESCRIPTION, GAP, HEADER_BYTES, Format, Header
 from dumpmill.webarchives.reading.runs import NOWHERE, Runs
-from dumpmill.webarchives.reading.volumes import NoArchive
-from dumpmill.webarchives.reading.zip_directory import ENTRY_START
 
 T = TypeVar("T")
 
@@ -24,67 +21,20 @@ Examine = Callable[[int, Header, bytes, int, int, Iterator[bytes] | None], T]
 HELD_BYTES = 4 * CHUNK_BYTES
 """A longer block is streamed. How much happens to be at hand depends on where reading began, and never counts."""
 
-_SOUGHT_BYTES = 16 * CHUNK_BYTES  # how far into a file with a damaged start a record is looked for
-_ENDINGS = (b"\r\n\r\n", b"\n")  # of a gzip member that holds one record
+_ENDINGS = (b"\r\n\r\n", b"\n")  # of a member that holds one record
 _DESCRIPTION_BYTES = 1 << 16
 _NO_DESCRIPTION = re.compile(rb"\0|\nHTTP/\d")
 _OVERREACHES = "its length reaches into the next record"
 _SKIP_GAP = re.compile(GAP).match
 
 
-def identify(file: IO[bytes]) -> tuple[Format, bool]:
-    """An archive's format and whether it is gzipped, from its content alone."""
-    file.seek(0)
-    head = file.read(HEADER_BYTES)
-    if not head:
-        raise NoArchive("it is empty")
-    gzipped = head.startswith(MEMBER_START)
-    if gzipped:
-        piece = next(read_pieces(file))
-        head = piece.remains if isinstance(piece, Broken) else piece[2]
-    for form in (WARC, ARC):
-        if form.begins(head, 0):
-            return form, gzipped
-    # The earliest record decides, since later ones may lie in an archive that was crawled.
-    found, end = None, _SOUGHT_BYTES
-    for packed in (True,) if gzipped or sum(map(eq, head, MEMBER_START)) == 2 else (True, False):
-        for form in (WARC, ARC):
-            if (start := first_record(file, form, packed, 1, end)) is not None:
-                found, end = (form, packed), start
-    if found:
-        return found
-    if gzipped and head.startswith(MEMBER_START):
-        raise NoArchive("it is gzipped twice, so unpack it once")
-    if gzipped:
-        for form in (WARC, ARC):
-            # Its first record is damaged, or split among members, or lost with the only member.
-            if not head or form.search(head, 0, len(head)) >= 0 or b"WARC/".startswith(head[:5]):
-                return form, True
-    if head.startswith(ENTRY_START):
-        raise NoArchive("it is a zip file that is cut off, damaged or inside another, and no record is stored in it")
-    raise NoArchive(f"it is no ARC, WARC or WACZ file, but begins with {head[:20]!r}")
-
-
-def first_record(file: IO[bytes], form: Format, gzipped: bool, start: int, end: int) -> int | None:
-    """Where in [start, end) reading can seemingly begin. The place may lie in an archive that is a record's payload."""
-    if gzipped:
-        return find_member(file, start, end, lambda data: form.begins(data, 0))
-    for block in range(start - 1, end - 1, CHUNK_BYTES):
-        file.seek(block)
-        size = min(CHUNK_BYTES, end - 1 - block)
-        data = file.read(size + HEADER_BYTES)
-        if (found := form.search(data, 1, size + 1)) >= 0:
-            return block + found
-        if len(data) <= size:
-            break
-    return None
-
-
 class RecordReader(Generic[T]):
     """Reads from a known record up to the first place at or after `end` where another reader can take over."""
 
-    def __init__(self, file: IO[bytes], form: Format, gzipped: bool, start: int, end: int, examine: Examine[T]) -> None:
-        self._runs = Runs(file, start, form, gzipped)
+    def __init__(
+        self, file: IO[bytes], form: Format, codec: Codec | None, start: int, end: int, examine: Examine[T]
+    ) -> None:
+        self._runs = Runs(file, start, form, codec)
         self._form, self._end, self._examine = form, end, examine
         self._was_misled = False
         self.stopped_at: int | None = None
@@ -121,7 +71,7 @@ class RecordReader(Generic[T]):
                 if not (header := form.parse(data, at)):
                     at = yield from self._skip_junk(at)
                     continue
-                if offset >= self._end and not runs.gzipped:
+                if offset >= self._end and not runs.codec:
                     self.stopped_at = offset
                     return
                 end = header[0] + header[1]
@@ -201,7 +151,7 @@ class RecordReader(Generic[T]):
         runs.advance(min(end - runs.base, len(runs.data)), HEADER_BYTES)
         reached = runs.base
         if reached < end or not self._is_end(runs.data, 0):
-            if not runs.gzipped:
+            if not runs.codec:
                 if (inner := self._record_within(start, end)) is not None:
                     self._was_misled = True
                     yield Damage(offset, "the record", _OVERREACHES)

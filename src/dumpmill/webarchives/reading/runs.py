@@ -1,7 +1,7 @@
 """An archive's decoded bytes, as runs: stretches that no record reaches out of.
 
-A plain file is one run. In a gzip file, a run starts at each member that begins with a record, and after damage. So a
-file that is gzipped per record has a run per record, and a wrong length there can never swallow the next record.
+A plain file is one run. In a compressed one, a run starts at each member that begins with a record, and after damage.
+So a file that is compressed per record has a run per record, and a wrong length there never swallows the next record.
 """
 
 import sys
@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import IO
 
 from dumpmill.compression.chunks import CHUNK_BYTES, TRUNCATED, Damage
-from dumpmill.compression.gzip_members import Broken, Piece, read_pieces
+from dumpmill.compression.members import Broken, Codec, Piece, read_pieces
 from dumpmill.webarchives.reading.headers import Format
 
 NOWHERE = sys.maxsize
@@ -18,9 +18,9 @@ NOWHERE = sys.maxsize
 class Runs:
     """Holds a part of the current run in `data`. Positions count from the start of the run."""
 
-    def __init__(self, file: IO[bytes], start: int, form: Format, gzipped: bool) -> None:
-        self._file, self._begins, self.gzipped = file, form.begins, gzipped
-        self._pieces = read_pieces(file, start, lambda data: form.begins(data, 0)) if gzipped else _plain(file, start)
+    def __init__(self, file: IO[bytes], start: int, form: Format, codec: Codec | None) -> None:
+        self._file, self._begins, self.codec = file, form.begins, codec
+        self._pieces = read_pieces(file, codec, start, form.opens) if codec else _plain(file, start)
         self._next = next(self._pieces, None)
         self._member = self._member_position = -1
         self._upcoming_begins = False
@@ -45,7 +45,8 @@ class Runs:
             return False
         if isinstance(piece, Broken):
             self._next, self._upcoming_begins = next(self._pieces, None), False
-            return Damage(piece.member, "the gzip member", piece.cause)
+            assert self.codec
+            return Damage(piece.member, f"the {self.codec.name} {self.codec.unit}", piece.cause)
         self.offset, self.base, self.doubt = piece[0], 0, NOWHERE
         self.begins = self._upcoming_begins or bool(self._begins(piece[2], 0))
         self.data = self._take(piece, 0)
@@ -69,7 +70,7 @@ class Runs:
         self.data, self.base, self.ended = b"", position, self._next is None
 
     def offset_of(self, position: int) -> int:
-        return self.offset if self.gzipped else self.offset + position
+        return self.offset if self.codec else self.offset + position
 
     @property
     def ends_in_damage(self) -> bool:

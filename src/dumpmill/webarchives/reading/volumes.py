@@ -15,7 +15,7 @@ from dumpmill.web.addresses import shown
 from dumpmill.webarchives.reading.inflated import Inflated
 from dumpmill.webarchives.reading.zip_directory import ENTRY_START, local_header, read_directory
 
-ARCHIVE_NAME = re.compile(r"(?:^|/)(?!\._)[^/]*\.(?:w?arc(?:\.gz)?|wacz)$", re.IGNORECASE)
+ARCHIVE_NAME = re.compile(r"(?:^|/)(?!\._)[^/]*\.(?:w?arc(?:\.gz|\.zst)?|wacz)$", re.IGNORECASE)
 """`._` begins the names of macOS's attribute files."""
 
 RETRY_SECONDS = (0.1, 1, 5)

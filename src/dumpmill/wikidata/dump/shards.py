@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 from dumpmill import storage
 from dumpmill.compression import spans
-from dumpmill.compression.gzip_members import find_member, read_pieces
+from dumpmill.compression.gzip import GZIP
+from dumpmill.compression.members import find_member, read_pieces
 from dumpmill.wikidata.dump.head import head_of, is_document
 from dumpmill.wikidata.order import JSON_PER_BYTE
 
@@ -31,11 +32,11 @@ def span_bytes(source: spans.Source, shard_bytes: int) -> int | None:
     if source.compression != "gzip":
         return None
     with source.open() as file:
-        first = next(read_pieces(file))
+        first = next(read_pieces(file, GZIP))
         official = first[2] == b"[\n"
         middle = source.size // 2
         reach = _LONGEST_MEMBER if official else min(max(wanted, source.size // 8), _LONGEST_MEMBER)
-        found = find_member(file, middle, min(middle + reach, source.size))
+        found = find_member(file, GZIP, middle, min(middle + reach, source.size))
     if found is None:
         return wanted if official else None
     # A shard reads up to its first member in vain, which should be a small part of it.
