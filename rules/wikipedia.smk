@@ -13,6 +13,13 @@ rule wikipedia:
         revision_tables(),
 
 
+rule page_stores:
+    """All that `dumpmill page` and `open_wiki` need. Finished datasets do not ask for a deleted one again."""
+    input:
+        DATE,
+        [manifests("split", plan) for plan in LANGUAGES.values()],
+
+
 rule split:
     """Decompress and parse a dump once, into a Parquet page store."""
     input:

@@ -160,3 +160,16 @@ def test_an_impossible_option_gets_one_sentence(tmp_path, option, sentence):
 def test_snakemakes_refusal_is_passed_on_without_its_usage(tmp_path):
     _, err = Project(tmp_path).dumpmill("run", "-l", "en", "--", "--no-such-option", status=1)
     assert err == "Snakemake says: unrecognized arguments: --no-such-option\n"
+
+
+def test_a_deleted_page_store_is_made_again_when_asked_for(tmp_path):
+    (tmp_path / "en.xml").write_bytes(dump_xml({"Orvale": "A town."}))
+    project = Project(tmp_path)
+    command = "run", "en.xml", "--datasets", "labels"
+    out, _ = project.dumpmill(*command, "--", "page_stores")
+    assert rows(out) == {"wikipedia/en": "done the target stops before its results"} and "The results are" not in out
+    project.dumpmill(*command)
+    shutil.rmtree(project.work)
+    assert "-- page_stores" in project.dumpmill("page", "en", "Orvale", status=1)[1]
+    project.dumpmill(*command, "--", "page_stores")
+    assert '"Orvale"@en' in project.dumpmill("page", "en", "Orvale")[0]

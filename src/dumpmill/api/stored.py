@@ -37,7 +37,8 @@ class StoredWiki:
         manifests = [self._folder / f"split/{number}of{slices}.json" for number in range(1, slices + 1)]
         if not all(path.is_file() for path in manifests):
             raise DumpmillError(
-                f"{self._folder.absolute()} has no page store: no run from here has split this dump to its end."
+                f"{self._folder.absolute()} has no page store; the target page_stores makes it, "
+                "as in dumpmill run -- page_stores."
             )
         self._store = open_store(manifests)
         siteinfo = plan.inputs.siteinfo

@@ -45,21 +45,24 @@ def print_overview(config: Config, standings: Sequence[Standing], causes: bool) 
     )
     table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False)
     unfinished = any(each.is_unit and each.state != "done" for each in standings)
+    stored = {each.name: _size(Path(config.results, each.name)) for each in standings if _is_finished_unit(each)}
     for each in standings:
         if unfinished and not (each.is_unit or each.steps):
             continue  # that it has yet to run goes without saying
         state = Text(each.state, STYLES[each.state])
         if each.state != "done":
             table.add_row(each.name, state, "", f"in {each.steps[0]}" if each.state == "failed" else each.why)
+        elif size := stored.get(each.name):
+            table.add_row(each.name, state, filesize.decimal(size), _headline(config, each))
         elif each.is_unit:
-            table.add_row(each.name, state, _size(Path(config.results, each.name)), _headline(config, each))
+            table.add_row(each.name, state, "", "the target stops before its results")
     lines = [f"Warning for {each.name}: {said}\n  Log: {log}" for each in standings for said, log in each.warnings]
     if causes:
         lines += [
             f"{each.name} failed in {each.why}\n  Log: {each.log}" for each in standings if each.state == "failed"
         ]
     results = Path(config.results).absolute()
-    if any(each.is_unit and each.state == "done" for each in standings):
+    if any(stored.values()):
         lines.append(f"The results are in {results}")
     if any(each.name == "release" and each.state == "done" for each in standings):
         lines.append(f"The release is in {results / 'release'}")
@@ -79,13 +82,17 @@ def _headline(config: Config, standing: Standing) -> str:
     return f"{headline}; {counted(errors, 'error')} in errors.tsv" if errors else headline
 
 
+def _is_finished_unit(standing: Standing) -> bool:
+    return standing.is_unit and standing.state == "done"
+
+
 def _has_statistics(config: Config, standing: Standing) -> bool:
-    return standing.state == "done" and standing.is_unit and Path(config.results, standing.name, STATISTICS).exists()
+    return _is_finished_unit(standing) and Path(config.results, standing.name, STATISTICS).exists()
 
 
-def _size(place: Path) -> str:
+def _size(place: Path) -> int:
     files = place.rglob("*") if place.is_dir() else [place.with_name(f"{place.name}.bz2")]
-    return filesize.decimal(sum(path.stat().st_size for path in files if path.is_file()))
+    return sum(path.stat().st_size for path in files if path.is_file())
 
 
 def _console() -> Console:
