@@ -28,7 +28,7 @@ class Mirror:
         assert behaviour.keys() <= vars(self).keys()
         vars(self).update(behaviour)
         self.requests = []  # (path, headers, time)
-        self.sent = self.active = self.most_active = 0
+        self.connections = self.sent = self.active = self.most_active = 0
         self.lock = threading.Lock()
         self.closed = threading.Event()
         self._free_at = 0
@@ -67,6 +67,8 @@ class _Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def handle(self):
+        with self.server.mirror.lock:
+            self.server.mirror.connections += 1
         with suppress(ConnectionError):
             super().handle()
 

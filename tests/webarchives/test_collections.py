@@ -62,6 +62,15 @@ def test_remote_archives_are_read_in_place_through_failures(tmp_path, serve):
         run_steps(tmp_path, [listed], shard_bytes=15_000)
 
 
+def test_many_urls_are_measured_over_few_connections(serve, monkeypatch):
+    monkeypatch.setattr(layout, "_CONNECTIONS", 3)
+    mirror = serve({f"{number}.warc": bytes(number) for number in range(1, 60)})
+    urls = [f"{mirror.url}/{name}" for name in (*mirror.files, "missing.warc")]
+    files = layout._measured(Listing(urls).files, [])
+    assert {file.name: file.size for file in files} == dict(zip(urls, [*range(1, 60), -1], strict=True))
+    assert mirror.connections == 3
+
+
 def test_a_url_keeps_only_the_parameters_that_name_its_file():
     assert public_name("https://me:pw@a.example/get?token=t&id=7&sessionid=s") == "https://a.example/get?id=7"
 
@@ -137,6 +146,17 @@ def test_only_an_archive_with_other_bytes_is_read_again_whatever_its_size_and_ti
     assert run_steps(tmp_path, [path]).column("url") == ["http://b/"]
     monkeypatch.setattr(versions, "_version", lambda _: pytest.fail("an untouched archive was opened"))
     assert run_steps(tmp_path, [path]).column("url") == ["http://b/"]
+
+
+@pytest.mark.parametrize(("size", "reads"), [(1000, 1), (2_000_000, 2)])
+def test_a_new_time_counts_only_for_a_file_that_is_not_compared_whole(tmp_path, monkeypatch, size, reads):
+    path, opened, real = tmp_path / "a.warc", [], profile.volumes
+    monkeypatch.setattr(profile, "volumes", lambda *given: opened.append(given) or real(*given))
+    path.write_bytes(warc_record(b"http://a/", http(bytes(size))))
+    for seconds in (1, 2):
+        os.utime(path, (seconds, seconds))
+        run_steps(tmp_path, [path])
+    assert len(opened) == reads
 
 
 @pytest.mark.parametrize("carry", [os.rename, shutil.copytree])

@@ -388,6 +388,17 @@ def test_fields_may_be_folded_and_in_any_case(profiled, padding):
     assert (results.column("url"), results.column("length"), results.table("errors")) == (["http://a/"], [5], [])
 
 
+@pytest.mark.parametrize(
+    ("names", "hit"),
+    [(["archive/ä.warc"], b"archive/"), (["archive/a", "archive/b.warc"], b"datapackage")],
+)
+def test_a_damaged_name_in_a_waczs_directory_is_listed(profiled, names, hit):
+    content = bytearray(zipped(dict(zip(names, records(2), strict=False)) | {"datapackage.json": b"{}"}))
+    content[content.rindex(hit) + 2] = 0
+    results = profiled(content)
+    assert (len(results.records), ["in its header" in row[3] for row in results.table("errors")]) == (1, [True])
+
+
 def test_all_of_a_waczs_archive_folder_is_read_whatever_the_names(profiled):
     first, second = records(2)
     entries = {"datapackage.json": b"{}", "archive/": b"", "archive/.DS_Store": b"x", "archive/a": first}
@@ -396,7 +407,7 @@ def test_all_of_a_waczs_archive_folder_is_read_whatever_the_names(profiled):
 
 
 @pytest.mark.parametrize("method", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED])
-@pytest.mark.parametrize(("fault", "found", "errors"), [("name", 30, 0), ("comment length", 20, 1)])
+@pytest.mark.parametrize(("fault", "found", "errors"), [("name", 30, 1), ("comment length", 20, 1)])
 def test_a_damaged_directory_hides_no_archive(profiled, method, fault, found, errors):
     own = records(30)
     content = bytearray(zipped({f"{n}.warc": b"".join(own[n * 10 : n * 10 + 10]) for n in range(3)}, method))

@@ -40,9 +40,18 @@ class Connection:
     """One request at a time. Every failure is a `NetworkError`."""
 
     def __init__(
-        self, url: str, size: int | None = None, contact: str | None = None, hasty: bool = False, verified: bool = False
+        self,
+        url: str,
+        size: int | None = None,
+        contact: str | None = None,
+        hasty: bool = False,
+        verified: bool = False,
+        session: requests.Session | None = None,
     ) -> None:
-        """`verified` bytes meet a checksum later, so servers that share a name need not agree on the file's tag."""
+        """`verified` bytes meet a checksum later, so servers that share a name need not agree on the file's tag.
+
+        A `session` that is handed from one URL to the next keeps its socket open.
+        """
         self.url = url
         self._hasty = hasty
         self._verified = verified
@@ -51,7 +60,7 @@ class Connection:
         self.size = pinned_size if size is None else size
         self.ignores_range = False
         self._host = urlsplit(url).netloc
-        self._session = requests.Session()
+        self._session = session or requests.Session()
         agent = re.sub(r"\(.*", lambda _: f"({contact})", user_agent()) if contact else user_agent()
         self._session.headers.update({"User-Agent": agent, "Accept-Encoding": "identity"})
         self._response: requests.Response | None = None

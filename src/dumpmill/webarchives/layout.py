@@ -5,7 +5,7 @@ import json
 import logging
 import os
 from collections.abc import Sequence
-from contextlib import closing
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -25,7 +25,8 @@ from dumpmill.webarchives.versions import by_content
 
 log = logging.getLogger(__name__)
 
-_URLS_PER_TASK = 100
+_CONNECTIONS = 16
+_URLS_PER_CONNECTION = 50
 _MOST_ASKED_AGAIN = 500
 
 
@@ -47,7 +48,7 @@ def lay_out(step: Step, order: Order) -> None:
         )
     source, detector = _settle_detector(step, order)
     earlier = _read_shards(step.folder)
-    files = _measured(step, by_content(step, listing.files), earlier)
+    files = _measured(by_content(step, listing.files), earlier)
     # Before anything is shared out, so that a disk that is not mounted costs no profile.
     if not step.settings.skip_errors and (missing := next((file for file in files if file.size == MISSING), None)):
         raise Skippable(public_name(missing.name), 0, WHOLE_FILE, NO_FILE)
@@ -108,27 +109,32 @@ def _read_shards(folder: str) -> list[Shard]:
     ]
 
 
-def _measured(step: Step, files: Sequence[File], earlier: Sequence[Shard]) -> list[File]:
+def _measured(files: Sequence[File], earlier: Sequence[Shard]) -> list[File]:
     """Asks servers about their files. Of a great many, those that are known are taken not to have changed."""
     urls = [file.location for file in files if file.size is None]
     known = {}
     if len(urls) > _MOST_ASKED_AGAIN:
         known = {file.location: file for shard in earlier for file in shard.files if file.size != MISSING}
     unknown = [url for url in urls if url not in known]
-    tasks = [unknown[start : start + _URLS_PER_TASK] for start in range(0, len(unknown), _URLS_PER_TASK)]
-    for answers in step.engine.map(_ask, tasks):
-        known |= {file.location: file for file in answers}
+    size = min(1 + len(unknown) // _CONNECTIONS, _URLS_PER_CONNECTION)
+    # It is all waiting, so cores do not matter, and a cluster's many would flood the server.
+    with ThreadPoolExecutor(_CONNECTIONS) as threads:
+        for answers in threads.map(_ask, (unknown[start : start + size] for start in range(0, len(unknown), size))):
+            known |= {file.location: file for file in answers}
     return [known[file.location] if file.size is None else file for file in files]
 
 
 def _ask(urls: Sequence[str]) -> list[File]:
-    from dumpmill.web.client import Connection  # slow to import
+    import requests  # slow to import
+
+    from dumpmill.web.client import Connection
 
     files = []
-    for url in urls:
-        try:
-            with closing(Connection(url)) as connection:
+    with requests.Session() as session:
+        for url in urls:
+            connection = Connection(url, session=session)
+            try:
                 files.append(File(url, url, connection.measure(), connection.version or ""))
-        except FileNotFoundError:
-            files.append(File(url, url, MISSING, ""))
+            except FileNotFoundError:
+                files.append(File(url, url, MISSING, ""))
     return files

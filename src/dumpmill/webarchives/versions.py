@@ -29,4 +29,9 @@ def by_content(step: Step, files: Sequence[File]) -> list[File]:
 
 
 def _version(location: str) -> str:
-    return fingerprint.key(fingerprint.of_input(location, _HASHED_WHOLE_BYTES)[1:])
+    """Of a large file only samples are compared, so its time alone can tell of a repair in between them."""
+    match fingerprint.of_input(location, _HASHED_WHOLE_BYTES):
+        case _, size, (_, digest) if size <= _HASHED_WHOLE_BYTES and digest:
+            return fingerprint.key(digest)
+        case stamp:
+            return fingerprint.key(stamp[1:])

@@ -124,7 +124,8 @@ def volumes(location: str, size: int, start: int, end: int, watch: Watcher | Non
         def is_archive(name: str) -> bool:
             return bool(ARCHIVE_NAME.search(name) or (is_wacz and _WACZ_ARCHIVE.fullmatch(name)))
 
-        if not any(is_archive(entry.filename) for entry in entries):
+        own_names = (header.name for entry in entries if (header := local_header(file, entry.header_offset)))
+        if not any(is_archive(entry.filename) for entry in entries) and not any(map(is_archive, own_names)):
             raise NoArchive("it is a zip file with no ARC or WARC file inside")
         # Whatever a damaged directory claims, no entry reaches into the next.
         places = [min(max(entry.header_offset, 0), directory_start) for entry in entries]
@@ -136,10 +137,14 @@ def volumes(location: str, size: int, start: int, end: int, watch: Watcher | Non
             header = local_header(file, place)
             data_start = header.data_start if header else limit
             data_end = min(limit, data_start + entry.compress_size)
-            if name := next(filter(is_archive, (entry.filename, header.name if header else "")), None):
-                if fault := _fault(entry, data_start, data_end):
-                    yield _unreadable(name, place, limit, fault)
-                    continue
+            name = next(filter(is_archive, (entry.filename, header.name if header else "")), None)
+            if name and (fault := _fault(entry, data_start, data_end)):
+                yield _unreadable(name, place, limit, fault)
+                continue
+            if header and not header.agrees_with(entry):
+                cause = f"it is {entry.orig_filename[:99]!r} in the directory, but {header.name[:99]!r} in its header"
+                yield _unreadable(name or "", place, min(data_start, limit), cause)
+            if name:
                 packed = window(location, data_start, data_end - data_start, watch)
                 volume = _entry(name, packed, entry, data_start, data_end)
                 with volume.file:

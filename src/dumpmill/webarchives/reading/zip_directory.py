@@ -12,6 +12,7 @@ ENTRY_START = b"PK\3\4"
 
 _LOCAL_HEADER = struct.Struct("<4s2xHH8xI4xHH")
 _NAME_BYTES = 1024
+_UTF_8 = 0x800
 
 
 class LocalHeader(NamedTuple):
@@ -23,6 +24,11 @@ class LocalHeader(NamedTuple):
     method: int
     packed_bytes: int
     data_start: int
+
+    def agrees_with(self, entry: zipfile.ZipInfo) -> bool:
+        """Whether the directory gives the same name."""
+        listed = entry.orig_filename.encode("utf-8" if entry.flag_bits & _UTF_8 else "cp437")
+        return listed[:_NAME_BYTES].decode(errors="replace") == self.name
 
 
 def read_directory(file: IO[bytes]) -> tuple[list[zipfile.ZipInfo], int] | None:
