@@ -94,7 +94,7 @@ def test_the_encoder_works_where_no_cache_can_be_written():
     program = """
 import bz2
 from dumpmill.compression.bzip2 import encoder, loops, splicing
-assert loops.gather.stats.cache_path is None
+assert loops.shorten_runs.stats.cache_path is None
 splicer = splicing.Splicer(9)
 assert splicer.add(encoder.encode_block(b"banana")) + splicer.finish() == bz2.compress(b"banana")
 """

@@ -1,15 +1,12 @@
-"""One bzip2 block, bit for bit as libbz2 writes it, but sorted by a suffix array."""
-
-import math
+"""One bzip2 block, bit for bit as libbz2 writes it, but sorted in linear time."""
 
 import numpy as np
-import pydivsufsort
 from isal import isal_zlib
-from pydivsufsort.dll import libdivsufsort
 
 from dumpmill.compression.bzip2 import loops
 from dumpmill.compression.bzip2.blocks import BLOCK_MAGIC, MAX_BLOCK_BYTES
 from dumpmill.compression.bzip2.loops import GROUP_SYMBOLS, Array
+from dumpmill.compression.bzip2.sorting import sort_rotations
 from dumpmill.compression.bzip2.splicing import Blocks
 
 _BLOCK_BYTES = 900_000
@@ -24,9 +21,9 @@ def encode_block(piece: bytes) -> Blocks | None:
     """Encode a piece from `BlockCutter`. None if it is periodic, where only libbz2 knows how it breaks the ties."""
     block, used = np.empty(_BLOCK_BYTES, np.uint8), np.zeros(256, np.bool_)
     block = block[: loops.shorten_runs(np.frombuffer(piece, np.uint8), block, used)]
-    if _is_periodic(block.tobytes()):
+    if not (rotations := sort_rotations(block, 256, np.roll(block, 1))):
         return None
-    last_column, origin = _sort_rotations(block)
+    last_column, origin = rotations
     alphabet = np.flatnonzero(used)
     symbols, counts = np.empty(len(block) + 1, np.uint16), np.zeros(len(alphabet) + 2, np.int64)
     symbols = symbols[: loops.count_zeros(_ranks(last_column, alphabet), len(alphabet) + 1, symbols, counts)]
@@ -44,25 +41,6 @@ def encode_block(piece: bytes) -> Blocks | None:
         writer.numbers(*_as_steps(table))
     writer.symbols(symbols, chosen, _canonical_codes(lengths), lengths)
     return Blocks(writer.data(), writer.bits, 1, crc)
-
-
-def _is_periodic(block: bytes) -> bool:
-    length = len(block)
-    divisors = (number for number in range(1, math.isqrt(length) + 1) if length % number == 0)
-    periods = (period for number in divisors for period in (number, length // number) if period < length)
-    return any(block.startswith(memoryview(block)[period:]) for period in periods)
-
-
-def _sort_rotations(block: Array) -> tuple[Array, int]:
-    """The last byte of each rotation in sorted order, and the place of the block itself among them."""
-    # The smallest rotation has its suffixes in the same order as its rotations.
-    start = int(pydivsufsort.min_rotation(block))
-    smallest = np.roll(block, -start)
-    if set_threads := getattr(libdivsufsort, "omp_set_num_threads", None):
-        set_threads(1)  # the workers are the parallelism, and OpenMP's threads do not survive a fork
-    order, last_column = pydivsufsort.divsufsort(smallest), np.empty_like(block)
-    loops.gather(np.roll(smallest, 1), order, last_column)
-    return last_column, int((order == -start % len(block)).argmax())
 
 
 def _ranks(values: Array, alphabet: Array) -> Array:

@@ -38,13 +38,6 @@ def shorten_runs(data: Array, block: Array, used: Array) -> int:
 
 
 @kernel
-def gather(values: Array, order: Array, ordered: Array) -> None:
-    """`values[order]`, for which NumPy would first widen the indices."""
-    for index in range(len(order)):
-        ordered[index] = values[np.uint32(order[index])]
-
-
-@kernel
 def move_to_front(values: Array, recent: Array, ranks: Array) -> None:
     """Rank each value by how lately it was seen. `recent` begins as all the values in order, padded to eight.
 
