@@ -9,6 +9,7 @@ from pathlib import Path
 
 from dumpmill.config import validate
 from dumpmill.config.reading import read_file
+from dumpmill.engine.briefing import brief
 from dumpmill.engine.outcomes import cause_of
 from dumpmill.engine.stores import check_stores
 from dumpmill.errors import DumpmillError
@@ -59,6 +60,8 @@ with plain_errors():
     settings = validate(config)
     if workflow.is_main_process:
         check_stores(settings.model_dump(exclude={"spark"}))
+
+BRIEFING = brief(settings)
 
 keep_literal(settings.results, settings.work, WORKFLOW_FOLDER)
 keep_sources_literal(WORKFLOW_FOLDER)

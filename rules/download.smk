@@ -23,7 +23,7 @@ rule choose_date:
         fingerprint=DATE_REQUEST.wanted,
         request=DATE_REQUEST,
         step=plain_step("choose_date"),
-        settings=settings,
+        briefing=BRIEFING,
     script:
         "../scripts/choose_date.py"
 
@@ -46,7 +46,7 @@ rule list_dump:
         fingerprint="trusted",  # until a download doubts it
         step=for_language(lambda plan: plain_step(f"list_dump {plan.code}")),
         order=for_language(lambda plan: plan.order),
-        settings=settings,
+        briefing=BRIEFING,
     script:
         "../scripts/list_dump.py"
 
@@ -76,7 +76,7 @@ for kind, manifest, piece in [("dump", "{slice}", "{slice}"), ("page_props", "pa
             ),
             order=as_arrived(lambda plan: plan.order),
             kind=kind,
-            settings=settings,
+            briefing=BRIEFING,
         script:
             "../scripts/download.py"
 
@@ -105,6 +105,6 @@ for kind, root, date in [("url", "<work>/downloads", []), ("dbpedia", f"{setting
         params:
             step=lambda wildcards: plain_step(f"download {Path(COPIES[wildcards.key].location).name}"),
             wanted=lambda wildcards: COPIES[wildcards.key],
-            settings=settings,
+            briefing=BRIEFING,
         script:
             "../scripts/download_url.py"

@@ -28,6 +28,6 @@ rule recompress_file:
         step=for_recompressed(lambda plan: plan.step),
         source=for_recompressed(lambda plan: plan.source),
         level=for_recompressed(lambda plan: plan.level),
-        settings=settings,
+        briefing=BRIEFING,
     script:
         "../scripts/recompress.py"

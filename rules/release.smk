@@ -20,6 +20,6 @@ rule release:
         fingerprint=lambda wildcards: plan_release(settings, RELEASE).key,
         step=lambda wildcards: plan_release(settings, RELEASE),
         order=lambda wildcards: RELEASE,
-        settings=settings,
+        briefing=BRIEFING,
     script:
         "../scripts/release.py"

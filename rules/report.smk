@@ -26,6 +26,6 @@ rule report:
         fingerprint=REPORT_STEP.key,
         step=REPORT_STEP,
         order=REPORT_ORDER,
-        settings=settings,
+        briefing=BRIEFING,
     script:
         "../scripts/report.py"

@@ -27,7 +27,7 @@ rule list_archives:
         fingerprint=for_collection(lambda plan: plan.listing_fingerprint),
         step=for_collection(lambda plan: plan.listing),
         order=for_collection(lambda plan: plan.order),
-        settings=settings,
+        briefing=BRIEFING,
     script:
         "../scripts/list_archives.py"
 
@@ -51,7 +51,7 @@ rule profile_archives:
         fingerprint=for_collection(lambda plan: plan.profile_fingerprint),
         step=for_collection(lambda plan: plan.profile),
         order=for_collection(lambda plan: plan.order),
-        settings=settings,
+        briefing=BRIEFING,
     script:
         "../scripts/profile_archives.py"
 
@@ -76,6 +76,6 @@ rule merge_archives:
         fingerprint=for_collection(lambda plan: plan.merge_fingerprint),
         step=for_collection(lambda plan: plan.merge),
         order=for_collection(lambda plan: plan.order),
-        settings=settings,
+        briefing=BRIEFING,
     script:
         "../scripts/merge_archives.py"

@@ -29,7 +29,7 @@ if WIKIDATA_DOWNLOAD:
             order=lambda wildcards: WIKIDATA.order,
             folder=WIKIDATA.download_folder,
             copies=WIKIDATA.downloads,
-            settings=settings,
+            briefing=BRIEFING,
         script:
             "../scripts/download_wikidata.py"
 
@@ -55,7 +55,7 @@ if WIKIDATA:
             fingerprint=WIKIDATA.prepare.key,
             step=WIKIDATA.prepare,
             order=lambda wildcards: WIKIDATA.order,
-            settings=settings,
+            briefing=BRIEFING,
         script:
             "../scripts/prepare_wikidata.py"
 
@@ -79,7 +79,7 @@ if WIKIDATA:
             step=WIKIDATA.scan,
             prepare=None if WIKIDATA.prepares_apart else WIKIDATA.prepare,
             order=lambda wildcards: WIKIDATA.order,
-            settings=settings,
+            briefing=BRIEFING,
         script:
             "../scripts/scan.py"
 
@@ -103,7 +103,7 @@ if WIKIDATA:
             fingerprint=WIKIDATA.merge.key,
             step=WIKIDATA.merge,
             order=lambda wildcards: WIKIDATA.order,
-            settings=settings,
+            briefing=BRIEFING,
         script:
             "../scripts/merge_wikidata.py"
 
@@ -130,6 +130,6 @@ if WIKIDATA and WIKIDATA.query_files:
             step=WIKIDATA.query,
             order=lambda wildcards: WIKIDATA.order,
             queries=lambda wildcards: WIKIDATA.queries,
-            settings=settings,
+            briefing=BRIEFING,
         script:
             "../scripts/query.py"

@@ -39,7 +39,7 @@ rule split:
         fingerprint=for_language(lambda plan: plan.split.key),
         step=as_arrived(lambda plan: plan.split),
         order=as_arrived(lambda plan: plan.order),
-        settings=settings,
+        briefing=BRIEFING,
     script:
         "../scripts/split.py"
 
@@ -62,7 +62,7 @@ rule revisions:
     params:
         fingerprint=for_language(lambda plan: plan.revisions.key),
         step=as_arrived(lambda plan: plan.revisions),
-        settings=settings,
+        briefing=BRIEFING,
     script:
         "../scripts/revisions.py"
 
@@ -86,7 +86,7 @@ rule redirects:
         fingerprint=for_language(lambda plan: plan.redirects.key),
         step=as_arrived(lambda plan: plan.redirects),
         order=as_arrived(lambda plan: plan.order),
-        settings=settings,
+        briefing=BRIEFING,
     script:
         "../scripts/redirects.py"
 
@@ -110,7 +110,7 @@ rule ontology:
         fingerprint=of_ontology(lambda plan: plan_ontology(settings, plan.inputs.ontology).key),
         step=of_ontology(lambda plan: plan_ontology(settings, plan.as_arrived().inputs.ontology)),
         location=of_ontology(lambda plan: plan.inputs.ontology.location),
-        settings=settings,
+        briefing=BRIEFING,
     script:
         "../scripts/ontology.py"
 
@@ -140,7 +140,7 @@ for extractor in EXTRACTORS:
             step=as_arrived(lambda plan, extractor=extractor: plan.extract(extractor)),
             order=as_arrived(lambda plan: plan.order),
             extractor=extractor,
-            settings=settings,
+            briefing=BRIEFING,
         script:
             "../scripts/extract.py"
 
@@ -165,7 +165,7 @@ rule postprocess:
         fingerprint=for_language(lambda plan: plan.postprocess.key),
         step=as_arrived(lambda plan: plan.postprocess),
         order=as_arrived(lambda plan: plan.order),
-        settings=settings,
+        briefing=BRIEFING,
     script:
         "../scripts/postprocess.py"
 
@@ -197,6 +197,6 @@ for number, (files, codes) in enumerate(by_files(LANGUAGES).items(), 1):
             fingerprint=for_language(lambda plan: plan.merge.key),
             step=as_arrived(lambda plan: plan.merge),
             order=as_arrived(lambda plan: plan.order),
-            settings=settings,
+            briefing=BRIEFING,
         script:
             "../scripts/merge.py"

@@ -9,13 +9,14 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from dumpmill import storage
-from dumpmill.config import Config
 from dumpmill.engine import Settings, Step, journal, progress, provenance, runs
 from dumpmill.engine.base import details
+from dumpmill.engine.briefing import Briefing
 from dumpmill.engine.outcomes import Failure, Note, NoteHandler, SecretlessFormatter, cause_of
 from dumpmill.engine.tuning import tune_process
 from dumpmill.errors import DumpmillError
@@ -30,25 +31,25 @@ tune_process()
 
 @contextmanager
 def running(job: Any) -> Iterator[Step]:
-    """The rule has the params `step` and `settings`, one log, and a manifest as its first output if it writes one."""
-    plan, config = job.params.step, job.params.settings
-    runs.join_run(config)
+    """The rule has the params `step` and `briefing`, one log, and a manifest as its first output if it writes one."""
+    plan, briefing = job.params.step, job.params.briefing
+    runs.join_run(briefing)
     log_path = Path(job.log[0])
-    note = Note(config.shared_folder, job.log[0])
-    _open_log(log_path, plan.title, config.log_level, note)
+    note = Note(briefing.shared_folder, job.log[0])
+    _open_log(log_path, plan.title, briefing.log_level, note)
     progress.watchers.append(note.advance)
     try:
         note.begin(plan.title)
         # An earlier try may still be at work on a node that Slurm has given up.
         storage.lock(log_path.with_suffix(".lock"))
-        provenance.forget(config, job.output[0])
+        provenance.forget(briefing, job.output[0])
         gc.freeze()
         piece = job.wildcards.get("slice", "1of1")
-        step = Step(plan, _settings(job, config), Path(job.output[0]), int(piece.partition("of")[0]) - 1)
-        name = os.path.relpath(log_path, config.local_work)
-        with journal.recording(Path(config.results), name, plan.title, piece, step.settings), closing(step.engine):
+        step = Step(plan, _settings(job, briefing), Path(job.output[0]), int(piece.partition("of")[0]) - 1)
+        name = os.path.relpath(log_path, briefing.local_work)
+        with journal.recording(Path(briefing.results), name, plan.title, piece, step.settings), closing(step.engine):
             yield step
-        provenance.remember(config, job.output, job.params.get("fingerprint"))
+        provenance.remember(briefing, job.output, job.params.get("fingerprint"))
     except Exception as error:
         cause = visible(cause_of(error))
         note.fail(Failure(plan.title, cause), error)
@@ -64,19 +65,13 @@ def paths(files: Any) -> list[Path]:
     return [Path(file) for file in files]
 
 
-def _settings(job: Any, config: Config) -> Settings:
-    return Settings(
+def _settings(job: Any, briefing: Briefing) -> Settings:
+    return replace(
+        briefing.settings,
         threads=job.threads,
         memory_mb=job.resources.mem_mb,
-        shard_bytes=config.shard_bytes,
-        skip_errors=config.on_error == "skip",
-        engine=config.engine_under(job.resources.get("engine")),
-        spark_master=config.spark.master,
-        spark_scheduling=config.spark.scheduling,
-        spark_conf=config.spark.conf,
-        spark_wait_minutes=config.spark.wait_minutes,
-        ship_environment=config.spark.ship_environment,
-        shared_folder=storage.absolute(config.shared_folder),
+        engine=job.resources.get("engine") or briefing.settings.engine,
+        shared_folder=storage.absolute(briefing.shared_folder),
     )
 
 

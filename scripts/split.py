@@ -5,14 +5,14 @@ from dumpmill.wikipedia.dump.split import split_dump
 
 if __name__ == "__main__":
     with running(snakemake) as step:
-        order, download = snakemake.params.order, snakemake.params.settings.download
-        if order.listing and download.stream:
+        order, briefing = snakemake.params.order, snakemake.params.briefing
+        if order.listing and briefing.config.download.stream:
             from dumpmill.download.site import DumpSite
             from dumpmill.wikipedia.dump.streaming import split_stream
             from dumpmill.wikipedia.sources.steps import trusting_listing
 
-            site = DumpSite(download, snakemake.resources.mirror_connections)
-            with trusting_listing(snakemake.params.settings, order.code):
+            site = DumpSite(briefing.config.download, snakemake.resources.mirror_connections)
+            with trusting_listing(briefing.config, order.code):
                 split_stream(step, order.code, site, order.listing.dumps, order.siteinfo)
         else:
             split_dump(step, order.code, order.dumps, order.siteinfo, Wanted(order.as_of, order.revisions))

@@ -1,6 +1,8 @@
+import ast
 import os
 import shutil
 import time
+from pathlib import Path
 
 import pytest
 
@@ -54,3 +56,15 @@ def test_a_copy_a_link_and_another_mode_are_the_same_input(tmp_path, monkeypatch
 def test_a_pipe_and_a_folder_are_there_and_stay_unread(tmp_path):
     os.mkfifo(tmp_path / "pipe")
     assert [len(fingerprint.of_input(str(path))) for path in (tmp_path / "pipe", tmp_path)] == [3, 3]
+
+
+def test_a_modules_fingerprint_follows_every_import_that_python_sees():
+    for path in Path(fingerprint.__file__).parent.rglob("*.py"):
+        names = set()
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.ImportFrom):
+                assert not node.level, path
+                names |= {node.module, *(f"{node.module}.{alias.name}" for alias in node.names)}
+            elif isinstance(node, ast.Import):
+                names |= {alias.name for alias in node.names}
+        assert {name for name in names if name.startswith("dumpmill.")} <= set(fingerprint._imports(path)), path

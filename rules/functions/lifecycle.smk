@@ -123,5 +123,5 @@ def notes_of(submitted):
 def failures_of(submitted, run_log):
     first = members_of(submitted)[0]
     heard = [(failure, log) for note, log in notes_of(submitted) if (failure := note.read()) and failure.title]
-    cause = UNHEARD if "settings" in first.rule.params.keys() else "Snakemake says why above."
+    cause = UNHEARD if "briefing" in first.rule.params.keys() else "Snakemake says why above."
     return heard or [(Failure(" ".join([first.name, *first.wildcards[:1]]), cause), run_log)]

@@ -1,5 +1,6 @@
 """Failures that users can act on. Each is one sentence, shown without a traceback."""
 
+import difflib
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -31,6 +32,10 @@ class BadInput(DumpmillError):
 
 class Skippable(BadInput):
     """Damage that `on_error: skip` lists in errors.tsv instead of stopping."""
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    return f"did you mean {difflib.get_close_matches(word, list(choices), n=1, cutoff=0)[0]}?"
 
 
 def write_errors(path: Path, rows: Iterable[Sequence[object]]) -> None:

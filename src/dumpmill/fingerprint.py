@@ -1,11 +1,10 @@
 """Keys that change when a step's inputs, settings or code do, none of which Snakemake can see by itself."""
 
-import ast
 import hashlib
 import os
+import re
 import stat
 import time
-from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache, lru_cache
 from pathlib import Path
@@ -14,7 +13,8 @@ from dumpmill import storage
 
 _SOURCES = Path(__file__).parent.parent
 # How work is configured, scheduled and stored has no bearing on what it yields.
-_NEUTRAL = ("dumpmill.config", "dumpmill.engine", "dumpmill.errors", "dumpmill.fingerprint", "dumpmill.storage")
+_NEUTRAL = tuple(f"dumpmill.{name}" for name in ("config", "engine", "errors", "fingerprint", "folders", "storage"))
+_IMPORT = re.compile(r"^ *(?:from|import) (dumpmill[\w.]*)(?: import (\([^)]*|.*))?", re.MULTILINE)
 
 _HASHED_WHOLE_BYTES = 16_000_000
 _SAMPLES, _SAMPLE_BYTES = 5, 1 << 16
@@ -93,15 +93,8 @@ def _source(module: str) -> Path | None:
 
 @cache
 def _imports(path: Path) -> tuple[str, ...]:
-    return tuple(name for name in _imported(ast.parse(path.read_bytes())) if name.startswith("dumpmill."))
-
-
-def _imported(node: ast.AST) -> Iterator[str]:
-    for child in ast.iter_child_nodes(node):
-        if isinstance(child, ast.ImportFrom):
-            yield child.module or ""
-            yield from (f"{child.module}.{alias.name}" for alias in child.names)
-        elif isinstance(child, ast.Import):
-            yield from (alias.name for alias in child.names)
-        elif isinstance(child, ast.stmt):
-            yield from _imported(child)
+    """With each imported name, which may be a module too. Parsing the sources would hold up the start of every run."""
+    names: list[str] = []
+    for module, imported in _IMPORT.findall(path.read_text("utf-8")):
+        names += module, *(f"{module}.{name}" for name in re.findall(r"\w+", imported))
+    return tuple(name for name in names if name.startswith("dumpmill."))

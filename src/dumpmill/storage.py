@@ -1,4 +1,7 @@
-"""Inputs and parts, wherever they are. A location is a path or an fsspec URL, always a `str`."""
+"""Inputs and parts, wherever they are. A location is a path or an fsspec URL, always a `str`.
+
+A path is opened without fsspec, which is slow to import and takes longer over a small part than the disk does.
+"""
 
 import fcntl
 import glob
@@ -6,6 +9,7 @@ import io
 import json
 import os
 import re
+import shutil
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -28,12 +32,16 @@ def is_http(location: str) -> bool:
 
 def absolute(location: str) -> str:
     """The same location for a worker that has another current folder."""
-    return location if is_url(location) else str(Path(location).expanduser().absolute())
+    return location if is_url(location) else str(_path(location))
+
+
+def _path(location: str) -> Path:
+    return Path(location).expanduser().absolute()
 
 
 def filesystem(location: str) -> tuple[Any, str]:
     """The fsspec file system of a location, and the path within it."""
-    import fsspec  # slow to import, and `dumpmill bzip2` has no use for it
+    import fsspec
 
     if is_url(location):
         folders = {"auto_mkdir": True} if location.startswith("file://") else {}
@@ -46,6 +54,8 @@ def filesystem(location: str) -> tuple[Any, str]:
 
 
 def open_read(location: str) -> BinaryIO:
+    if not is_url(location):
+        return _path(location).open("rb")
     if is_http(location):
         from dumpmill.web.reader import UrlReader  # the client is slow to import
 
@@ -55,6 +65,9 @@ def open_read(location: str) -> BinaryIO:
 
 
 def open_write(location: str) -> BinaryIO:
+    if not is_url(location):
+        (file := _path(location)).parent.mkdir(parents=True, exist_ok=True)
+        return file.open("wb")
     system, path = filesystem(location)
     return cast("BinaryIO", system.open(path, "wb"))
 
@@ -70,6 +83,8 @@ def write_bytes(location: str, content: bytes) -> None:
 
 
 def size(location: str) -> int:
+    if not is_url(location):
+        return _path(location).stat().st_size
     if is_http(location):
         from dumpmill.web.client import Connection
 
@@ -90,9 +105,11 @@ def pinned(location: str) -> str:
 
 
 def names_in(folder: str) -> list[str]:
-    """The names of a folder's entries, sorted; none if there is no such folder."""
-    system, path = filesystem(folder)
+    """The names of a folder's entries, sorted; none if there is no such folder. A file lists itself."""
     try:
+        if not is_url(folder):
+            return [local.name] if (local := _path(folder)).is_file() else sorted(os.listdir(local))  # noqa: PTH208
+        system, path = filesystem(folder)
         return sorted(entry.rstrip("/").rpartition("/")[2] for entry in system.ls(path, detail=False))
     except FileNotFoundError:
         return []
@@ -100,9 +117,14 @@ def names_in(folder: str) -> list[str]:
 
 def remove(location: str) -> None:
     """Delete a file or a whole folder, if it is there."""
-    system, path = filesystem(location)
     with suppress(FileNotFoundError):
-        system.rm(path, recursive=True)
+        if is_url(location):
+            system, path = filesystem(location)
+            system.rm(path, recursive=True)
+        elif (entry := _path(location)).is_dir() and not entry.is_symlink():
+            shutil.rmtree(entry)
+        else:
+            entry.unlink()
 
 
 def expand(pattern: str) -> list[str]:

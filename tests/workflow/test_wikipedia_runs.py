@@ -167,3 +167,9 @@ def test_a_misspelt_dataset_stops_before_any_work(tmp_path):
     project = project_in(tmp_path, datasets=["pagelinks"])
     assert "pagelinks is no dataset; did you mean page-links?" in project.run(succeeds=False)
     assert not project.work.exists()
+
+
+def test_the_jobs_of_a_local_dump_start_without_pydantic():
+    steps = [f"dumpmill.wikipedia.{name}" for name in ("dump.split", "redirects", "extract", "merge")]
+    program = f"import sys, job, {', '.join(steps)}, dumpmill.report.page; assert 'pydantic' not in sys.modules"
+    subprocess.run([sys.executable, "-c", program], cwd=CHECKOUT / "scripts", check=True)

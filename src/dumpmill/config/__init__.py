@@ -1,7 +1,7 @@
 """The configuration: its schema, and its validation with messages that name the fix."""
 
 import difflib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, get_args, get_origin
 
 from pydantic import ValidationError
@@ -10,10 +10,10 @@ from pydantic_core import ErrorDetails
 
 from dumpmill.config.schema import Config
 from dumpmill.config.section import Section
-from dumpmill.errors import DumpmillError
+from dumpmill.errors import DumpmillError, did_you_mean
 from dumpmill.web.addresses import without_secrets
 
-__all__ = ["SUBJECTS", "Config", "did_you_mean", "keys", "validate"]
+__all__ = ["SUBJECTS", "Config", "keys", "validate"]
 
 SUBJECTS = ("wikipedia", "webarchives", "wikidata", "recompress")
 """The sections that ask for results."""
@@ -42,10 +42,6 @@ def _sections(annotation: Any, path: str) -> Iterator[tuple[type[Section], str]]
         yield annotation, path
     for argument in get_args(annotation):
         yield from _sections(argument, f"{path}*." if get_origin(annotation) is dict else path)
-
-
-def did_you_mean(word: str, choices: Iterable[str]) -> str:
-    return f"did you mean {difflib.get_close_matches(word, list(choices), n=1, cutoff=0)[0]}?"
 
 
 def _explain(problem: ErrorDetails) -> str:

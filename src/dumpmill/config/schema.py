@@ -15,6 +15,7 @@ from dumpmill.config.webarchives import Webarchives
 from dumpmill.config.wikidata import Wikidata
 from dumpmill.config.wikipedia import Wikipedia
 from dumpmill.errors import DumpmillError
+from dumpmill.folders import Folders
 
 # What follows the colon is no port. A key may hold slashes.
 _URL_WITH_KEY = re.compile(r"\b(s3a?|gc?s|(?:web)?hdfs)://[^\s/:@']+:(?!\d+/)[^\s@']+@")
@@ -43,7 +44,7 @@ class Spark(Section):
         return master
 
 
-class Config(Section):
+class Config(Section, Folders):
     results: Location = Field("results", description="The folder of final outputs.")
     work: Location = Field("work", description="The folder of page stores, parts and logs. It is safe to delete.")
     parts: Location | None = Field(
@@ -104,26 +105,6 @@ class Config(Section):
             if any(name.endswith(".bz2") for name in asked):
                 raise DumpmillError("In the configuration, parts rules out .bz2, which has to be joined; use .gz.")
         return self
-
-    @property
-    def state(self) -> str:
-        """A hidden folder that says how the results were made, and so has to outlive `work`."""
-        return f"{self.results}/.dumpmill"
-
-    @property
-    def local_work(self) -> str:
-        """Where manifests and logs go, since Snakemake can watch only local files."""
-        return f"{self.state}/work" if storage.is_url(self.work) else self.work
-
-    @property
-    def shared_folder(self) -> str:
-        """Where the jobs of a run leave word for each other."""
-        return f"{self.local_work}/run"
-
-    @property
-    def stores(self) -> str:
-        """Where RDF is kept loaded for SPARQL."""
-        return f"{self.local_work}/stores"
 
     def engine_under(self, profile: Literal["local", "spark"] | None) -> Literal["local", "spark"]:
         """A profile chooses the engine with a resource, because --config would replace its `config:`."""

@@ -1,14 +1,17 @@
 """What the dump site says about a file."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from dumpmill.config.download import SiteDataset
 from dumpmill.download.checksums import Checksum
+
+if TYPE_CHECKING:
+    from dumpmill.config.download import SiteDataset
 
 
 @dataclass(frozen=True)
 class Published:
-    dataset: SiteDataset
+    dataset: "SiteDataset"
     path: str
     """Below the dataset's base URL."""
     size: int

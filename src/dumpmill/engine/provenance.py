@@ -9,25 +9,25 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from dumpmill import fingerprint, storage
-from dumpmill.config import Config
+from dumpmill.folders import Folders
 
 
-def remember(config: Config, outputs: Sequence[str], made_with: object) -> None:
+def remember(folders: Folders, outputs: Sequence[str], made_with: object) -> None:
     record = {"fingerprint": fingerprint.key(made_with), "sizes": _sizes(outputs)}
-    storage.publish_json(_record(config, outputs[0]), record)
+    storage.publish_json(_record(folders, outputs[0]), record)
 
 
-def forget(config: Config, output: str) -> None:
+def forget(folders: Folders, output: str) -> None:
     """Have the job of this first output run again."""
-    _record(config, output).unlink(missing_ok=True)
+    _record(folders, output).unlink(missing_ok=True)
 
 
-def is_outdated(config: Config, outputs: Sequence[str], wanted: object) -> bool:
+def is_outdated(folders: Folders, outputs: Sequence[str], wanted: object) -> bool:
     """Whether there are outputs, and they are not known to be as a job with this fingerprint left them."""
     if not (sizes := _sizes(outputs)):
         return False
     try:
-        record = json.loads(_record(config, outputs[0]).read_bytes())
+        record = json.loads(_record(folders, outputs[0]).read_bytes())
     except (FileNotFoundError, ValueError):
         return True
     return record["fingerprint"] != fingerprint.key(wanted) or not sizes.items() <= record["sizes"].items()
@@ -42,9 +42,9 @@ def _sizes(outputs: Sequence[str]) -> dict[str, int]:
     return sizes
 
 
-def _record(config: Config, output: str) -> Path:
+def _record(folders: Folders, output: str) -> Path:
     # The inner folder counts, where one holds the other.
-    roots = {config.results: config.state, config.local_work: config.shared_folder}
+    roots = {folders.results: folders.state, folders.local_work: folders.shared_folder}
     names = {root: os.path.relpath(output, root) for root in roots}
     root = min(roots, key=lambda root: (names[root].startswith(".."), len(names[root])))
     return Path(roots[root], "made", f"{fingerprint.key(names[root])}.json")

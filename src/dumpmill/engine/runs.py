@@ -12,9 +12,9 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from dumpmill import fingerprint, storage
-from dumpmill.config import Config
 from dumpmill.engine.leases import Lease
 from dumpmill.errors import DumpmillError
+from dumpmill.folders import Folders
 
 # Names a file that is locked for as long as the job's run lives.
 _LIFELINE = "DUMPMILL_LIFELINE"
@@ -23,9 +23,9 @@ _OF_NO_STORE = ("run", "logs", "benchmarks", "registry", "stores")
 
 
 @contextmanager
-def holding_folders(config: Config) -> Iterator[None]:
+def holding_folders(folders: Folders) -> Iterator[None]:
     with ExitStack() as held:
-        for name, folder in ((config.results, config.state), (config.work, config.shared_folder)):
+        for name, folder in ((folders.results, folders.state), (folders.work, folders.shared_folder)):
             try:
                 held.callback(os.close, storage.lock(Path(folder, "run.lock"), wait=False))
             except BlockingIOError:
@@ -34,21 +34,21 @@ def holding_folders(config: Config) -> Iterator[None]:
 
 
 @contextmanager
-def holding_store(config: Config, say: Callable[[str], None]) -> Iterator[None]:
+def holding_store(folders: Folders, say: Callable[[str], None]) -> Iterator[None]:
     """For a run that holds its folders, and whose earlier jobs have ended."""
-    if not storage.is_url(config.work):
+    if not storage.is_url(folders.work):
         yield
         return
     # The lock's file is the same for a rerun, on whichever machine, and another one in a copy of the results.
-    lock = Path(config.state, "run.lock").stat()
-    holder, record = fingerprint.key(lock.st_ino, lock.st_mtime_ns, config.work), _holder_record(config)
-    lease = Lease(config.work, holder)
+    lock = Path(folders.state, "run.lock").stat()
+    holder, record = fingerprint.key(lock.st_ino, lock.st_mtime_ns, folders.work), _holder_record(folders)
+    lease = Lease(folders.work, holder)
     try:
         if not lease.acquire(say):
-            raise _taken(config.work)
+            raise _taken(folders.work)
         lease.clear_own_dead()
         if not (record.exists() and record.read_text() == holder == lease.latest_holder()):
-            _forget_store(config)
+            _forget_store(folders)
             record.write_text(holder)
             lease.become_latest_holder()
         with lease.kept():
@@ -57,22 +57,22 @@ def holding_store(config: Config, say: Callable[[str], None]) -> Iterator[None]:
         lease.release()
 
 
-def is_running(config: Config) -> bool:
-    return _is_held(Path(config.state, "run.lock"))
+def is_running(folders: Folders) -> bool:
+    return _is_held(Path(folders.state, "run.lock"))
 
 
-def outwait_earlier_jobs(config: Config, say: Callable[[str], None]) -> None:
+def outwait_earlier_jobs(folders: Folders, say: Callable[[str], None]) -> None:
     """Those of a killed run would write and delete files under this one."""
-    for path in _job_locks(config):
+    for path in _job_locks(folders):
         if _is_held(path):
             say("Waiting for the jobs of a killed run to end.")
         os.close(storage.lock(path))
 
 
 @contextmanager
-def leading_jobs(config: Config) -> Iterator[None]:
+def leading_jobs(folders: Folders) -> Iterator[None]:
     """Jobs that start on this machine meanwhile end when this process does."""
-    folder = Path(config.shared_folder, "lifelines").absolute()
+    folder = Path(folders.shared_folder, "lifelines").absolute()
     storage.remove(str(folder))
     held = storage.lock(path := folder / uuid.uuid4().hex)
     os.environ[_LIFELINE] = str(path)
@@ -83,9 +83,9 @@ def leading_jobs(config: Config) -> Iterator[None]:
         os.close(held)
 
 
-def join_run(config: Config) -> None:
+def join_run(folders: Folders) -> None:
     """For a job, before it changes anything. In this order, a later run either waits for it or never meets it."""
-    for path in _job_locks(config):
+    for path in _job_locks(folders):
         storage.lock(path, shared=True)
     if lifeline := os.environ.get(_LIFELINE):
         try:
@@ -94,9 +94,9 @@ def join_run(config: Config) -> None:
             threading.Thread(target=_exit_with_run, args=[Path(lifeline)], daemon=True).start()
         else:
             os._exit(1)
-    elif storage.is_url(config.work) and (record := _holder_record(config)).exists():
+    elif storage.is_url(folders.work) and (record := _holder_record(folders)).exists():
         # On another machine, a job may outlive its run.
-        lease, held = Lease(config.work, record.read_text()), ExitStack()
+        lease, held = Lease(folders.work, record.read_text()), ExitStack()
         atexit.register(held.close)
         held.callback(lease.release)
         held.enter_context(lease.kept())
@@ -108,13 +108,13 @@ def _taken(folder: str) -> DumpmillError:
     )
 
 
-def _holder_record(config: Config) -> Path:
-    return Path(config.shared_folder, "holder")
+def _holder_record(folders: Folders) -> Path:
+    return Path(folders.shared_folder, "holder")
 
 
-def _forget_store(config: Config) -> None:
+def _forget_store(folders: Folders) -> None:
     """Another run has used it, or it was emptied, so the manifests here may list parts that are gone."""
-    for path in Path(config.local_work).iterdir():
+    for path in Path(folders.local_work).iterdir():
         if path.name not in _OF_NO_STORE:
             storage.remove(str(path))
 
@@ -124,8 +124,8 @@ def _exit_with_run(lifeline: Path) -> None:
     os._exit(1)
 
 
-def _job_locks(config: Config) -> list[Path]:
-    return [Path(folder, "jobs.lock") for folder in (config.state, config.shared_folder)]
+def _job_locks(folders: Folders) -> list[Path]:
+    return [Path(folder, "jobs.lock") for folder in (folders.state, folders.shared_folder)]
 
 
 def _is_held(path: Path) -> bool:

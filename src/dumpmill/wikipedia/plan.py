@@ -6,11 +6,11 @@ from functools import cached_property
 from pathlib import Path
 
 from dumpmill import fingerprint, storage
-from dumpmill.config import Config, did_you_mean
+from dumpmill.config import Config
 from dumpmill.config.wikipedia import Override, Wikipedia
 from dumpmill.download.urls import UrlCopy
 from dumpmill.engine import StepPlan
-from dumpmill.errors import DumpmillError
+from dumpmill.errors import DumpmillError, did_you_mean
 from dumpmill.wikipedia import sites
 from dumpmill.wikipedia.catalogue import DATASETS, SETS, select, with_sources
 from dumpmill.wikipedia.catalogue.model import CUSTOM, EXTRACTORS, POSTPROCESS, Dataset, Extractor

@@ -2,8 +2,7 @@
 
 from functools import cache
 
-from dumpmill.config import did_you_mean
-from dumpmill.errors import DumpmillError
+from dumpmill.errors import DumpmillError, did_you_mean
 from dumpmill.wikipedia.catalogue.abstracts import ABSTRACTS
 from dumpmill.wikipedia.catalogue.core import CORE
 from dumpmill.wikipedia.catalogue.derived import DERIVED

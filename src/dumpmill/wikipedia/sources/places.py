@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from dumpmill.config import Config
+if TYPE_CHECKING:
+    from dumpmill.config import Config
 
 
 @dataclass(frozen=True)
@@ -14,27 +16,27 @@ class DateRequest:
     """The record as the run found it, since Snakemake deletes it whenever it sees a reason to run the job again."""
 
 
-def date_request(config: Config) -> DateRequest:
+def date_request(config: "Config") -> DateRequest:
     record = Path(date_record(config))
     return DateRequest(
         config.wikipedia.date if config.wikipedia else "", record.read_bytes() if record.exists() else None
     )
 
 
-def date_record(config: Config) -> str:
+def date_record(config: "Config") -> str:
     return f"{config.results}/wikipedia-date.txt"
 
 
-def listing_manifest(config: Config, code: str) -> str:
+def listing_manifest(config: "Config", code: str) -> str:
     return f"{config.local_work}/wikipedia/{code}/listing/1of1.json"
 
 
-def downloads_folder(config: Config, code: str) -> str:
+def downloads_folder(config: "Config", code: str) -> str:
     """Has a folder per date. Nothing after `split` reads it, page_props aside."""
     return f"{config.work}/wikipedia/{code}/downloads"
 
 
-def siteinfo_location(config: Config, code: str) -> str:
+def siteinfo_location(config: "Config", code: str) -> str:
     return f"{config.work}/wikipedia/{code}/listing/siteinfo.json.gz"
 
 

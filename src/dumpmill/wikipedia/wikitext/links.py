@@ -15,9 +15,10 @@ def _label(depth: int) -> str:
 LABEL = _label(2)
 
 # What takes no more than a capital first letter and underscores to become a resource's name.
+# It names the rest, because a class takes as long to compile as it has letters.
 _PLAIN = (
-    r"[!$'-.0-9;=@-Za-z\xa1-\xac\xae-\u167f\u1681-\u180d\u180f-\u1fff\u2010-\u2027\u2030-\u205e\u2060-\u2fff"
-    r"\u3001-\ud7ff\uf900-\ufdcf\ufdf0-\uffef]"
+    r'[^\x00-\x20"#%&/:<>?\[-`{-\xa0\xad\u1680\u180e\u2000-\u200f\u2028-\u202f\u205f\u3000'
+    r"\ud800-\uf8ff\ufdd0-\ufdef\ufff0-\U0010ffff]"
 )
 PLAIN_TITLE = rf"(?!\.){_PLAIN}++(?: {_PLAIN}++)*+"
 LINK = re.compile(
