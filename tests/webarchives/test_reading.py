@@ -272,8 +272,13 @@ def test_damage_in_a_deflated_wacz_costs_its_members_and_no_second_reading(profi
         b"HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 103 Early Hints\r\nLink: <a>\r\n\r\n" + http(b"%PDF-1.4"),
         http(b"%PDF-1.4").replace(b"\r", b"\r\r"),
         http(member(b"%PDF-1.4")[:-8] + bytes(8), fields=b"Content-Encoding: gzip\r\n"),
+        b"HTTP/1.0 200 Connection Established\r\nProxy-Agent: a\r\n\r\n" + http(b"%PDF-1.4"),
+        b" " + http(b"%PDF-1.4").replace(b" 200", b"\t200"),
+        http(b"%PDF-1.4").replace(b"/1.1", b""),
+        http(b"%PDF-1.4").replace(b"Content", b"X: a\rb\nContent"),
+        http(frame(b"%PD") + frame(b"F-1.4") + b"<!-- 0.1 s -->", fields=b"Content-Encoding: zstd\r\n"),
     ],
-    ids=["interim responses", "doubled CR", "wrong checksum"],
+    ids=["interim", "doubled CR", "wrong checksum", "proxy", "blanks", "no version", "stray CR", "zstd and junk"],
 )
 def test_odd_responses_still_show_their_payload(profiled, block):
     results = profiled(warc_record("http://u:p@w@BÜCHER.example./".encode(), block))

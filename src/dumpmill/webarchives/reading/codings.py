@@ -10,10 +10,13 @@ import brotli
 import zstandard
 from isal import isal_zlib
 
+from dumpmill.compression import zstd
 from dumpmill.compression.chunks import CHUNK_BYTES
 from dumpmill.compression.gzip import GzipError
 
 Decoder = Callable[[Iterable[bytes]], Iterator[bytes]]
+Rest = Iterator[bytes] | None
+"""What follows the bytes at hand, if anything may."""
 
 _MOST_CODINGS = 4
 _FEED_BYTES = 1 << 16
@@ -26,40 +29,40 @@ _CODING = re.compile(rb"gzip|deflate|\bbr\b|zstd")
 _ERRORS = (GzipError, brotli.error, zstandard.ZstdError, EOFError)
 
 
-def undo(
-    transfer: bytes, content: bytes, head: bytes, rest: Iterable[bytes], limited: Decoder
-) -> tuple[bytes, Iterator[bytes]]:
-    """A body and its two Encoding headers to the payload: all of it or at least `CHUNK_BYTES`, and then the rest.
+def undo(transfer: bytes, content: bytes, head: bytes, rest: Rest, limited: Decoder) -> tuple[bytes, Rest]:
+    """A body and its two Encoding headers to the payload: all of it, or at least `CHUNK_BYTES` and then the rest.
 
     What one decoder hands to the next passes through `limited`, since a bomb need not give any payload.
     """
-    rest = iter(rest)
     if b"chunked" in transfer and _is_chunked(head):
         head, rest = _split(_dechunk(head, rest))
     for coding in _CODING.findall(b"%s,%s" % (content, transfer))[: -_MOST_CODINGS - 1 : -1]:
         if decoder := _decoder(coding, head):
-            head, rest = _decode(decoder, head, limited(rest))
+            head, rest = _decode(decoder, head, rest and limited(rest))
     return head, rest
 
 
-def _decode(decoder: Decoder, head: bytes, rest: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
+def _decode(decoder: Decoder, head: bytes, rest: Rest) -> tuple[bytes, Rest]:
     """Crawlers cut long bodies off, and what comes before a cut or a fault still shows the format."""
     try:
-        decoded, more = _split(_up_to_damage(decoder(chain([head], rest)), EOFError))
-        return decoded, _up_to_damage(more)
+        decoded, more = _split(decoder(chain([head], rest or ())), EOFError)
+        return decoded, more and _up_to_damage(more)
     except _ERRORS:
         # A decoder's last output is lost with its error, so go again in small steps, with gzip's trailer apart.
         decoded, more = _split(_up_to_damage(decoder(_feeds([head[:-8], head[-8:]], _CAREFUL_FEED_BYTES))))
         return (decoded, more) if decoded else (head, rest)
 
 
-def _split(pieces: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
+def _split(pieces: Iterator[bytes], ending: Any = ()) -> tuple[bytes, Rest]:
     head = bytearray()
-    for piece in pieces:
-        head += piece
-        if len(head) >= CHUNK_BYTES:
-            break
-    return bytes(head), pieces
+    try:
+        for piece in pieces:
+            head += piece
+            if len(head) >= CHUNK_BYTES:
+                return bytes(head), pieces
+    except ending:
+        pass
+    return bytes(head), None
 
 
 def _is_chunked(head: bytes) -> bool:
@@ -75,21 +78,21 @@ def _is_chunked(head: bytes) -> bool:
     return after[:1] in b"\r\n" and (len(after) < 8 or bool(_CHUNK_SIZE.match(after)))
 
 
-def _dechunk(data: bytes, rest: Iterator[bytes]) -> Iterator[bytes]:
+def _dechunk(data: bytes, rest: Rest) -> Iterator[bytes]:
     at = 0
     while True:
-        while len(data) - at < _CHUNK_LINE_BYTES and (more := next(rest, None)) is not None:
+        while rest and len(data) - at < _CHUNK_LINE_BYTES and (more := next(rest, None)) is not None:
             data, at = data[at:] + more, 0
         if not (line := _CHUNK_SIZE.match(data, at)):
             if len(data) - at > 8:  # the framing broke, but the content goes on
-                yield from chain([data[at:]], rest)
+                yield from chain([data[at:]], rest or ())
             return
         if not (size := int(line[1], 16)):
             return
         at = line.end()
         while at + size > len(data):
             yield data[at:]
-            if (more := next(rest, None)) is None:
+            if not rest or (more := next(rest, None)) is None:
                 return
             data, at, size = more, 0, size - (len(data) - at)
         yield data[at : at + size]
@@ -101,7 +104,7 @@ def _decoder(coding: bytes, head: bytes) -> Decoder | None:
     if coding == b"br":
         candidates = [(_unbrotli, False)]
     elif coding == b"zstd":
-        candidates = [(_unzstd, True)] if head.startswith(b"\x28\xb5\x2f\xfd") else []
+        candidates = [(_unzstd, True)] if head.startswith(zstd.FRAME_START) else []
     elif head.startswith(b"\x1f\x8b\x08"):
         return partial(_inflate, 31)
     elif coding == b"deflate":
@@ -125,15 +128,17 @@ def _decodes(decoder: Decoder, head: bytes, signed: bool) -> bool:
     return decoded > 0 or len(head) < 16
 
 
-def _up_to_damage(pieces: Iterator[bytes], errors: Any = _ERRORS) -> Iterator[bytes]:
+def _up_to_damage(pieces: Iterator[bytes]) -> Iterator[bytes]:
     try:
         yield from pieces
-    except errors:
+    except _ERRORS:
         return
 
 
 def _feeds(pieces: Iterable[bytes], size: int = _FEED_BYTES) -> Iterator[bytes]:
-    return (piece[start : start + size] for piece in pieces for start in range(0, len(piece), size))
+    for piece in pieces:
+        for start in range(0, len(piece), size):
+            yield piece[start : start + size]
 
 
 def _inflate(window: int, pieces: Iterable[bytes]) -> Iterator[bytes]:
@@ -165,5 +170,13 @@ def _unbrotli(pieces: Iterable[bytes]) -> Iterator[bytes]:
 
 def _unzstd(pieces: Iterable[bytes]) -> Iterator[bytes]:
     # Its output cannot be limited, but four bytes of input make at most one block of 128 KiB.
-    decoder = zstandard.ZstdDecompressor(max_window_size=_ZSTD_WINDOW_BYTES).decompressobj(read_across_frames=True)
-    return (decoder.decompress(feed) for feed in _feeds(pieces, 512))
+    frames = zstandard.ZstdDecompressor(max_window_size=_ZSTD_WINDOW_BYTES)
+    decoder = frames.decompressobj()
+    for feed in _feeds(pieces, 512):
+        while feed:
+            if decoder.eof:
+                if not any(start.startswith(feed[:4]) for start in zstd.STARTS):
+                    return
+                decoder = frames.decompressobj()
+            yield decoder.decompress(feed)
+            feed = decoder.unused_data

@@ -28,10 +28,12 @@ _LENGTH, _CONTENT_TYPE = WarcHeader.CONTENT_LENGTH, WarcHeader.CONTENT_TYPE
 _HEADER_END = re.compile(rb"\n\r{0,2}\n")
 _LINE_END = re.compile(rb"\r{0,2}\n")
 _WARC_START = re.compile(GAP + rb"WARC/\d\.\d+[ \t]*\r?\n", re.IGNORECASE)
-_HTTP_START = re.compile(rb"[\r\n]*+(?:(?:HTTP/[\d.]*|ICY) +(\d{3})?)?", re.IGNORECASE)
 _NAMES_A_CODING = re.compile(rb"-encoding[ \t]*:").search
-_INTERIM_STATUSES = (b"100", b"102", b"103")
-_INTERIM = re.compile(rb"(?:\s*+HTTP/[\d.]+ 10[023].*+\n(?:[^\r\n].*+\n)*+\r?\n(?=HTTP/))++")
+# Interim responses and a proxy's answer to CONNECT, where the response itself follows.
+_PRELUDE = rb"(?:\s*+HTTP/[\d.]+ (?:10[023]|200 Connection established).*+\n(?:[^\r\n].*+\n)*+\r?\n(?=HTTP/))*+"
+_HTTP_START = re.compile(
+    _PRELUDE + rb"([\r\n]*+(?: *+(?:HTTP/[\d.]*|HTTP(?= \d{3}\s)|ICY)[ \t]+(\d{3})?)?)", re.IGNORECASE
+)
 _FOLD = re.compile(rb"\r{0,2}\n[ \t]+")
 _ARC_LINE = re.compile(rb"(?>(\S++(?: \S*+)*?) \S++ (\d{8,}+|-) )([^\n]*) (\S++)[ \r]*+\n")
 _ARC_CERTAIN = rb"(?:filedesc:[^\n]*+|[A-Za-z][\w+.-]*+:(?>[^\n]*? \d{12,}+ )[^\n]* \S++[ \r]*+)\n"
@@ -70,11 +72,10 @@ def parse_http(data: bytes, start: int, end: int) -> tuple[int, int, bytes | Non
     A block with no HTTP header has the status 0 and the type None.
     """
     line = _HTTP_START.match(data, start, end)
-    if line and line[1] in _INTERIM_STATUSES and (interim := _INTERIM.match(data, start, end)):
-        line = _HTTP_START.match(data, start := interim.end(), end)
     assert line
-    if not line[0].strip():
+    if not line[1].strip():
         return line.end(), 0, None, b"", b""
+    start = line.start(1)
     blank = _HEADER_END.search(data, line.end(), min(end, start + HEADER_BYTES))
     body = blank.end() if blank else min(end, start + HEADER_BYTES)
     fields = _fields(header := data[line.end() - 1 : body])
@@ -85,7 +86,7 @@ def parse_http(data: bytes, start: int, end: int) -> tuple[int, int, bytes | Non
                 transfer += b"," + value.lower()
             elif name == b"content-encoding":
                 content += b"," + value.lower()
-    return body, int(line[1] or 0), fields.get_bytes(_CONTENT_TYPE) or b"", transfer, content
+    return body, int(line[2] or 0), fields.get_bytes(_CONTENT_TYPE) or b"", transfer, content
 
 
 def _fields(header: bytes) -> HeaderMap:
@@ -96,7 +97,7 @@ def _fields(header: bytes) -> HeaderMap:
             name, _, value = line.partition(b":")
             fields.append_bytes(name.strip(), value.strip())
         return fields
-    if count(header, b"\n") != count(header, b"\r"):
+    if not count(header, b"\n") == count(header, b"\r") == count(header, b"\r\n"):
         header = _LINE_END.sub(b"\r\n", header)
     fields.parse(BytesIO(header))
     return fields

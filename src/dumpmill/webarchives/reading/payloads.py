@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Protocol
 
-from dumpmill.webarchives.reading.codings import undo
+from dumpmill.webarchives.reading.codings import Decoder, undo
 from dumpmill.webarchives.reading.headers import PROFILED, Header, parse_http
 
 BOMB_BYTES = 1 << 30
@@ -34,25 +34,31 @@ def examine(
         elif declared[:16].lower() == b"application/http":
             declared = b""
     head = data[start:end]
-    if not (transfer or content or rest):
-        return offset, url, date, status, declared, detect(head), len(head), False
+    if transfer or content or rest:
+        gauge, most = _Gauge(), BOMB_RATIO * max(stored, len(head))
+        head, rest = undo(transfer, content, head, rest, partial(gauge.up_to, most))
+        if rest or gauge.burst:
+            most = max(BOMB_BYTES, most)
+            detected, length = _streamed(detect, head, rest or (), partial(gauge.up_to, most - len(head)))
+            return offset, url, date, status, declared, detected, min(length, most), gauge.burst
+    return offset, url, date, status, declared, detect(head), len(head), False
 
-    gauge, most = _Gauge(), BOMB_RATIO * max(stored, len(head))
-    head, rest = undo(transfer, content, head, rest or (), partial(gauge.up_to, most))
-    most = max(BOMB_BYTES, most)
+
+def _streamed(detect: Detect, head: bytes, rest: Iterable[bytes], limited: Decoder) -> tuple[str, int]:
+    """A payload's type and length."""
     length = len(head)
 
-    def counted(pieces: Iterator[bytes]) -> Iterator[bytes]:
+    def counted() -> Iterator[bytes]:
         nonlocal length
-        for piece in pieces:
+        for piece in rest:
             length += len(piece)
             yield piece
 
-    rest = gauge.up_to(most - length, counted(rest))
-    detected = detect(head, rest)
-    for _ in rest:
+    pieces = limited(counted())
+    detected = detect(head, pieces)
+    for _ in pieces:
         pass
-    return offset, url, date, status, declared, detected, min(length, most), gauge.burst
+    return detected, length
 
 
 class _Gauge:
