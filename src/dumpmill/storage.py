@@ -77,6 +77,15 @@ def read_bytes(location: str) -> bytes:
         return file.read()
 
 
+def read_range(location: str, start: int, size: int) -> bytes:
+    """From a store, in one request and with no reading ahead."""
+    if is_url(location):
+        system, path = filesystem(location)
+        return cast("bytes", system.cat_file(path, start=start, end=start + size))
+    with open_read(location) as file:
+        return os.pread(file.fileno(), size, start)
+
+
 def write_bytes(location: str, content: bytes) -> None:
     with open_write(location) as file:
         file.write(content)

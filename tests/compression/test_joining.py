@@ -5,6 +5,7 @@ import random
 import pytest
 
 from dumpmill.compression.joining import join_files
+from dumpmill.compression.packs import SMALL_BYTES, Pack, find_part
 from dumpmill.compression.parts import PartWriter
 
 
@@ -18,10 +19,10 @@ def one_bzip2_stream(data):
 DECODERS = {"nt": bytes, "gz": gzip.decompress, "bz2": one_bzip2_stream}
 
 
-def write_parts(folder, suffix, contents):
+def write_parts(folder, suffix, contents, pack=None):
     parts = [f"{folder}/{number}.{suffix}" for number in range(len(contents))]
     for part, content in zip(parts, contents, strict=True):
-        with PartWriter(part) as writer:
+        with PartWriter(part, pack) as writer:
             writer.write(content[:1000])
             writer.write(content[1000:])
     return parts
@@ -43,4 +44,29 @@ def test_a_missing_part_publishes_nothing(tmp_path):
     parts = write_parts(tmp_path / "parts", "gz", [b"a", b"b"])
     with pytest.raises(FileNotFoundError):
         join_files({tmp_path / "out/a.gz": parts, tmp_path / "out/b.gz": [*parts, f"{tmp_path}/gone.gz"]}, 2)
+    assert not list(tmp_path.glob("out/*"))
+
+
+@pytest.mark.parametrize("scheme", ["", "file://"])
+def test_small_parts_share_a_file_and_join_to_the_same_bytes(scheme, tmp_path):
+    contents = [random.Random(length).randbytes(length) for length in (5, 0, 2 * SMALL_BYTES, 3000)]
+    prefix = f"{scheme}{tmp_path}/packed/"
+    pack = Pack(prefix)
+    packed = {suffix: write_parts(prefix[:-1], suffix, contents, pack) for suffix in DECODERS}
+    index = pack.close()
+    assert sorted(path.name for path in (tmp_path / "packed").iterdir()) == [".pack", "2.bz2", "2.gz", "2.nt"]
+    for suffix, locations in packed.items():
+        one, other = tmp_path / f"one.{suffix}", tmp_path / f"other.{suffix}"
+        parts = [find_part(location, prefix, index) for location in locations]
+        join_files({one: parts, other: write_parts(tmp_path, suffix, contents)}, 2)
+        assert one.read_bytes() == other.read_bytes()
+
+
+def test_a_pack_that_was_cut_short_publishes_nothing(tmp_path):
+    pack = Pack(prefix := f"{tmp_path}/")
+    (location,) = write_parts(tmp_path, "nt", [b"abc"], pack)
+    part = find_part(location, prefix, pack.close())
+    (tmp_path / ".pack").write_bytes(b"ab")
+    with pytest.raises(OSError, match="shorter than its record says"):
+        join_files({tmp_path / "out/a.nt": [part]})
     assert not list(tmp_path.glob("out/*"))

@@ -30,7 +30,7 @@ def test_a_tiny_dump_gives_valid_rdf_under_every_code(tmp_path, make_step):
         split_dump(step, code, [str(dump)], None)
         store = open_store([step.manifest])
         wiki = Wiki(describe_site(code, store.header, None), mappings=mappings)
-        extract_shard(wiki, outputs, ["nq"], True, store.shards[0], f"{tmp_path}/{code}/part")
+        extract_shard(wiki, outputs, ["nq"], True, False, store.shards[0], f"{tmp_path}/{code}/part")
         quads = {
             path.name.split(".")[1]: list(parse(path=path, format=RdfFormat.N_QUADS))
             for path in (tmp_path / code).glob("*.nq")

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from isal import isal_zlib
 
 from dumpmill import storage
+from dumpmill.compression.packs import Packed, Part, open_part, part_size
 from dumpmill.engine.chores import on_own_cores
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ class Extent(NamedTuple):
 
 
 class Place(NamedTuple):
-    part: str
+    part: Part
     draft: Path
     offset: int
     splicer: "Splicer | None"
@@ -37,9 +38,11 @@ def join_parts(parts: Sequence[str], target: Path, threads: int = 1) -> None:
     join_files({target: parts}, threads)
 
 
-def join_files(files: Mapping[Path, Sequence[str]], threads: int = 1) -> None:
-    parts = list(dict.fromkeys(part for each in files.values() for part in each))
-    extents = dict(on_own_cores(_measure, parts, threads))
+def join_files(files: Mapping[Path, Sequence[Part]], threads: int = 1) -> None:
+    is_bzip2 = {part: target.suffix == ".bz2" for target, parts in files.items() for part in parts}
+    extents: dict[Part, Extent] = {part: Extent(part.size) for part in is_bzip2 if isinstance(part, Packed)}
+    unknown = [(part, bzip2) for part, bzip2 in is_bzip2.items() if bzip2 or part not in extents]
+    extents.update(zip(dict(unknown), on_own_cores(_measure, unknown, threads), strict=True))
     with ExitStack() as publishing:
         places = [
             _lay_out(target.suffix, publishing.enter_context(storage.publish(target)), each, extents)
@@ -50,15 +53,16 @@ def join_files(files: Mapping[Path, Sequence[str]], threads: int = 1) -> None:
         on_own_cores(_copy, in_turn, threads)
 
 
-def _measure(part: str) -> tuple[str, Extent]:
-    if part.endswith(".bz2"):
+def _measure(task: tuple[Part, bool]) -> Extent:
+    part, is_bzip2 = task
+    if is_bzip2:
         from dumpmill.compression.bzip2.parts import measure_part  # needs NumPy
 
-        return part, Extent(*measure_part(part))
-    return part, Extent(storage.size(part))
+        return Extent(*measure_part(part))
+    return Extent(part_size(part))
 
 
-def _lay_out(suffix: str, draft: Path, parts: Sequence[str], extents: Mapping[str, Extent]) -> list[Place]:
+def _lay_out(suffix: str, draft: Path, parts: Sequence[Part], extents: Mapping[Part, Extent]) -> list[Place]:
     """Write all of the draft that is not in a part."""
     places, splicer = [], None
     with draft.open("wb") as file:
@@ -70,7 +74,7 @@ def _lay_out(suffix: str, draft: Path, parts: Sequence[str], extents: Mapping[st
             file.write(isal_zlib.compress(b"", wbits=31))
         offset = file.tell()
         for part in parts:
-            places.append(Place(part, draft, offset, copy(splicer)))
+            places.append(Place(part, draft, offset, splicer and copy(splicer)))
             size, ending = extents[part]
             offset += size + (len(splicer.add(ending)) if splicer and ending else 0)
         if splicer:
@@ -80,7 +84,7 @@ def _lay_out(suffix: str, draft: Path, parts: Sequence[str], extents: Mapping[st
 
 
 def _copy(place: Place) -> None:
-    with storage.open_read(place.part) as part, place.draft.open("r+b") as file:
+    with open_part(place.part) as part, place.draft.open("r+b") as file:
         file.seek(place.offset)
         if place.splicer:
             from dumpmill.compression.bzip2.parts import read_blocks

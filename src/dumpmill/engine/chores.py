@@ -12,6 +12,8 @@ _TASKS_PER_WORKER = 8
 
 def on_own_cores(function: Callable[[S], R], items: Sequence[S], threads: int) -> list[R]:
     """`function` of each item, in the job's own processes under every engine."""
+    if not items:
+        return []
     size = 1 + len(items) // (_TASKS_PER_WORKER * threads)
     tasks = [items[start : start + size] for start in range(0, len(items), size)]
     engine = open_engine(Settings(threads=threads))

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from dumpmill import fingerprint
+from dumpmill.compression.packs import Pack
 from dumpmill.engine import Step
 from dumpmill.rdf.formats import has_quads
 from dumpmill.wikipedia import ledger
@@ -53,7 +54,7 @@ def extract(
 
         mappings = load_mappings(order, ontology, site)
     wiki = Wiki(site, template_redirects(redirects), mappings)
-    task = partial(extract_shard, wiki, outputs, order.formats, extractor.reads_text)
+    task = partial(extract_shard, wiki, outputs, order.formats, extractor.reads_text, order.packs)
     basis = fingerprint.key(sorted((output.name, output.published, output.staged) for output in outputs))
     step.finish(step.run(task, pages.shards, basis))
 
@@ -73,16 +74,22 @@ def output_of(dataset: Dataset, published: bool = True, staged: bool = False) ->
 
 
 def extract_shard(
-    wiki: Wiki, outputs: Sequence[Output], formats: Sequence[str], reads_text: bool, shard: StoreShard, prefix: str
+    wiki: Wiki,
+    outputs: Sequence[Output],
+    formats: Sequence[str],
+    reads_text: bool,
+    packs: bool,
+    shard: StoreShard,
+    prefix: str,
 ) -> dict[str, Any]:
-    writers = {}
+    writers, pack = {}, Pack(prefix)
     for name, _, _, published, staged in outputs:
         table = None
         if staged:
             from dumpmill.wikipedia.staging import TableWriter, table_location  # needs Arrow's compute functions
 
             table = TableWriter(table_location(prefix, name), shard.name, any(map(has_quads, formats)))
-        writers[name] = DatasetWriter(prefix, name, formats if published else (), table)
+        writers[name] = DatasetWriter(prefix, name, formats if published else (), pack if packs else None, table)
     scopes = [frozenset(output.namespaces) for output in outputs]
     for batch in read_pages(shard, frozenset().union(*scopes), reads_text):
         articles = [Article(page, wiki) for page in batch]
@@ -97,4 +104,5 @@ def extract_shard(
     return {
         "datasets": {output.name: counts[output.name] for output in outputs if output.published},
         "tables": [output.name for output in outputs if output.staged],
+        "pack": pack.close(),
     }

@@ -2,14 +2,14 @@
 
 import hashlib
 import logging
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from dumpmill import fingerprint, storage
 from dumpmill.compression.joining import join_files
 from dumpmill.compression.listed_parts import list_parts
-from dumpmill.engine import Manifest, read_manifests
+from dumpmill.compression.packs import find_part
+from dumpmill.engine import Manifest, Record, read_manifests
 from dumpmill.engine.manifest import discard
 from dumpmill.errors import write_errors
 from dumpmill.tsv import write_tsv
@@ -106,27 +106,26 @@ def _publish(
             published[dataset] = counts
             continue
         manifest = manifests[dataset.extractor.name]
-        published[dataset], prefixes = _gather(dataset, manifest, shards)
+        published[dataset], records = _gather(dataset, manifest, shards)
         all_prefixes[dataset.name] = [record.prefix for record in manifest.records]
         for suffix, name in zip(order.formats, order.files(dataset), strict=True):
-            parts = [part_location(prefix, dataset.name, suffix) for prefix in prefixes]
+            parts = [part_location(record.prefix, dataset.name, suffix) for record in records]
             if order.parts:
                 owner = order.ledger.with_suffix(".owner")
                 list_parts(parts, order.parts, order.datasets[dataset], order.results / name, owner)
             else:
-                files[order.results / name] = parts
+                files[order.results / name] = [
+                    find_part(part, record.prefix, record.result["pack"])
+                    for part, record in zip(parts, records, strict=True)
+                ]
     join_files(files, threads)
     tallies = sum_tallies(all_prefixes, threads)
     return {dataset: counts | tallies.get(dataset.name, {}) for dataset, counts in published.items()}
 
 
-def _gather(dataset: Dataset, manifest: Manifest, shards: int) -> tuple[dict[str, int], list[str]]:
-    """The dataset's counts, and the prefixes of the shards that have a part of it."""
-    total = Counter(triples=0, pages=0)
-    prefixes = []
-    for record in ledger.records_with(manifest, shards, "datasets", dataset.name):
-        shard_counts = record.result["datasets"][dataset.name]
-        total.update(shard_counts)
-        if shard_counts["triples"]:
-            prefixes.append(record.prefix)
-    return dict(total), prefixes
+def _gather(dataset: Dataset, manifest: Manifest, shards: int) -> tuple[dict[str, int], list[Record]]:
+    """The dataset's counts, and the records of the shards that have a part of it."""
+    records = ledger.records_with(manifest, shards, "datasets", dataset.name)
+    counts = [record.result["datasets"][dataset.name] for record in records]
+    total = {name: sum(each[name] for each in counts) for name in ("triples", "pages")}
+    return total, [record for record, each in zip(records, counts, strict=True) if each["triples"]]

@@ -48,6 +48,11 @@ class Order:
     revisions: bool = False
     """Whether their table is asked for."""
 
+    @property
+    def packs(self) -> bool:
+        """Whether small parts may share a file. Those that stay as results are each a valid file."""
+        return not self.parts
+
     def datasets_of(self, extractor: Extractor) -> list[Dataset]:
         return [dataset for dataset in self.datasets if dataset.extractor == extractor]
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
+from dumpmill.compression.packs import Pack
 from dumpmill.compression.parts import PartWriter
 from dumpmill.rdf.formats import encoding, has_quads
 from dumpmill.wikipedia.article import Article, DatasetFunction, Fan
@@ -22,7 +23,10 @@ def part_location(prefix: str, dataset: str, file_format: str) -> str:
 class DatasetWriter:
     """Leaves no part where there are no triples. A `table` gets the same triples, for post-processing."""
 
-    def __init__(self, prefix: str, dataset: str, formats: Iterable[str], table: "TableWriter | None" = None) -> None:
+    def __init__(
+        self, prefix: str, dataset: str, formats: Iterable[str], pack: Pack | None, table: "TableWriter | None" = None
+    ) -> None:
+        self._pack = pack
         self._wants_quads = {part_location(prefix, dataset, suffix): has_quads(suffix) for suffix in formats}
         self._keeps_graphs = any(self._wants_quads.values()) or bool(table and table.keeps_graphs)
         self._parts: dict[str, PartWriter] = {}
@@ -88,7 +92,7 @@ class DatasetWriter:
     def _flush(self) -> None:
         for location, quads in self._wants_quads.items():
             if location not in self._parts:
-                self._parts[location] = PartWriter(location)
+                self._parts[location] = PartWriter(location, self._pack)
             lines = map(b" ".join, zip(self._triples, self._graphs, strict=True)) if quads else self._triples
             self._parts[location].write(b" .\n".join([*lines, b""]))
         if self._table:

@@ -6,12 +6,12 @@ A part is a bzip2 stream, and then the number of its blocks: splicing needs it, 
 from collections.abc import Iterator
 from typing import BinaryIO
 
-from dumpmill import storage
 from dumpmill.compression.bzip2.blocks import HEADER_BYTES
 from dumpmill.compression.bzip2.cutting import BlockCutter
 from dumpmill.compression.bzip2.encoding import StreamEncoder
 from dumpmill.compression.bzip2.splicing import TRAILER_BYTES, Blocks, Splicer, before_trailer
 from dumpmill.compression.chunks import CHUNK_BYTES
+from dumpmill.compression.packs import Part, open_part, part_size
 from dumpmill.engine import Settings, open_engine
 
 _LEVEL = 9
@@ -41,10 +41,10 @@ def start_file(file: BinaryIO) -> Splicer:
     return splicer
 
 
-def measure_part(part: str) -> tuple[int, Blocks]:
+def measure_part(part: Part) -> tuple[int, Blocks]:
     """A part's blocks, as a number of whole bytes and the bits after them, which are enough to fill a byte."""
-    size = max(0, storage.size(part) - HEADER_BYTES - _HELD_BACK - 1)
-    with storage.open_read(part) as file:
+    size = max(0, part_size(part) - HEADER_BYTES - _HELD_BACK - 1)
+    with open_part(part) as file:
         file.seek(HEADER_BYTES + size)
         return size, _ending(file.read())
 

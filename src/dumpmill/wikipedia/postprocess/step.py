@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from dumpmill.compression.packs import Pack
 from dumpmill.engine import Record, Step, read_manifests
 from dumpmill.wikipedia import ledger
 from dumpmill.wikipedia.catalogue import DATASETS
@@ -37,7 +38,7 @@ def postprocess(
         folders[name] = manifest.folder
     wiki = Wiki(describe_site(order.code, pages.header, order.siteinfo))
     context = Context(step, wiki, order.page_props, load_ontology(ontology) if ontology else None)
-    step.finish(derive(context, datasets, order.formats, folders, pages.shards))
+    step.finish(derive(context, datasets, order.formats, folders, pages.shards, order.packs))
 
 
 def derive(
@@ -46,12 +47,13 @@ def derive(
     formats: Sequence[str],
     folders: Mapping[str, str],
     shards: Sequence[StoreShard],
+    packs: bool = True,
 ) -> list[Record]:
     """Write the datasets' parts. `folders` says where each of their sources is staged."""
     context.tables = {name: [_staged(folder, shard, name) for shard in shards] for name, folder in folders.items()}
     rewrites = {dataset: load(dataset)(context, dataset) for dataset in datasets}
     basis = " ".join(dataset.name for dataset in datasets)
-    return context.step.run(partial(_rewrite_shard, rewrites, folders, formats), shards, basis)
+    return context.step.run(partial(_rewrite_shard, rewrites, folders, formats, packs), shards, basis)
 
 
 def _staged(folder: str, shard: StoreShard, dataset: str) -> str:
@@ -62,14 +64,15 @@ def _rewrite_shard(
     rewrites: Mapping[Dataset, Rewrite],
     folders: Mapping[str, str],
     formats: Sequence[str],
+    packs: bool,
     shard: StoreShard,
     prefix: str,
 ) -> dict[str, Any]:
-    counts = {}
+    counts, pack = {}, Pack(prefix)
     for dataset, rewrite in rewrites.items():
         source = dataset.sources[0]
-        writer = DatasetWriter(prefix, dataset.name, formats)
+        writer = DatasetWriter(prefix, dataset.name, formats, pack if packs else None)
         for lines, graphs in lines_by_page(rewrite(read_table(_staged(folders[source], shard, source)), shard.name)):
             writer.add_lines(lines, graphs)
         counts[dataset.name] = writer.close()
-    return {"datasets": counts}
+    return {"datasets": counts, "pack": pack.close()}
