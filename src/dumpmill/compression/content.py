@@ -19,7 +19,9 @@ def read_content(source: spans.Source, engine: Engine) -> Iterator[bytes]:
     if source.compression == "bzip2":
         trailing = partial(log.warning, "ignored the trailing garbage from byte %d on")
         with source.open() as file:
-            yield from decompress(iter(partial(file.read, CHUNK_BYTES), b""), engine, source.name, trailing)
+            packed = iter(partial(file.read, CHUNK_BYTES), b"")
+            with closing(decompress(packed, engine, source.name, trailing)) as blocks:
+                yield from map(bytes, blocks)
         return
     with closing(spans.SpanReader(spans.whole(source)).chunks()) as chunks:
         for chunk in chunks:

@@ -18,7 +18,7 @@ STARTS = [bit // 8 for bit in find_magics(PACKED)]
 
 def contents(data, portion=1 << 20, threads=1, start_method="fork", trailing=None):
     chunks = (data[start : start + portion] for start in range(0, len(data), portion))
-    return decompress(chunks, LocalEngine(Settings(threads=threads), start_method), "in.bz2", trailing)
+    return map(bytes, decompress(chunks, LocalEngine(Settings(threads=threads), start_method), "in.bz2", trailing))
 
 
 def damage(data):

@@ -1,12 +1,17 @@
+import bz2
 import pickle
 import select
 import signal
 
 import pytest
 
+from dumpmill.compression.bzip2 import workers
+from dumpmill.compression.bzip2.decoding import decompress
 from dumpmill.compression.bzip2.workers import map_in_groups
 from dumpmill.engine import Settings
 from dumpmill.engine.local import LocalEngine
+
+BLOCKS = [b"%d," % number * 3000 for number in range(200)]
 
 
 class WatchedEngine(LocalEngine):
@@ -19,14 +24,16 @@ class WatchedEngine(LocalEngine):
 
 
 def test_forked_workers_send_no_bulk_through_their_pipes():
-    engine, lengths = WatchedEngine(Settings(threads=2), "fork"), range(1_000_000, 1_000_040)
-    assert [len(result) for result in map_in_groups(engine, bytes, lengths, 4)] == list(lengths)
+    engine = WatchedEngine(Settings(threads=2), "fork")
+    assert list(map(bytes, decompress(map(bz2.compress, BLOCKS), engine, "in.bz2"))) == BLOCKS
     assert 0 < engine.longest_message < select.PIPE_BUF
 
 
-def test_results_too_long_for_a_shelf_arrive_all_the_same():
-    results = map_in_groups(LocalEngine(Settings(threads=2)), b"x".__mul__, [1, 10_000_000, 2], 1)
-    assert list(results) == [b"x", b"x" * 10_000_000, b"xx"]
+def test_blocks_that_find_no_free_shelf_arrive_all_the_same(monkeypatch):
+    monkeypatch.setattr(workers, "available_cores", lambda: 1)
+    engine = WatchedEngine(Settings(threads=4), "fork")
+    assert list(map(bytes, decompress(map(bz2.compress, BLOCKS), engine, "in.bz2"))) == BLOCKS
+    assert engine.longest_message > select.PIPE_BUF
 
 
 def test_a_killed_worker_is_reported_without_a_word_of_shards():

@@ -55,7 +55,7 @@ def check_bzip2(data):
     piped, refused = [], False
     try:
         portions = (data[start : start + 50] for start in range(0, len(data), 50))
-        piped.extend(decompress(portions, open_engine(Settings(threads=1)), "input"))
+        piped.extend(map(bytes, decompress(portions, open_engine(Settings(threads=1)), "input")))
     except BadInput:
         refused = True
     assert content.startswith(b"".join(piped))

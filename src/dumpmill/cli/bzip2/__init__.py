@@ -1,5 +1,6 @@
 """`dumpmill bzip2`, which stands in for `bzip2`. It reads its own options, because Typer is too slow to import."""
 
+import gc
 import getopt
 import os
 import signal
@@ -43,6 +44,8 @@ def main(arguments: list[str]) -> int:
     except KeyboardInterrupt:
         _say("interrupted; the file in hand is left as it was.")
         return _PROBLEM
+    finally:
+        gc.freeze()  # or leaving would search all that was imported for cycles
 
 
 def _attempt(name: str, options: Options, coder: Coder, stdout: IO[bytes]) -> int:

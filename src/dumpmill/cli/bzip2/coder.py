@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import chain
+from select import select
 from typing import TYPE_CHECKING
 
 from dumpmill.cli.bzip2.files import naming
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from dumpmill.engine import Engine
 
 _CHUNK_BYTES = 1 << 20
+_TURN_SECONDS = 0.5
 _SHORT_CONTENT_BYTES = 2_000_000
 _MAY_BE_BZIP2 = re.compile(rb"BZh[1-9]|(?:BZh|BZ|B|)\Z")
 
@@ -27,7 +29,10 @@ class Coder:
         """Of the latest input."""
         os.environ["OPENBLAS_NUM_THREADS"] = "1"  # NumPy would start a thread on every core
 
-    def convert(self, file: io.BufferedReader, name: str, trailing: Callable[[int], None]) -> Iterator[bytes]:
+    def convert(
+        self, file: io.BufferedReader, name: str, trailing: Callable[[int], None]
+    ) -> Iterator[bytes | memoryview]:
+        """Each portion is only lent, until the next is asked for."""
         options = self._options
         self.read_bytes = 0
         rest = self._chunks(file, name)
@@ -73,9 +78,13 @@ class Coder:
 
 
 def _read_chunk(file: io.BufferedReader) -> bytes:
-    """`read` would miss a signal that comes between two reads of a pipe, and wait on."""
+    """A read of a pipe would miss a signal that comes just before it, and wait on. So the waiting is done in turns."""
     pieces, missing = [], _CHUNK_BYTES
-    while missing and (piece := file.read1(missing)):
+    while missing:
+        if not select([file], [], [], _TURN_SECONDS)[0]:
+            continue
+        if not (piece := file.read1(missing)):
+            break
         pieces.append(piece)
         missing -= len(piece)
     return b"".join(pieces)

@@ -60,20 +60,23 @@ def fold_crc(total: int, crc: int, blocks: int = 1) -> int:
     return (total << turn | total >> (32 - turn)) & 0xFFFFFFFF ^ crc
 
 
-def decode_block(data: bytes, start: int, end: int) -> bytes | None:
-    """Decode the bits from `start`, which is in the first byte, to `end`, if they are one block with a right CRC."""
+def decode_block(data: bytes, start: int, end: int, room: memoryview | None = None) -> tuple[int, bytes]:
+    """Decode the bits from `start`, which is in the first byte, to `end`, if they are one block with a right CRC.
+
+    Gives how many bytes went into `room`, and the rest of them. If the bits are no such block, there are none.
+    """
     head, filler, filler_crc = _stream_up_to(start, data[0])
     whole, spare = divmod(end, 8)
     crc = fold_crc(filler_crc, read_bits(data, start + MAGIC_BITS, CRC_BITS))
     tail = (read_bits(data, 8 * whole, spare) << MAGIC_BITS | END_MAGIC) << CRC_BITS | crc
     stream = b"".join((head, memoryview(data)[1:whole], (tail << (-spare % 8)).to_bytes(11 if spare else 10)))
     try:
-        with indexed_bzip2.open(io.BytesIO(stream), parallelization=1) as file:
-            file.raw.read(len(filler))
-            decoded = b"".join(iter(lambda: file.raw.read(CHUNK_BYTES), b""))  # `read()` goes in tiny steps
+        # With next to no buffer of its own, the reader has a usual block decoded straight to where it belongs.
+        with io.BufferedReader(indexed_bzip2.IndexedBzip2FileRaw(io.BytesIO(stream), parallelization=1), 1) as file:
+            file.read(len(filler))
+            return file.readinto(room) if room else 0, b"".join(iter(lambda: file.read(CHUNK_BYTES), b""))
     except (ValueError, RuntimeError, IndexError, OSError):
-        return None
-    return decoded or None
+        return 0, b""
 
 
 def salvage_block(data: Iterable[int], start: int) -> tuple[bytes, int] | None:

@@ -7,6 +7,7 @@ occurs by chance costs time and nothing else.
 from bisect import bisect_left
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
+from functools import partial
 
 from dumpmill.compression.bzip2.blocks import (
     BLOCK_MAGIC,
@@ -20,21 +21,26 @@ from dumpmill.compression.bzip2.blocks import (
     read_bits,
 )
 from dumpmill.compression.bzip2.walking import WRONG_STREAM_CRC, Block, Packed, Stop, StreamEnd
-from dumpmill.compression.bzip2.workers import Parcel, map_in_groups
+from dumpmill.compression.bzip2.workers import Parcel, Shelves, map_in_groups
 from dumpmill.compression.chunks import TRUNCATED
 from dumpmill.engine import Engine
 from dumpmill.errors import BadInput
 
-_BLOCKS_PER_TASK = 4
+_BLOCKS_PER_TASK = 3
 
 _Guess = tuple[int, int]
 """The bits of one magic and of the next."""
+_Task = tuple[_Guess, int | None, tuple[bytes, int, int]]
+"""With its shelf and its bits."""
 
 
 def decompress(
     chunks: Iterable[bytes], engine: Engine, name: str, trailing: Callable[[int], None] | None = None
-) -> Generator[bytes]:
-    """Yield each block's content once its CRC is right. `trailing` hears the offset of bytes after the last stream."""
+) -> Generator[bytes | memoryview]:
+    """Yield each block's content once its CRC is right. It is only lent, until the next is asked for.
+
+    `trailing` hears the offset of bytes after the last stream.
+    """
     with closing(_Pipe(iter(chunks), engine)) as pipe:
         stop, total = Stop(0, False), 0
         for item in pipe.walk() if STREAM_START.match(pipe.bytes_between(0, HEADER_BYTES)) else ():
@@ -62,7 +68,7 @@ class _Pipe(Packed):
         self._data = bytearray()
         self._start = self._end = 0
         self._magic_bits: list[int] = []
-        self._decoded = map_in_groups(engine, _decode, self._guesses(), _BLOCKS_PER_TASK)
+        self._decoded = self._decode_guesses(engine)
 
     def close(self) -> None:
         self._decoded.close()
@@ -91,17 +97,26 @@ class _Pipe(Packed):
         del self._magic_bits[: bisect_left(self._magic_bits, bit)]
         self._start = bit // 8
         magic, crc = self.mark(bit)
-        for (start_bit, end_bit), parcel in self._decoded if magic == BLOCK_MAGIC else ():
-            if start_bit == bit and parcel.data:
-                return Block(bit, end_bit, crc, parcel.content())
+        for (start_bit, end_bit), content in self._decoded if magic == BLOCK_MAGIC else ():
+            if start_bit == bit and content:
+                return Block(bit, end_bit, crc, content)
             if start_bit >= bit:
                 break
         return super().block_at(bit)
 
-    def _guesses(self) -> Iterator[tuple[_Guess, tuple[bytes, int, int]]]:
+    def _decode_guesses(self, engine: Engine) -> Generator[tuple[_Guess, bytes | memoryview]]:
+        shelves = Shelves()
+        results = map_in_groups(engine, partial(_decode, shelves), self._tasks(shelves), _BLOCKS_PER_TASK)
+        with closing(results):
+            for guess, shelf, length, rest in results:
+                shelved = shelves.room(shelf)[:length]
+                yield guess, b"".join((shelved, rest.content())) if rest.data else shelved
+                shelves.release(shelf)
+
+    def _tasks(self, shelves: Shelves) -> Iterator[_Task]:
         start: int | None = 0
         while (start := self.magic_after(start or 0)) and (end := self.magic_after(start)):
-            yield (start, end), self.bits_between(start, end)
+            yield (start, end), shelves.reserve(), self.bits_between(start, end)
 
     def _read_on(self) -> bool:
         chunk = next(self._chunks, None)
@@ -114,10 +129,12 @@ class _Pipe(Packed):
         return chunk is not None
 
 
-def _decode(item: tuple[_Guess, tuple[bytes, int, int]]) -> tuple[_Guess, Parcel]:
-    guess, (data, start, end) = item
-    content = decode_block(data, start, end) if read_bits(data, start, MAGIC_BITS) == BLOCK_MAGIC else None
-    return guess, Parcel.of(content or b"")
+def _decode(shelves: Shelves, task: _Task) -> tuple[_Guess, int | None, int, Parcel]:
+    """Gives the length of what is on the shelf, and the rest."""
+    guess, shelf, (data, start, end) = task
+    is_block = read_bits(data, start, MAGIC_BITS) == BLOCK_MAGIC
+    length, rest = decode_block(data, start, end, shelves.room(shelf)) if is_block else (0, b"")
+    return guess, shelf, length, Parcel.of(rest)
 
 
 def _in_stream(pipe: _Pipe, bit: int) -> tuple[str, str]:

@@ -83,7 +83,7 @@ def _open_stored(location: str, action: str) -> IO[bytes]:
 class _Reader(io.RawIOBase):
     """Takes over what is open in `owned`."""
 
-    def __init__(self, chunks: Generator[bytes], owned: ExitStack) -> None:
+    def __init__(self, chunks: Generator[bytes | memoryview], owned: ExitStack) -> None:
         self._chunks = chunks
         self._owned = owned.pop_all()
         self._rest = memoryview(b"")

@@ -50,7 +50,7 @@ class Bzip2File(Packed):
             if inside:
                 _tally(pieces, item)
             if isinstance(item, Block):
-                yield Chunk(item.start_bit // 8, item.data, inside)
+                yield Chunk(item.start_bit // 8, bytes(item.data), inside)
             elif isinstance(item, Damage):
                 yield item._replace(inside=inside)
 

@@ -28,7 +28,7 @@ class Block(NamedTuple):
     start_bit: int
     end_bit: int
     crc: int
-    data: bytes
+    data: bytes | memoryview
 
 
 class StreamEnd(NamedTuple):
@@ -87,7 +87,7 @@ class Packed(ABC):
         if magic != BLOCK_MAGIC:
             return None
         for end_bit in islice(self.magics(bit + MARK_BITS, bit + 8 * MAX_BLOCK_BYTES), _ENDS_TRIED):
-            if data := decode_block(*self.bits_between(bit, end_bit)):
+            if data := decode_block(*self.bits_between(bit, end_bit))[1]:
                 return Block(bit, end_bit, crc, data)
         # It may come before damage, or have the randomised form that only libbz2 reads.
         first = bit // 8

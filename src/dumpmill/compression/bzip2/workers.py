@@ -1,11 +1,9 @@
 """Handing bzip2 blocks to an engine's workers, and getting bulky results back."""
 
 import mmap
-import pickle
 from collections.abc import Callable, Generator, Iterable
 from functools import partial
 from itertools import chain, islice
-from types import SimpleNamespace
 from typing import NamedTuple, TypeVar
 
 from isal import isal_zlib
@@ -20,8 +18,7 @@ R = TypeVar("R")
 
 _PLAIN_BYTES = 2_000_000  # a block stands for up to 46 MB, but for more than this only if it is mostly runs
 _REMOTE_FACTOR = 8  # a task on a cluster costs about as much as a block
-_SHELVES_PER_CORE = 4
-_SHELF_BYTES = 9_000_000
+_SHELVES_PER_CORE = 16
 
 # Once it has seen this much freed, glibc keeps a block's buffers for the next one. That saves a third of decoding.
 bytes(30_000_000)
@@ -50,26 +47,25 @@ def map_in_groups(engine: Engine, function: Callable[[S], R], items: Iterable[S]
     if len(first) < 2:
         yield from map(function, chain(*first))
         return
-    shelves = _Shelves()
-    tasks = ((shelves.reserve(), group) for group in chain(first, groups))
     try:
-        for shelf, receipt in engine.map(partial(_run, function, shelves), tasks):
-            yield from shelves.take(shelf, receipt)
+        for results in engine.map(partial(_run, function), chain(first, groups)):
+            yield from results
     except WorkerKilled:  # which promises kept shards, and bzip2 has none
         raise ChildProcessError("A worker process was killed, most likely for lack of memory.") from None
 
 
-class _Shelves:
-    """Memory in which forked workers leave their results. Other workers return them as usual.
+def _run(function: Callable[[S], R], items: list[S]) -> list[R]:
+    return [function(item) for item in items]
 
-    A pipe would cost as much as decoding.
-    """
 
-    _memory: mmap.mmap | None = None
+class Shelves:
+    """Memory into which forked workers decode, a block to a shelf. A pipe would cost as much as decoding."""
+
+    _memory = memoryview(b"")
 
     def __init__(self) -> None:
-        self._memory = mmap.mmap(-1, _SHELVES_PER_CORE * available_cores() * _SHELF_BYTES)
-        self._free = list(range(0, len(self._memory), _SHELF_BYTES))
+        self._memory = memoryview(mmap.mmap(-1, _SHELVES_PER_CORE * available_cores() * _PLAIN_BYTES))
+        self._free = list(range(0, len(self._memory), _PLAIN_BYTES))
 
     def __getstate__(self) -> None:
         """A copy that travels has no memory."""
@@ -77,28 +73,10 @@ class _Shelves:
     def reserve(self) -> int | None:
         return self._free.pop() if self._free else None
 
-    def put(self, shelf: int | None, results: list[R]) -> list[R] | int:
-        """On a worker. Returns what `take` needs."""
-        if self._memory is None or shelf is None:
-            return results
-        pieces: list[bytes] = []
-        pickle.dump(results, SimpleNamespace(write=pieces.append))  # unlike `dumps`, copies no long bytes
-        if sum(map(len, pieces)) > _SHELF_BYTES:
-            return results
-        self._memory.seek(shelf)
-        return sum(map(self._memory.write, pieces))
+    def room(self, shelf: int | None) -> memoryview:
+        """It is empty for other workers, and where no shelf was free."""
+        return self._memory[:0] if shelf is None else self._memory[shelf : shelf + _PLAIN_BYTES]
 
-    def take(self, shelf: int | None, receipt: list[R] | int) -> list[R]:
+    def release(self, shelf: int | None) -> None:
         if shelf is not None:
             self._free.append(shelf)
-        if isinstance(receipt, list):
-            return receipt
-        assert self._memory is not None and shelf is not None
-        return list(pickle.loads(memoryview(self._memory)[shelf : shelf + receipt]))
-
-
-def _run(
-    function: Callable[[S], R], shelves: _Shelves, task: tuple[int | None, list[S]]
-) -> tuple[int | None, list[R] | int]:
-    shelf, items = task
-    return shelf, shelves.put(shelf, [function(item) for item in items])
