@@ -149,6 +149,7 @@ def test_exactly_the_twenty_damaged_frames_are_lost_and_reported(profiled, seed)
     results = profiled(content, shard_bytes=40_000)
     assert results.column("offset") == [start for index, start in enumerate(starts[:-1]) if index not in hit]
     assert [(int(row[1]), row[2]) for row in results.table("errors")] == [(starts[n], "the zstd frame") for n in hit]
+    assert profiled(content).everything == results.everything
 
 
 @pytest.mark.parametrize("pack", [False, True])

@@ -1,7 +1,7 @@
 """The members of a gzip file or the frames of a zstd file: finding one from any offset, and decoding past damage."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from operator import eq
 from typing import IO, NamedTuple, Protocol
 
@@ -85,11 +85,7 @@ def read_pieces(file: IO[bytes], codec: Codec, start: int = 0, accept: Accept = 
     """Decode from the member at `start` to the end of the file. Each damaged member gives one `Broken`."""
     resume: int | None = start
     while resume is not None:
-        for piece in _decode(file, codec, resume):
-            if isinstance(piece, Broken):
-                break
-            yield piece
-        else:
+        if not (piece := (yield from _decode(file, codec, resume))):
             return
         # A decoder that has lost its way can run on over the members that follow, even to the end of the file.
         after = codec.end_of(file, piece.member) if "checksum" in piece.cause else None
@@ -132,8 +128,8 @@ def wiped(blank_bytes: int, at_end: bool) -> str | None:
     return f"{blank_bytes:,} bytes are blank, so whatever they held is lost" if blank_bytes > most else None
 
 
-def _decode(file: IO[bytes], codec: Codec, start: int) -> Iterator[Piece | Broken]:
-    """Decode up to the first damage."""
+def _decode(file: IO[bytes], codec: Codec, start: int) -> Generator[Piece, None, Broken | None]:
+    """Decode up to the first damage, and return that."""
     file.seek(start)
     base, at, packed, has_more = start, 0, b"", True
     starts, begin, ahead = codec.starts, codec.begin, codec.header_bytes + _LONG_FEED_BYTES
@@ -151,13 +147,11 @@ def _decode(file: IO[bytes], codec: Codec, start: int) -> Iterator[Piece | Broke
                     at = padding.end()
                     continue
                 if not codec.signature.startswith(packed[at : at + FEED_BYTES]):
-                    yield Broken(previous_end, previous_end, f"no {codec.unit} starts here")
-                    return
+                    return Broken(previous_end, previous_end, f"no {codec.unit} starts here")
             if base + at > previous_end and (cause := wiped(base + at - previous_end, at_end=at == len(packed))):
-                yield Broken(previous_end, previous_end, cause)
-                return
+                return Broken(previous_end, previous_end, cause)
             if at == len(packed):
-                return
+                return None
             member = offset = base + at
         try:
             if decoder is None:
@@ -167,11 +161,9 @@ def _decode(file: IO[bytes], codec: Codec, start: int) -> Iterator[Piece | Broke
                 stop = at + (_LONG_FEED_BYTES if base + at - member > _LONG_FEED_BYTES else FEED_BYTES)
             data = decoder.decompress(feed := packed[at:stop], room)
         except Undecodable as error:
-            yield Broken(member, offset, str(error))
-            return
+            return Broken(member, offset, str(error))
         except codec.error as error:
-            yield Broken(member, offset, f"the {codec.unit} is corrupt ({error})")
-            return
+            return Broken(member, offset, f"the {codec.unit} is corrupt ({error})")
         if decoder.eof:
             at += len(feed) - len(decoder.unused_data)
             yield member, offset, b"".join([*parts, data]) if parts else data
@@ -185,11 +177,9 @@ def _decode(file: IO[bytes], codec: Codec, start: int) -> Iterator[Piece | Broke
                 yield member, offset, b"".join(parts)
                 parts, room, offset = [], CHUNK_BYTES, base + at
         elif not feed:
-            yield Broken(member, offset, TRUNCATED, b"".join(parts))
-            return
+            return Broken(member, offset, TRUNCATED, b"".join(parts))
         elif not parts and offset == member and base + at - member > _BARREN_BYTES and first_byte == codec.signature[0]:
-            yield Broken(member, offset, f"the {codec.unit} is corrupt (it has no content)")
-            return
+            return Broken(member, offset, f"the {codec.unit} is corrupt (it has no content)")
 
 
 def _candidates(
@@ -207,8 +197,10 @@ def _candidates(
 
 
 def _is_confirmed(file: IO[bytes], codec: Codec, offset: int, accept: Accept) -> bool:
-    piece = next(_decode(file, codec, offset))
-    data = piece.remains if isinstance(piece, Broken) else piece[2]
+    try:
+        data = next(_decode(file, codec, offset))[2]
+    except StopIteration as stop:
+        data = stop.value.remains
     return bool(data and accept(data))
 
 

@@ -16,7 +16,12 @@ STARTS = (FRAME_START, *(b"%c\x2a\x4d\x18" % first for first in range(0x50, 0x60
 NO_DICTIONARY = "the frame needs a dictionary, which at the start of the file is missing, damaged or another"
 LONG_WINDOW = "the frame needs too long a window, so compress the file without `--long`"
 
-_CAUSES = {"Dictionary mismatch": NO_DICTIONARY, "Frame requires too much memory for decoding": LONG_WINDOW}
+# The library's words for other faults depend on the frames that it has read before.
+_CAUSES = {
+    "Dictionary mismatch": NO_DICTIONARY,
+    "Frame requires too much memory for decoding": LONG_WINDOW,
+    "Restored data doesn't match checksum": "the frame is corrupt (its checksum fails)",
+}
 _DICTIONARY_FRAME_START = b"\x5d\x2a\x4d\x18"
 _DICTIONARY_AT = 8
 _DICTIONARY_BYTES = 32 << 20  # four times what the specification asks for
@@ -121,7 +126,7 @@ class _Frame:
             data: bytes = self._decoder.decompress(feed[:left])
         except self._error as error:
             cause = str(error).rpartition(": ")[2]
-            raise Undecodable(_CAUSES.get(cause) or f"the frame is corrupt ({cause})") from None
+            raise Undecodable(_CAUSES.get(cause, "the frame is corrupt (its data does not decode)")) from None
         self._left = max(left - len(feed), 0)
         self.unconsumed_tail = feed[left:]
         if self._decoder.eof:

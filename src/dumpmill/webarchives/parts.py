@@ -73,11 +73,11 @@ class Parts:
         return sorted(self._writers)
 
     def begin(self, file: str, entry: str | None) -> None:
+        self._note_places()
         self._place = as_text(file), None if entry is None else as_text(entry)
 
     def add(self, row: Row) -> None:
         self._rows.append(row)
-        self._places.append(self._place)
         self._held_bytes += len(row[1]) + len(row[2]) + len(row[4])
         if len(self._rows) >= _HELD_ROWS or self._held_bytes >= _HELD_BYTES:
             self._flush()
@@ -93,7 +93,11 @@ class Parts:
         with self._open:
             self._flush()
 
+    def _note_places(self) -> None:
+        self._places += [self._place] * (len(self._rows) - len(self._places))
+
     def _flush(self) -> None:
+        self._note_places()
         rows, places, errors = self._rows, self._places, self._errors
         self._rows, self._places, self._errors, self._held_bytes = [], [], [], 0
         if rows:
