@@ -36,7 +36,7 @@ def _norwegian(given: Any) -> Any:
     return "no" if given is False else given  # what YAML makes of the bare word
 
 
-Language = Annotated[str, Field(pattern=r"^[a-z]+(-[a-z0-9]+)*$"), BeforeValidator(_norwegian)]
+Language = Annotated[str, Field(pattern=r"^[a-z]+(-[a-z0-9]+)*(-x-Q[0-9]+)?$"), BeforeValidator(_norwegian)]
 
 
 class Products(Section):

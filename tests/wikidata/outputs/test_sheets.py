@@ -2,7 +2,7 @@ import pyarrow.parquet
 import pytest
 
 from dumpmill.errors import DumpmillError
-from wikidata_samples import entity, mill, quantity, statement, time
+from wikidata_samples import entity, mill, quantity, statement, terms, time
 
 DUMP = [
     entity("Q64", labels={"en": "Berlin", "de": "Bärlin"}),
@@ -54,6 +54,18 @@ def test_columns_have_labels_with_fallback(tmp_path, shard_mb):
 def test_ranks_decide_what_reaches_a_column(tmp_path):
     subset = {"where": "P569", "ranks": "all", "formats": "csv", "columns": ["P19"]}
     assert mill(tmp_path, DUMP, subsets={"s": subset}).rows("subsets/s.csv")[1] == ["Q64|Q65|Q66|Q404|Q1"]
+
+
+def test_a_lexeme_has_a_label_in_whatever_language_it_is(tmp_path):
+    derived = statement("P5191", ("wikibase-entityid", {"entity-type": "lexeme", "id": "L1"}))
+    dump = [
+        {"id": "L1", "lemmas": terms({"he": "ספר", "he-x-Q21283070": "סֵפֶר"})},
+        entity("L2", derived, lemmas=terms({"en-gb": "colour", "en": "color"})),
+    ]
+    subset = {"types": "lexeme", "formats": "csv", "columns": "type label label:he-x-Q21283070 P5191.label"}
+    results = mill(tmp_path, dump, subsets={"s": subset, "pointed": {"where": "id:L1", "languages": "he-x-Q21283070"}})
+    assert results.rows("subsets/s.csv")[1:] == [["lexeme", "ספר", "סֵפֶר", ""], ["lexeme", "color", "color", "ספר"]]
+    assert list(results.entities("pointed")[0]["lemmas"]) == ["he-x-Q21283070"]
 
 
 def test_an_unknown_column_is_refused(tmp_path):

@@ -7,7 +7,7 @@ import pyoxigraph
 import pytest
 
 from dumpmill.wikidata.rdf.values import GREGORIAN, JULIAN, standard_time
-from wikidata_samples import WD, entity, mill, quantity, random_entities, snak, statement
+from wikidata_samples import WD, entity, mill, quantity, random_entities, snak, statement, terms
 
 PROP = "http://www.wikidata.org/prop/"
 PAIRS = ["L1883", "L42", "Q1", "Q17948861", "Q182397", "Q42", "Q51605722"]
@@ -109,6 +109,51 @@ def test_strings_become_the_terms_that_wikibase_makes(tmp_path, datatype, value,
     assert {value for _, predicate, value in graph if predicate.endswith("/P2>")} == expected
 
 
+def test_amounts_are_normalised_to_the_unit_at_the_end_of_their_conversions(tmp_path):
+    gallon, litre, cubic_metre, percent, celsius, kelvin = "Q178413", "Q11582", "Q25517", "Q11229", "Q25267", "Q11579"
+    conversions = {
+        gallon: ("+3.785", litre),
+        litre: ("+0.001", cubic_metre),
+        cubic_metre: ("+1", cubic_metre),
+        percent: ("+0.01", None),
+        celsius: ("+1", kelvin),
+        "Q10": ("+2", "Q11"),
+        "Q11": ("+0.5", "Q10"),
+        "Q12": ("+0", cubic_metre),
+        "Q13": ("-1", cubic_metre),
+    }
+    dump = [entity(id, statement("P2370", quantity(*conversion))) for id, conversion in conversions.items()]
+    dump.append(entity("Q1", *(statement("P1", quantity("+2", unit)) for unit in conversions)))
+    store = pyoxigraph.Store()
+    store.load(mill(tmp_path, dump, rdf="full").read("rdf/full.nt.gz"), pyoxigraph.RdfFormat.N_TRIPLES)
+    query = f"""PREFIX : <http://wikiba.se/ontology#> SELECT ?given ?amount ?unit {{
+        [<{PROP}statement/value/P1>/:quantityUnit ?given;
+         <{PROP}statement/value-normalized/P1> [:quantityAmount ?amount; :quantityUnit ?unit]] }}"""
+    assert {tuple(term.value.removeprefix(WD) for term in row) for row in store.query(query)} == {
+        (gallon, "0.00757", cubic_metre),
+        (litre, "0.002", cubic_metre),
+        (cubic_metre, "2", cubic_metre),
+        (percent, "0.02", "Q199"),
+    }
+
+
+def test_text_keeps_its_language(tmp_path):
+    codes = ["he-x-Q21283070", "sr-ec-x-Q123456789", "en-x-Q7977953", "zh-classical", "mul"]
+    fallen_back = {"de": {"value": "x", "language": "en", "for-language": "de"}, "fr": {"value": "x"}}
+    dump = [
+        entity("L1", lemmas=terms(dict.fromkeys(codes, "x"))),
+        entity("Q1", sites=["emlwiki", "abstractwiki"], descriptions=fallen_back),
+    ]
+    graph = triples(mill(tmp_path, dump, rdf="full").read("rdf/full.nt.gz"))
+
+    def objects(name):
+        return {value.removeprefix('"x"@') for _, predicate, value in graph if predicate.endswith(f"{name}>")}
+
+    assert objects("lemma") == {"he-x-q2128307-0", "sr-ec-x-q1234567-89", "en-x-q7977953", "lzh", "mul"}
+    assert objects("description") == {"en", "fr"}
+    assert objects("inLanguage") == {'"egl"', '"en"'}
+
+
 def test_wikidatas_queries_run(tmp_path):
     cited = statement(
         "P2048", quantity("+180", "Q174728", upperBound="+181", lowerBound="+179"), references=[[snak("P248", "Q7")]]
@@ -141,6 +186,8 @@ def test_wikidatas_queries_run(tmp_path):
         ("-0001-00-00", 9, GREGORIAN, "0000-01-01"),
         ("-0500-00-00", 7, GREGORIAN, "-0500-01-01"),
         ("+00000002001-02-31", 11, GREGORIAN, "2001-02-28"),
+        ("-0005-02-30", 11, GREGORIAN, "-0004-02-29"),
+        ("+10000000100-02-29", 11, GREGORIAN, "10000000100-02-28"),
         ("+0000-00-00", 9, GREGORIAN, None),
     ],
 )

@@ -59,7 +59,7 @@ def _as_lines(name: str, chunks: Iterator[Chunk | Damage]) -> Iterator[Chunk]:
 
 
 def _entities_in(name: str, document: Any) -> list[Any]:
-    if isinstance(document, dict) and "error" in document:
+    if isinstance(document, dict) and document.keys() & {"error", "errors"}:
         raise BadInput(name, 0, "the document", "it is an error message of the API's, with no entities")
     found = document.get("entities", [document]) if isinstance(document, dict) else document
     entities = found.values() if isinstance(found, dict) else found if isinstance(found, list) else [found]

@@ -9,7 +9,8 @@ from dumpmill.compression.chunks import Chunk
 from dumpmill.errors import BadInput
 
 _HEAD_BYTES = 1000
-_DOCUMENT = re.compile(rb'(\[\s*)?\{[ \t\r]*\n|\[[ \t]*\{|\{\s*"(entities|warnings|success|error)"')
+_API_KEYS = rb"entities|success|errors?|warnings|normalized|curtimestamp|requestid|servedby"
+_DOCUMENT = re.compile(rb'(\[\s*)?\{[ \t\r]*\n|\[[ \t]*\{|\{\s*"(%b)"' % _API_KEYS)
 
 
 def head_of(source: spans.Source) -> bytes:

@@ -9,7 +9,7 @@ from dumpmill.config.wikidata import Ranks
 from dumpmill.wikidata.outputs.column_names import Column
 from dumpmill.wikidata.selection.matching import Claims
 from dumpmill.wikidata.selection.values import shown_values
-from dumpmill.wikidata.shredding.batch import Batch
+from dumpmill.wikidata.shredding.batch import Batch, positions
 from dumpmill.wikidata.shredding.memory import Mask, Numbers
 from dumpmill.wikidata.shredding.schema import Role
 from dumpmill.wikidata.shredding.text import Text
@@ -39,7 +39,8 @@ def _cells(claims: Claims, wanted: Mask, column: Column, ranks: Ranks) -> list[A
         rows = rows[wanted[batch.statement_line[rows]]]
         lines, values = batch.statement_line[rows], shown_values(batch, batch.main_snaks[rows])
     else:
-        lines, values = np.arange(len(batch)), batch.entities[column.kind][batch.tops]
+        lines = np.arange(len(batch))
+        values = batch.types if column.kind == "type" else batch.entities[column.kind][batch.tops]
     kept = wanted[lines] & values.present
     cells: list[Any] = [[] if column.is_list else None for _ in range(wanted.sum())]
     for row, value in zip((np.cumsum(wanted) - 1)[lines[kept]].tolist(), values[kept].strings(), strict=True):
@@ -58,5 +59,7 @@ def _terms(batch: Batch, kind: str, languages: Sequence[str]) -> tuple[Numbers, 
     for language in languages:
         found.append(np.flatnonzero(keys.equals(language.encode()) & ~done[lines]))
         done[lines[found[-1]]] = True
-    chosen = np.sort(np.concatenate(found))
+    # A word has no translation to fall back on, so a lexeme's first lemma will do.
+    lemmas = np.flatnonzero((terms.role[rows] == Role.LEMMA) & ~done[lines])
+    chosen = np.sort(np.concatenate([*found, lemmas[positions(lines[lemmas]) == 0]]))
     return lines[chosen], terms["value"][rows[chosen]]

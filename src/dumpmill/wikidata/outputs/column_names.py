@@ -7,7 +7,7 @@ from dumpmill.config.wikidata import Subset
 from dumpmill.errors import DumpmillError
 
 _COLUMN = re.compile(
-    r"(?P<kind>id|type|modified|label|description|aliases|sitelink)(?::(?P<of>[a-z][a-z0-9_-]*))?"
+    r"(?P<kind>id|type|modified|label|description|aliases|sitelink)(?::(?P<of>[a-z][a-z0-9_-]*(?:-x-Q[0-9]+)?))?"
     r"|(?P<property>P[1-9][0-9]*)(?P<labelled>\.label)?"
 )
 

@@ -64,7 +64,10 @@ def add_entities(graph: Graph, batch: Batch, line_slots: Numbers) -> None:
     terms = batch.terms
     for role, predicates in _TERMS.items():
         if len(rows := np.flatnonzero(terms.role == role)):
-            owners, text = terms.parent[rows], tagged(terms["value"][rows], terms.key[rows])
+            # The API files a term that it fell back on under the language that was asked for.
+            languages = terms["language"][rows]
+            languages[~languages.present] = terms.key[rows[~languages.present]]
+            owners, text = terms.parent[rows], tagged(terms["value"][rows], languages)
             graph.add(slots[owners], (ENTITY, ids[owners], b">"), *((predicate, text) for predicate in predicates))
 
 

@@ -8,7 +8,7 @@ from dumpmill.rdf.vocabulary import OWL, RDF, Vocabulary
 from dumpmill.wikidata.shredding.text import translation
 
 ENTITY_IRI = "http://www.wikidata.org/entity/"
-ENTITY = b"<http://www.wikidata.org/entity/"
+ENTITY = b"<" + ENTITY_IRI.encode()
 STATEMENT = ENTITY + b"statement/"
 REFERENCE = b"<http://www.wikidata.org/reference/"
 VALUE = b"<http://www.wikidata.org/value/"
@@ -35,6 +35,7 @@ STANDARD_TAGS = {
     "cbk-zam": "cbk-x-zam",
     "crh": "crh-Latn",
     "de-formal": "de-x-formal",
+    "eml": "egl",
     "es-formal": "es-x-formal",
     "fiu-vro": "vro",
     "hu-formal": "hu-x-formal",
@@ -62,7 +63,9 @@ def language_tag(code: bytes) -> bytes:
     """A term's code as it is, unless a strict parser would refuse it."""
     text = code.decode()
     first, _, rest = text.partition("-")
-    choices = (text, STANDARD_TAGS.get(text, ""), f"{first}-x-{rest}", "und")
+    # A subtag has at most eight characters, which the item in a lexeme's he-x-Q21283070 exceeds.
+    parted, private = (re.sub(r"\w{8}(?=\w)", r"\g<0>-", tag) for tag in (text, f"{first}-x-{rest}"))
+    choices = (text, STANDARD_TAGS.get(text, ""), parted if "-x-" in text else private, "und")
     return next(choice for choice in choices if _WELL_FORMED.fullmatch(choice)).encode()
 
 

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from decimal import MAX_PREC, ROUND_HALF_UP, Decimal, localcontext
 from functools import cached_property
 
@@ -10,7 +10,7 @@ import orjson
 
 from dumpmill.rdf.terms import address
 from dumpmill.wikidata.rdf.names import WIKIBASE
-from dumpmill.wikidata.rdf.values import DECIMAL, amount_node, quantity_node
+from dumpmill.wikidata.rdf.values import DECIMAL, NO_UNIT, amount_node, quantity_node
 from dumpmill.wikidata.selection.matching import Claims
 from dumpmill.wikidata.shredding.batch import Value
 
@@ -19,6 +19,9 @@ FORMATTER, CONVERSION = "P1921", "P2370"
 
 Facts = dict[str, list[str]]
 """By a property's id, its formatter; by a unit's, its factor and the standard unit's IRI."""
+
+_SHIFTED_SCALES = ("Q25267", "Q42289")  # no factor makes kelvins of degrees Celsius or Fahrenheit
+_MAX_CONVERSIONS = 10  # ends a cycle
 
 
 def facts_in(claims: Claims) -> Facts:
@@ -47,9 +50,14 @@ class Normaliser:
 
     @cached_property
     def _units(self) -> dict[bytes, tuple[Decimal, str]]:
-        given = {id: fact for id, fact in self._facts.items() if len(fact) == 2 and DECIMAL.fullmatch(fact[0])}
-        units = {id.encode(): (Decimal(factor), unit) for id, (factor, unit) in given.items() if unit != "1"}
-        return units | {unit.rpartition("/")[2].encode(): (Decimal(1), unit) for _, unit in units.values()}
+        given = {id: fact for id, fact in self._facts.items() if len(fact) == 2 and id not in _SHIFTED_SCALES}
+        steps = {
+            id: (Decimal(factor), NO_UNIT if unit == "1" else unit)
+            for id, (factor, unit) in given.items()
+            if DECIMAL.fullmatch(factor) and Decimal(factor) > 0
+        }
+        units = {id.encode(): found for id in steps if (found := _in_standard_unit(id, steps))}
+        return units | {_id_of(unit).encode(): (Decimal(1), unit) for _, unit in units.values()}
 
     def triples(self, lines: Iterable[bytes]) -> Iterator[bytes]:
         formatters, units = self._formatters, self._units
@@ -60,6 +68,22 @@ class Normaliser:
                     yield _converted(start, value[:-1], *units[key])
             elif formatter := formatters.get(key):
                 yield b"%b %b .\n" % (start, formatter(value[:-1]))
+
+
+def _in_standard_unit(id: str, steps: Mapping[str, tuple[Decimal, str]]) -> tuple[Decimal, str] | None:
+    """A gallon may be given in litres, which are no standard. SI's coherent units are 1 of each other."""
+    factor, unit = steps[id]
+    for _ in range(_MAX_CONVERSIONS):
+        further, next_unit = steps.get(_id_of(unit), (Decimal(1), unit))
+        if further == 1:
+            return factor, unit
+        with localcontext(prec=MAX_PREC):
+            factor, unit = factor * further, next_unit
+    return None
+
+
+def _id_of(iri: str) -> str:
+    return iri.rpartition("/")[2]
 
 
 def _formatter(pattern: str, term: str) -> Callable[[bytes], bytes]:
@@ -89,7 +113,7 @@ def _converted(start: bytes, text: bytes, factor: Decimal, unit: str) -> bytes:
 
 
 def _rounded(amount: Decimal, upper: Decimal, lower: Decimal) -> list[Decimal]:
-    """To the first digit that is uncertain."""
+    """To the first digit that is uncertain. Like Wikibase, whose nodes these have to be, to ten decimals at most."""
     margin = float(min(amount - lower, upper - amount))
     if not 0 < margin < math.inf:
         return [amount, upper, lower]

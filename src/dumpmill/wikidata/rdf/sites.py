@@ -8,6 +8,7 @@ from dumpmill.wikidata.rdf.names import STANDARD_TAGS, WIKIBASE, describe, langu
 
 _FAMILY = re.compile(r"([a-z][a-z_]*?)(wiki|wikibooks|wikinews|wikiquote|wikisource|wikiversity|wikivoyage|wiktionary)")
 _OTHER_HOSTS = {
+    "abstract": "abstract.wikipedia.org",
     "commons": "commons.wikimedia.org",
     "foundation": "foundation.wikimedia.org",
     "incubator": "incubator.wikimedia.org",

@@ -5,7 +5,7 @@ A node's name is the MD5 of the value as Wikibase's PHP serialises it.
 
 import hashlib
 import re
-from calendar import isleap
+from calendar import monthrange
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -22,7 +22,6 @@ DECIMAL = re.compile(r"[-+]?[0-9]+(\.[0-9]+)?")
 
 _TIME = re.compile(r"([-+]?)([0-9]{1,20})-([0-9]{2})-([0-9]{2})T([0-2][0-9]:[0-5][0-9]:[0-5][0-9]Z)")
 _WKT = "<http://www.opengis.net/ont/geosparql#wktLiteral>"
-_MONTH_DAYS = (31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31)
 _REMEMBERED = 1 << 15  # the dates on which references were retrieved recur throughout a dump
 
 
@@ -48,7 +47,7 @@ def standard_time(time: str, precision: int, calendar: str) -> str | None:
     # Wikibase takes a Julian date that PHP cannot convert to be Gregorian.
     if calendar == JULIAN and precision >= DAY and -4712 <= year <= 1465072 and day <= 31:
         year, month, day = _from_julian(year, month, day)
-    day = min(day, _MONTH_DAYS[month - 1] + (month == 2 and isleap(year)))
+    day = min(day, monthrange(year, month)[1])
     return f"{'-' * (year < 0)}{abs(year):04}-{month:02}-{day:02}T{found[5]}"
 
 

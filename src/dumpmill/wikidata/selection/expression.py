@@ -81,9 +81,13 @@ def terms_of(expression: Expression) -> Iterator[Expression]:
             yield from terms_of(term)
 
 
+def id_sets_of(expression: Expression) -> list[tuple[str, ...] | Closure]:
+    terms = (term for term in terms_of(expression) if isinstance(term, Among | Claim))
+    return [term.ids if isinstance(term, Among) else term.values for term in terms]
+
+
 def closures_of(expression: Expression) -> list[Closure]:
-    sets = (term.ids if isinstance(term, Among) else getattr(term, "values", None) for term in terms_of(expression))
-    return [each for each in sets if isinstance(each, Closure)]
+    return [each for each in id_sets_of(expression) if isinstance(each, Closure)]
 
 
 def _unquoted(value: str) -> str:

@@ -16,7 +16,7 @@ from dumpmill.wikidata.selection.expression import (
     Not,
     OfType,
     Sitelink,
-    terms_of,
+    id_sets_of,
 )
 from dumpmill.wikidata.selection.ids import IdSet
 from dumpmill.wikidata.selection.values import has_value
@@ -67,7 +67,7 @@ class Matcher:
         self, expression: Expression, ranks: Ranks, closures: Mapping[Closure, IdSet], within: IdSet | None = None
     ) -> None:
         self._expression, self._ranks, self._within = expression, ranks, within
-        named = (term.ids if isinstance(term, Among) else getattr(term, "values", ()) for term in terms_of(expression))
+        named = id_sets_of(expression)
         self._sets = {ids: closures[ids] if isinstance(ids, Closure) else IdSet.of(ids) for ids in named}
 
     def matches(self, claims: Claims) -> Mask:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from enum import IntEnum
 from functools import cached_property
 
@@ -276,5 +277,8 @@ def _why_not_json(line: bytes) -> str:
     except orjson.JSONDecodeError as error:
         if b"}\r{" in line or b"},\r{" in line:
             return "its entities are parted by carriage returns, so save the file with line feeds"
+        with suppress(orjson.JSONDecodeError):
+            if line.startswith(b"{") and orjson.loads(b"[%b]" % line.removesuffix(b"]")):
+                return "each entity needs a line of its own, and so does the closing ]"
         return f"it is not valid JSON ({error.msg}, at character {error.pos + 1:,} of the line)"
     return "it is not valid JSON"
