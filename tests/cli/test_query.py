@@ -1,4 +1,5 @@
 import csv
+import gzip
 import io
 import json
 import os
@@ -78,6 +79,35 @@ def test_json_keeps_the_text_and_the_types(ask):
     assert json.loads(ask("FROM range(0)", "-f", "json")) == []
 
 
+@pytest.mark.parametrize(
+    ("value", "written"),
+    [
+        ("age(DATE '2020-01-01', DATE '1950-03-04')", "69 years 9 months 28 days"),
+        ("make_date(-43, 3, 15)", "0044-03-15 (BC)"),
+        ("[{'a b': INTERVAL 1 DAY, n: 1.5}]", [{"a b": "1 day", "n": 1.5}]),
+        ("MAP {[1]: 'infinity'::DATE}", {"[1]": "infinity"}),
+        ("['101'::BIT]::BIT[1]", ["101"]),
+        ("(1, INTERVAL 1 DAY)", {"element1": 1, "element2": "1 day"}),
+        ("'x'::BLOB", "x"),
+        ("TIMESTAMPTZ '2020-01-01 10:00:00+01'", "2020-01-01T09:00:00+00:00"),
+    ],
+)
+def test_what_json_has_no_type_for_is_text(ask, value, written):
+    assert json.loads(ask(f"""SELECT {value} AS "a.b" """, "-f", "json")) == [{"a.b": written}]
+
+
+def test_the_rdf_of_an_earlier_runs_subset_stays_in_reach(ask, results):
+    for name, count in {"earlier.nt.gz": 1, "fuller.nt.gz": 1, "fuller/rdf/full.nt.gz": 2}.items():
+        (path := results / "wikidata/subsets" / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(gzip.compress("".join(f"<a:{each}> <a:b> <a:c> .\n" for each in range(count)).encode()))
+    assert [ask(COUNT, "--subset", name, "-fcsv") for name in ("earlier", "fuller")] == ["n\n1\n", "n\n2\n"]
+
+
+def test_a_missing_table_is_sought_in_the_subsets(ask, results):
+    shutil.rmtree(results / "wikidata/tables")
+    assert ask("FROM terms", status=1).endswith('there is no table terms, only "my-people".terms.\n')
+
+
 def test_ask_and_construct(ask):
     assert (ask('ASK { dbr-de:Aale ?p "x"@nds-NL }'), ask("ASK { wd:Q1 ?p ?o }")) == ("true\n", "false\n")
     graph = "CONSTRUCT WHERE { dbr:R3 ?p ?o }"
@@ -110,7 +140,7 @@ def test_quads_keep_their_graphs_and_repeat_no_row(ask, results, formats):
 def test_graphs_that_are_not_there_are_pointed_out(ask, results, caplog):
     query = "SELECT (COUNT(*) AS ?n) { graph ?g { ?s ?p ?o } }"
     assert "GRAPH and FROM need quads" in ask(query, "-len", status=1)
-    assert ask('ASK { ?graph prov:wasDerivedFrom "GRAPH ?g {}" } # from', "-len") == "false\n"
+    assert ask('ASK { ?graph prov:wasDerivedFrom "GRAPH ?g {}" } # from <http://dbpedia.org>', "-len") == "false\n"
     assert ask(query, "-dpage-ids", "-fcsv") == "n\n1\n"
     assert f"{results}/wikipedia/en has no quads, and so no graphs, of page-ids." in caplog.messages
 
@@ -182,6 +212,8 @@ def test_a_query_may_be_a_file_as_editors_save_it_or_standard_input(ask, tmp_pat
     [
         (["ASK {}", "-l", "dee"], "The results have no language dee; did you mean de?"),
         (["ASK {}", "--wikidata", "full"], "The results have no Wikidata RDF full; they have none."),
+        (["ASK FROM <http://dbpedia.org> {}"], "column 5: leave out FROM <http://dbpedia.org>, since"),
+        (["SELECT TIMESTAMP '20000-01-01'", "-fjson"], "outside the years 1 to 9999; for JSON, cast it to TEXT."),
         (["missing.rq"], "missing.rq: there is no such file."),
         (["SELECT 'é',\n  valeu FROM terms"], 'The query, line 2, column 3: Referenced column "valeu" not found'),
         (["FROM term"], 'line 1, column 6: there is no table term, only records, revisions, terms, "my-people".terms.'),

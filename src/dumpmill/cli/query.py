@@ -41,7 +41,7 @@ def query(
     collection: Annotated[Names, _names("Only these web archives' records.")] = None,
     form: Annotated[
         Literal["table", "csv", "tsv", "json", "nt"] | None,
-        typer.Option("--format", "-f", help="The default is table, and nt for CONSTRUCT."),
+        typer.Option("--format", "-f", case_sensitive=False, help="The default is table, and nt for CONSTRUCT."),
     ] = None,
     sparql: Annotated[bool | None, typer.Option("--sparql/--sql", help="The default is what the text shows.")] = None,
     export: Annotated[Path | None, typer.Option(help="Ask nothing, and copy the store here to serve it.")] = None,

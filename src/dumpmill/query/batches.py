@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dumpmill.columns import optional_strings, strings
+from dumpmill.errors import DumpmillError
 from dumpmill.query.cells import NEEDS_CARE, delimited_cell
 
 
@@ -25,7 +26,11 @@ def delimited_batch(batch: Any, separator: str) -> bytes:
 
 def json_objects(batch: Any, ending: bytes) -> bytes:
     text = bytearray()  # orjson gives even a short result kilobytes, so none is kept
-    for row in batch.to_pylist(maps_as_pydicts="lossy"):
+    try:
+        rows = batch.to_pylist(maps_as_pydicts="lossy")
+    except OverflowError:
+        raise DumpmillError("The answer has a time outside the years 1 to 9999; for JSON, cast it to TEXT.") from None
+    for row in rows:
         text += orjson.dumps(row, _plain, orjson.OPT_NON_STR_KEYS)
         text += ending
     return bytes(text)

@@ -106,17 +106,21 @@ class Choice:
         return files
 
     def _wikidata_rdf(self) -> tuple[dict[str, tuple[Path, int]], dict[str, tuple[Path, int]]]:
-        """The whole dump's files by flavour, and each subset's fullest."""
+        """The whole dump's files by flavour, and each subset's fullest. An earlier run's have no count."""
+        if not self._has_wikidata():
+            return {}, {}
         folder = self.results / "wikidata"
-        whole, subsets = {}, {}
-        for name, counts in read_subsets(folder).items() if self._has_wikidata() else ():
-            for flavour in (flavour for flavour in ("truthy", "full") if f"{flavour} triples" in counts):
-                file, triples = f"rdf/{flavour}.nt.gz", counts[f"{flavour} triples"]
-                if name == _WHOLE_DUMP:
-                    whole[flavour] = folder / file, triples
-                else:
-                    path = folder / "subsets" / name / file
-                    subsets[name] = path if path.exists() else folder / f"subsets/{name}.nt.gz", triples
+        found = [(path.name.removesuffix(".nt.gz"), "truthy", path) for path in folder.glob("subsets/*.nt.gz")]
+        for flavour in ("truthy", "full"):
+            found += ((_WHOLE_DUMP, flavour, path) for path in folder.glob(f"rdf/{flavour}.nt.gz"))
+            found += ((path.parts[-3], flavour, path) for path in folder.glob(f"subsets/*/rdf/{flavour}.nt.gz"))
+        counts, whole, subsets = read_subsets(folder), {}, {}
+        for name, flavour, path in sorted(found, key=lambda each: each[0]):
+            file = path, counts.get(name, {}).get(f"{flavour} triples", 0)
+            if name == _WHOLE_DUMP:
+                whole[flavour] = file
+            else:
+                subsets[name] = file
         return whole, subsets
 
     def _wikidata_tables(self) -> list[Table]:

@@ -22,6 +22,7 @@ _PREFIX = re.compile(r"""<[^<>]*+>|".*"|'.*'|(?<![\w?$:.-])((?:[^\W\d_][\w-]*+)?
 _SELECT_ALL = re.compile(
     r"(?:\s|#[^\r\n]*+|(?:PREFIX\s*+[\w.-]*+:|BASE)\s*+<[^>]*+>)*+SELECT\s*+(?:DISTINCT|REDUCED)?\s*+\*", re.IGNORECASE
 )
+_DBPEDIAS_GRAPH = re.compile(r"\b(?:FROM|GRAPH)\s*+<https?://(?:[\w-]+\.)?dbpedia\.org/?>", re.IGNORECASE)
 _LOOKAHEAD = " " * 24
 
 
@@ -41,6 +42,10 @@ class Sparql:
             raise self._syntax_error() from None
         except RuntimeError as error:
             raise query.mistake(str(error)) from None
+        # Queries for DBpedia's own endpoint often have it, and would find nothing.
+        for named in _DBPEDIAS_GRAPH.finditer(query.text):
+            if self._complaint(f"{self._harmless[: named.start()]}z{self._harmless[named.start() :]}"):
+                raise query.mistake(f"leave out {named[0]}, since these results are the default graph", named.start())
         self.result: Literal["table", "graph"] = "graph" if isinstance(answer, QueryTriples) else "table"
 
     @property

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import duckdb
+from duckdb.sqltypes import VARCHAR, DuckDBPyType
 
 from dumpmill.cores import available_cores
 from dumpmill.errors import DumpmillError
@@ -27,6 +28,7 @@ FROM information_schema.tables, keywords ORDER BY table_schema != 'main', table_
 """
 _SHOW_TABLES = re.compile(r"\s*SHOW\s+TABLES[\s;]*", re.IGNORECASE)
 _READING = (duckdb.StatementType.SELECT, duckdb.StatementType.MULTI)  # the second is PIVOT
+_JSON_HAS = re.compile(r"boolean|u?(tinyint|smallint|integer|bigint)|hugeint|float|double|decimal|timestamp.*")
 
 
 @contextmanager
@@ -78,13 +80,33 @@ def select(database: duckdb.DuckDBPyConnection, query: QueryText, as_text: bool)
     """An Arrow reader of the answer, which is computed as it is read."""
     text = _TABLES if _SHOW_TABLES.fullmatch(query.text) else only_select(database, query)
     try:
-        yield database.sql(text).select("COLUMNS(*)::TEXT" if as_text else "*").to_arrow_reader(_BATCH_ROWS)
+        answer = database.sql(text).select("*")  # which gives each column a name of its own
+        columns = (
+            duckdb.SQLExpression(f"#{place}").cast(VARCHAR if as_text else _for_json(kind)).alias(name)
+            for place, (name, kind) in enumerate(zip(answer.columns, answer.types, strict=True), 1)
+        )
+        yield answer.select(*columns).to_arrow_reader(_BATCH_ROWS)
     except duckdb.Error as error:
         raise explain(database, query, error) from None
     except OSError as error:
         if error.errno:
             raise
         raise query.mistake(_details(error)[0]) from None  # how Arrow passes on a failure in a later batch
+
+
+def _for_json(kind: DuckDBPyType) -> DuckDBPyType:
+    """What JSON has no type for, such as an interval, becomes the text that the other formats show."""
+    parts: list[tuple[str, Any]] = kind.children if kind.id in ("list", "array", "map", "tuple", "struct") else []
+    match kind.id:
+        case "list" | "array":
+            return duckdb.list_type(_for_json(parts[0][1]))
+        case "map":
+            return duckdb.map_type(VARCHAR, _for_json(parts[1][1]))
+        case "tuple":
+            return duckdb.struct_type({f"element{n}": _for_json(part) for n, (_, part) in enumerate(parts, 1)})
+        case "struct":
+            return duckdb.struct_type({name: _for_json(part) for name, part in parts})
+    return kind if _JSON_HAS.fullmatch(kind.id) else VARCHAR
 
 
 def explain(database: duckdb.DuckDBPyConnection, query: QueryText, error: duckdb.Error) -> DumpmillError:
@@ -100,7 +122,8 @@ def explain(database: duckdb.DuckDBPyConnection, query: QueryText, error: duckdb
         position = None if offset is None else len(query.text.encode()[: offset - shift].decode(errors="ignore"))
     if missing := re.match(r'Table with name "?(.+?)"? does not exist', cause):
         names = [name for (name,) in database.execute(_TABLES).fetchall()]
-        cause = f"there is no table {missing[1]}, only {', '.join(names[:30])}"
+        of_subsets = [name for name in names if name.rpartition(".")[2].strip('"') == missing[1].lower()]
+        cause = f"there is no table {missing[1]}, only {', '.join((of_subsets or names)[:30])}"
     elif re.search(r"extension \S*(httpfs|azure)|(httpfs|azure)\S* extension", cause):
         cause = "a URL is refused, because queries never use the network"
     return query.mistake(cause, position)

@@ -61,6 +61,7 @@ def test_an_empty_result_has_its_header(tmp_path):
         (b"SELEC 1", "SELEC"),
         (b"FROM q", "q"),
         (b"DROP TABLE terms", "one SELECT"),
+        (b"SELECT age(value_date, DATE '2000-01-01') AS age FROM statements", "column age is of the type INTERVAL"),
     ],
 )
 def test_a_mistake_shows_before_any_work(tmp_path, text, message):

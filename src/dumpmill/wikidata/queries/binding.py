@@ -13,6 +13,8 @@ from dumpmill.wikidata.order import Query
 from dumpmill.wikidata.outputs.layout import COLUMNS
 
 _NESTED = {"list", "array", "struct", "map"}
+# Parquet, which carries a result, would turn them into bytes.
+_OPAQUE = re.compile(r"\b(?:INTERVAL|BIT|BIGNUM)(?=[,)\[]|$)")
 
 
 def bind(files: Mapping[str, str], stores: str) -> list[Query]:
@@ -36,6 +38,7 @@ def _bind_sql(texts: Mapping[str, QueryText]) -> list[Query]:
             for name, text in waiting.items():
                 try:
                     bound.append(_bind(database, name, text, [*COLUMNS, *(query.name for query in bound)]))
+                    _check_types(database.sql(text), texts[name])
                 except duckdb.Error as error:
                     failures[name] = error
             if len(failures) == len(waiting):
@@ -44,6 +47,12 @@ def _bind_sql(texts: Mapping[str, QueryText]) -> list[Query]:
                 raise sql.explain(database, texts[name], failures[name])
             waiting = {name: waiting[name] for name in failures}
     return bound
+
+
+def _check_types(result: duckdb.DuckDBPyRelation, query: QueryText) -> None:
+    for column, kind in zip(result.columns, result.types, strict=True):
+        if found := _OPAQUE.search(str(kind)):
+            raise query.mistake(f"the column {column} is of the type {found[0]}; make it a number, or cast it to TEXT")
 
 
 def _bind(database: duckdb.DuckDBPyConnection, name: str, text: str, known: list[str]) -> Query:
