@@ -67,6 +67,13 @@ def test_an_argument_of_the_wrong_type_is_named(tmp_path, monkeypatch):
         (extractor.explain, None, "takes a Page"),
         (extractor.page, "Orvale", b"text", "are str.* not bytes"),
         (wiki.page, 7, "by its title.* not int"),
+        (dumpmill.open_wiki, "en", {"results": "out"}, "path of its file.* not dict"),
+        (dumpmill.read_entities, "a.json", -1, "limit is a whole number from 0 on, and not -1"),
+        (lambda: next(dumpmill.read_pages(["a.xml", "b.xml"])), "one path or URL.* not list"),
+        (lambda: next(dumpmill.read_pages("enwiki.xml.bz2", on_error="skip")), "is a function.* not 'skip'"),
+        (lambda: next(dumpmill.read_records("a.warc", on_error="skip")), "is a function.* not 'skip'"),
+        (lambda: next(dumpmill.read_records("a.warc", max_bytes=1e6)), "max_bytes is a whole number"),
+        (lambda: next(dumpmill.read_records("mappings")), "mappings is a folder"),
     ]:
         with pytest.raises(dumpmill.DumpmillError, match=message):
             function(*arguments)

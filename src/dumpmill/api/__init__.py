@@ -2,6 +2,8 @@
 
 import os
 from collections.abc import Callable, Iterable
+from numbers import Integral
+from pathlib import Path
 from types import UnionType
 
 from dumpmill.errors import BadInput, DumpmillError
@@ -21,6 +23,23 @@ def check_type(value: object, kind: type | UnionType, rule: str) -> None:
     """For the arguments that would otherwise fail deep inside, in words that do not help."""
     if not isinstance(value, kind):
         raise DumpmillError(f"{rule}, and not {type(value).__name__}.")
+
+
+def check_handler(on_error: OnError) -> None:
+    if not callable(on_error):
+        raise DumpmillError(f"on_error is a function that takes each error, such as print, and not {on_error!r}.")
+
+
+def check_count(name: str, count: int | None) -> None:
+    if count is not None and not (isinstance(count, Integral) and count >= 0):
+        raise DumpmillError(f"{name} is a whole number from 0 on, and not {count!r}.")
+
+
+def one_file(location: Location) -> str:
+    check_type(location, str | os.PathLike, "A file is one path or URL")
+    if Path(location).is_dir():
+        raise DumpmillError(f"{location} is a folder; read its files one at a time.")
+    return os.fspath(location)
 
 
 def numbers_of(namespaces: Namespaces) -> frozenset[int] | None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from dumpmill import storage
-from dumpmill.api import Location, OnError, check_type, fail
+from dumpmill.api import Location, OnError, check_count, check_handler, check_type, fail, one_file
 from dumpmill.compression.chunks import Damage
 from dumpmill.errors import BadInput, DumpmillError
 from dumpmill.webarchives.detection import Detector
@@ -61,7 +61,9 @@ def read_records(archive: Location, *, max_bytes: int = 100_000_000, on_error: O
 
     Damage raises `BadInput`. With `on_error`, it goes to that function instead, and reading goes on.
     """
-    location, name = os.fspath(archive), public_name(os.fspath(archive))
+    check_count("max_bytes", max_bytes)
+    check_handler(on_error)
+    name = public_name(location := one_file(archive))
     try:
         size = storage.size(location)
     except FileNotFoundError:

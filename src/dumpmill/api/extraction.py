@@ -7,7 +7,7 @@ from os import fspath
 from typing import NamedTuple
 
 from dumpmill import storage
-from dumpmill.api import Location, check_type
+from dumpmill.api import Location, check_type, one_file
 from dumpmill.api.pages import read_pages
 from dumpmill.compression import spans
 from dumpmill.errors import DumpmillError
@@ -128,7 +128,7 @@ def load_extractor(
     """
     chosen, redirects = datasets_named(datasets), None
     if dump:
-        site = describe_site(language, open_dump(spans.identify(fspath(dump))).header, None)
+        site = describe_site(language, open_dump(spans.identify(one_file(dump))).header, None)
         if any(each.extractor.knows_templates for each in chosen):
             redirects = template_redirects_in(read_pages(dump, [TEMPLATE], language=language), site)
     elif sites.resolve(language):

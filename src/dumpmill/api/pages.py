@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from contextlib import closing
 from functools import partial
-from os import fspath
 
-from dumpmill.api import Location, Namespaces, OnError, fail, numbers_of
+from dumpmill.api import Location, Namespaces, OnError, check_handler, fail, numbers_of, one_file
 from dumpmill.compression import spans
 from dumpmill.compression.chunks import Damage
 from dumpmill.errors import BadInput
@@ -30,7 +29,8 @@ def read_pages(
     `language` is needed only where the dump's header names no wiki. Damage raises `BadInput`. With `on_error`, it goes
     to that function instead, and reading goes on.
     """
-    wanted, opened = numbers_of(namespaces), open_dump(spans.identify(fspath(dump)))
+    check_handler(on_error)
+    wanted, opened = numbers_of(namespaces), open_dump(spans.identify(one_file(dump)))
     site = describe_site(language or wikipedia_of(opened.header) or "wiki", opened.header, None)
     reader, history = spans.SpanReader(spans.whole(opened.source)), History(None, None)
 

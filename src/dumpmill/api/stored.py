@@ -21,7 +21,7 @@ from dumpmill.wikipedia.lookup.finding import Finder
 from dumpmill.wikipedia.lookup.index import Index
 from dumpmill.wikipedia.ontology.reading import read_ontology
 from dumpmill.wikipedia.plan import LanguagePlan
-from dumpmill.wikipedia.redirects import template_redirects
+from dumpmill.wikipedia.redirects import templates_of
 from dumpmill.wikipedia.site import describe_site
 from dumpmill.wikipedia.sources.inputs import Input
 from dumpmill.wikipedia.sources.sets import expand_sets
@@ -109,14 +109,16 @@ class StoredWiki:
 
     def _template_redirects(self) -> dict[str, str]:
         manifest = self._folder / "redirects/1of1.json"
-        if manifest.is_file() and not self.is_outdated and read_manifests([manifest]).key == self._plan.redirects.key:
-            return template_redirects([manifest])
+        stored = read_manifests([manifest]) if manifest.is_file() and not self.is_outdated else None
+        if stored and stored.key == self._plan.redirects.key:
+            return templates_of(stored)
         return template_redirects_in(self._finder.index.without_text(TEMPLATE), self.site)
 
 
 def open_wiki(language: str, config: Location | Config | None = None) -> StoredWiki:
     """One language of a run, by default the latest in the current folder, where the configuration's paths start."""
     if not isinstance(config, Config):
+        check_type(config, str | os.PathLike | None, "A configuration is the path of its file")
         config = current_config(Path(config) if config else None)
     return StoredWiki(language, config)
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from dumpmill.engine import Step, read_manifests
+from dumpmill.engine.manifest import Manifest
 from dumpmill.engine.rows import read_rows
 from dumpmill.wikipedia.dump.store import open_store
 from dumpmill.wikipedia.site import describe_site
@@ -41,7 +42,12 @@ def final_templates(titles: Titles, pages: Iterable[tuple[str, str | None]]) -> 
 
 
 def template_redirects(manifests: Sequence[Path]) -> dict[str, str]:
-    return read_manifests(manifests).summary["templates"] if manifests else {}
+    return templates_of(read_manifests(manifests)) if manifests else {}
+
+
+def templates_of(manifest: Manifest) -> dict[str, str]:
+    templates: dict[str, str] = manifest.summary["templates"]
+    return templates
 
 
 def follow(direct: Mapping[str, str]) -> dict[str, str]:
