@@ -11,6 +11,8 @@ import reports
 from dumpmill.engine.outcomes import Failure
 from dumpmill.report.order import Order
 from dumpmill.report.page import write_report
+from dumpmill.report.parts import Chart
+from dumpmill.report.wikidata import wikidata_section
 from dumpmill.tsv import write_tsv
 
 pytestmark = pytest.mark.xdist_group("browser")
@@ -145,6 +147,12 @@ def test_names_can_be_pasted_into_a_query_and_each_subject_has_its_own_steps(tmp
     page = (tmp_path / "report.html").read_text("utf-8").partition("</main>")[0]
     assert all(f">{name}<" in page for name in ("dbp-fr:titre", "merge", "merge_archives", "merge_wikidata"))
     assert "<td>363</td><td>–</td>" in page, "fifteen entities have no top 1%"
+
+
+def test_a_narrow_range_of_skew_has_ticks(tmp_path):
+    reports.wikidata(tmp_path, {310: 5, 400: 2, 654: 1})
+    [chart, *_] = (card for card in wikidata_section(tmp_path / "wikidata").cards if isinstance(card, Chart))
+    assert chart.layout["xaxis"]["tickvals"] == [310, 400, 654]
 
 
 def test_the_page_does_not_grow_with_the_shards(tmp_path):

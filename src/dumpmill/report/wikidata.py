@@ -74,8 +74,11 @@ def _skew(measure: str, histograms: Mapping[str, Histogram]) -> Chart:
     rarest = min((each for trace in traces for each in trace["y"]), default=1)
     shares = [1 / tick for tick in (_SHARES if rarest > 0.001 else (10**power for power in range(10)))]
     title = {"text": "have at least so many", "standoff": 12}
+    values = [each for trace in traces for each in trace["x"]] or [1]
+    # A narrow range may hold one of the ticks, or none.
+    ticks = _TICKS if max(values) >= 10 * min(values) else sorted(set(values))[:: 1 + len(set(values)) // 6]
     layout = {
-        "xaxis": {"type": "log", "tickvals": _TICKS, "title": {"text": counted}},
+        "xaxis": {"type": "log", "tickvals": ticks, "title": {"text": counted}},
         "yaxis": {"type": "log", "tickvals": shares, "tickformat": "~p", "title": title},
         "showlegend": True,
     }
