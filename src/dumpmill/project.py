@@ -1,5 +1,6 @@
 """The configuration that applies in the current folder."""
 
+import shlex
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -43,6 +44,12 @@ def current_file() -> Path:
 
 def folder_file() -> Path | None:
     return next((path for path in CONFIG_FILES if path.is_file()), None)
+
+
+def run_command(file: Path, *targets: str) -> str:
+    """What to type to run the configuration in that file."""
+    named = [] if file == (folder_file() or LAST_RUN) else ["--configfile", str(file)]
+    return shlex.join(["dumpmill", "run", *named, *(["--", *targets] if targets else [])])
 
 
 def read_config(path: Path) -> dict[str, Any]:

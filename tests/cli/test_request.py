@@ -130,7 +130,9 @@ def test_the_folders_file_says_how_and_the_arguments_say_what():
         (["crawl/*.warc.gz"], {}, "crawl/*.warc.gz: there is no such file."),
         (["."], {}, "holds no web archives"),
         (["empty"], {}, "it is empty."),
-        (["page.html"], {}, "no MediaWiki XML dump"),
+        (["page.html"], {}, "this is a web page"),
+        (["index"], {}, "this is a multistream dump's index"),
+        (["en"], {"general": {"results": "out/", "work": "./out"}}, "Results and work are both ./out"),
         (["siteinfo.json"], {}, "siteinfo.json: this is no wiki's XML dump, web archive or Wikidata JSON"),
         (["job.yaml"], {}, "goes after --configfile"),
         (["cut.bz2"], {}, "truncated"),
@@ -154,7 +156,7 @@ def test_the_folders_file_says_how_and_the_arguments_say_what():
 def test_a_mistake_gets_one_sentence(inputs, options, sentence):
     files = {"empty": b"", "page.html": b"<html></html>", "siteinfo.json": b'{"batchcomplete": ""}', "en": EN}
     files |= {"job.yaml": b"a: b", "cut.bz2": bz2.compress(EN)[:50], "nameless.xml": wiki("")}
-    for file in (files | {"w": ENTITIES, "w2": ENTITIES}).items():
+    for file in (files | {"w": ENTITIES, "w2": ENTITIES, "index": b"718:2566:Ulm\n"}).items():
         put(*file)
     with pytest.raises(DumpmillError) as refusal:
         configured(*inputs, **options)
@@ -170,6 +172,14 @@ def test_options_name_all_that_would_be_downloaded():
     wikipedia, download = config.wikipedia, config.download
     assert (wikipedia.ontology, wikipedia.mappings, config.webarchives.registry) == ("o.xml", "m", "r.xml")
     assert ([mirror.url for mirror in download.mirrors], download.connections) == (own["mirrors"], 1)
+
+
+def test_dumps_of_two_dates_are_pointed_out(capsys):
+    parts = [put(f"enwiki-20260101-pages-articles{number}.xml", EN) for number in (1, 2)]
+    configured(*parts, put("dewiki-20250101-pages-articles.xml", DE))
+    assert capsys.readouterr().err == ""
+    configured(*parts, put("enwiki-20250101-pages-articles.xml", EN))
+    assert capsys.readouterr().err.startswith("The dumps of en from 20250101 and 20260101 are read as one")
 
 
 def test_a_mistake_in_a_filter_names_the_option():

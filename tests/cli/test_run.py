@@ -56,7 +56,7 @@ def test_a_new_project_downloads_fails_and_resumes(serve, tmp_path):
     assert "wikipedia/simple: done\n" in err and "jobid" not in err and "\x1b" not in out + err
     log = "Log: work/logs/wikipedia/de/split.1of1.log"
     assert re.search(rf"1 job failed:\n  split de: .*the file is truncated.*\n +{log}\n.*--skip-errors", err)
-    assert re.search(rf"wikipedia/de failed in split: .*truncated.*\n +{log}", project.dumpmill("status")[0])
+    assert re.search(rf"wikipedia/de failed in split: .*truncated.*\n +{log}", project.dumpmill("status", status=1)[0])
 
     (project.folder / "de.xml").write_bytes(dump_xml(towns(5), "de"))
     out, err = project.dumpmill(*command)
@@ -96,7 +96,7 @@ def test_a_run_is_watched_interrupted_and_killed(tmp_path):
 
     try:
         run, screen, reader = start()
-        assert rows(project.dumpmill("status")[0]) == {"wikipedia/en": "running split"}
+        assert rows(project.dumpmill("status", status=4)[0]) == {"wikipedia/en": "running split"}
         run.terminate()  # which becomes Ctrl-C
         assert run.wait(60) == 130
         reader.join(60)
@@ -106,7 +106,9 @@ def test_a_run_is_watched_interrupted_and_killed(tmp_path):
         run, *_ = start()
         os.killpg(run.pid, signal.SIGKILL)
         run.wait()
-        assert rows(project.dumpmill("status")[0]) == {"wikipedia/en": "stopped the run was stopped during split"}
+        out, _ = project.dumpmill("status", status=3)
+        assert rows(out) == {"wikipedia/en": "stopped the run was stopped during split"}
+        assert out.endswith(": dumpmill run\n")
     finally:
         os.close(held)
     assert rows(project.dumpmill("run")[0])["wikipedia/en"].startswith("done")
@@ -144,7 +146,27 @@ def test_status_tells_of_a_refused_release(tmp_path):
     (tmp_path / "en.xml").write_bytes(dump_xml(towns(1)))
     (tmp_path / "config.yaml").write_text("report: {compare_with: old}")
     project.dumpmill("run", "en.xml", "-d", "labels", "--", "release", status=1)
-    assert re.search(r"release failed.* shrank", project.dumpmill("status")[0])
+    out, _ = project.dumpmill("status", status=1)
+    assert re.search(r"release failed.* shrank", out)
+    assert out.endswith(": dumpmill run --configfile .dumpmill/last-run.yaml -- all release\n")
+
+
+def test_the_report_covers_earlier_runs_but_none_is_redone_for_it(tmp_path):
+    project = Project(tmp_path)
+
+    def run(language):
+        (tmp_path / f"{language}.xml").write_bytes(dump_xml(towns(1), language))
+        out, err = project.dumpmill("run", f"{language}.xml", "-d", "labels")
+        assert set(re.findall(r"^wikipedia/(\w+):", err, re.MULTILINE)) == {language}
+        return sorted(rows(out)), sorted(
+            set(re.findall(r">(\w\w)\.xml<", (project.results / "report.html").read_text("utf-8")))
+        )
+
+    run("en")
+    assert run("de") == (["wikipedia/de", "wikipedia/en"], ["de", "en"])
+    project.dumpmill("status", status=0)
+    (tmp_path / "en.xml").write_bytes(dump_xml(towns(2)))
+    assert run("fr") == (["wikipedia/fr"], ["fr"])
 
 
 @pytest.mark.parametrize(
@@ -160,6 +182,16 @@ def test_an_impossible_option_gets_one_sentence(tmp_path, option, sentence):
 def test_snakemakes_refusal_is_passed_on_without_its_usage(tmp_path):
     _, err = Project(tmp_path).dumpmill("run", "-l", "en", "--", "--no-such-option", status=1)
     assert err == "Snakemake says: unrecognized arguments: --no-such-option\n"
+    _, err = Project(tmp_path).dumpmill("run", "-l", "en", "-n", "--", "--config", "slices=2", "release", status=1)
+    assert err.endswith("Targets go before --config.\n")
+
+
+def test_a_name_that_the_locale_lacks_gets_one_sentence(tmp_path):
+    project = Project(tmp_path)
+    project.environment |= {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    (tmp_path / "config.yaml").write_text("work: travail-é\nwikipedia: {languages: en, dumps: {en: é.xml}}", "utf-8")
+    [line] = project.dumpmill("page", "en", "Zoë", status=1)[1].splitlines()
+    assert line.endswith("is no text in this locale's encoding, ascii; set LC_ALL=C.UTF-8.")
 
 
 def test_a_deleted_page_store_is_made_again_when_asked_for(tmp_path):

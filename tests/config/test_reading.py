@@ -3,6 +3,7 @@ import pytest
 from dumpmill.config.reading import read_file
 from dumpmill.errors import DumpmillError
 
+NO_BREAK = "it has a no-break space, as text from a web page may; type a plain one."
 CLEAN = "results: é\nwikipedia:\n  languages: [en]\n"
 
 
@@ -27,6 +28,8 @@ def test_a_file_as_people_save_it(tmp_path, name, content):
         (f"{CLEAN}  dumps: {{en: *xml}}".encode(), ", line 4: a value that begins with * needs quotes."),
         (f"{CLEAN}  date: 2026-02-30".encode(), ": a date is wrong: day is out of range for month."),
         (CLEAN.encode("cp1252"), ": this is no text in UTF-8; save it as that."),
+        (CLEAN.replace("  ", "\xa0\xa0").encode(), f", line 3: {NO_BREAK}"),
+        ("work:\xa0w\nresults: r".encode(), f", line 1: {NO_BREAK}"),
         (b"# nothing", " should hold keys with values; dumpmill init writes an example."),
     ],
 )

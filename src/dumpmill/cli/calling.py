@@ -35,7 +35,10 @@ class Call:
         with _explained():
             self._parser, self._given = cli.parse_args([*own, *arguments])
             given: Namespace = self._given
-            overrides = cli.parse_config(given.config)
+            try:
+                overrides = cli.parse_config(given.config)
+            except ValueError as error:
+                raise DumpmillError(f"Snakemake says: {error} Targets go before --config.") from None
             self.config: Mapping[str, Any] = types.ConfigSettings(overrides, given.configfile).overwrite_config
         if given.directory:
             raise DumpmillError(f"In place of --directory, run dumpmill in {given.directory}.")

@@ -38,6 +38,11 @@ def run(function: Callable[..., None], arguments: list[str], passed_on: Sequence
         return end.code
     except DumpmillError as error:
         return _failed(str(error))
+    except UnicodeEncodeError as error:  # of a name that Python could not decode, or cannot give to the system
+        encoding = sys.getfilesystemencoding()
+        remedy = "type or rename it in that" if encoding == "utf-8" else "set LC_ALL=C.UTF-8"
+        near = error.object[max(0, error.start - 20) : error.end + 20]
+        return _failed(f"{near!a} is no text in this locale's encoding, {encoding}; {remedy}.")
     except OSError as error:
         return _failed(f"{error.filename}: {error.strerror}." if error.filename else str(error))
     return 0

@@ -6,7 +6,9 @@ from typing import Annotated
 import typer
 
 from dumpmill.cli.command import ConfigFile, run
-from dumpmill.project import LAST_RUN, current_file, demanding, read_config
+from dumpmill.project import current_file, demanding, read_config, run_command
+
+_FAILED, _UNFINISHED, _RUNNING = 1, 3, 4
 
 
 def status(
@@ -14,6 +16,8 @@ def status(
     details: Annotated[bool, typer.Option("--details", help="Also count by dataset, type and subset.")] = False,
 ) -> None:
     """Say what is done, missing or failed, and why. It changes nothing, and works while a run is going on.
+
+    The exit status is 0 if all is done, 1 if something failed, 3 if something is left to do, and 4 during a run.
 
     \b
     Examples:
@@ -45,9 +49,11 @@ def status(
     print_overview(config, standings, causes=True)
     if live:
         print("A run is going on.")
-    elif any(standing.state != "done" for standing in standings):
-        which = "Typing the latest run's command again" if file == LAST_RUN else "The next run"
-        print(f"{which} does the rest, and keeps the shards that are finished.")
+        raise typer.Exit(_RUNNING)
+    if left := {standing.name: standing.state for standing in standings if standing.state != "done"}:
+        command = run_command(file, *(["all", "release"] if "release" in left else []))
+        print(f"A run does the rest, and keeps the shards that are finished: {command}")
+        raise typer.Exit(_FAILED if "failed" in left.values() else _UNFINISHED)
 
 
 def main(arguments: list[str]) -> int:

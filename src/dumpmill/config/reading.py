@@ -1,6 +1,7 @@
 """Reads a configuration's file, with a sentence that names the line for whatever is wrong with it."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,9 @@ _HINTS = {
     "mapping values are not allowed": "a key is indented wrongly or lacks its colon, or a value needs quotes",
 }
 
+_NO_BREAK = "it has a no-break space, as text from a web page may; type a plain one"
+_HIDDEN_SPACE = re.compile(rb" *(?:-|[\w.-]+:)?\xc2\xa0")
+
 
 class _Loader(yaml.SafeLoader):
     def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
@@ -22,6 +26,8 @@ class _Loader(yaml.SafeLoader):
         for key in (key for key, _ in node.value if isinstance(key, yaml.ScalarNode)):
             if key.value in seen:
                 raise yaml.MarkedYAMLError(problem=f"the key {key.value} is there twice", problem_mark=key.start_mark)
+            if "\xa0" in key.value:
+                raise yaml.MarkedYAMLError(problem=_NO_BREAK, problem_mark=key.start_mark)
             seen.add(key.value)
         return node
 
@@ -34,7 +40,13 @@ def read_file(path: Path) -> dict[str, Any]:
     except yaml.MarkedYAMLError as error:
         problem, mark = str(error.problem), error.problem_mark
         cause = next((hint for start, hint in _HINTS.items() if problem.startswith(start)), problem)
-        raise DumpmillError(f"{path}, line {mark.line + 1 if mark else 1}: {cause}.") from None
+        line = mark.line + 1 if mark else 1
+        # The parser may notice it only some lines later.
+        for number, text in enumerate(path.read_bytes().splitlines()[:line], 1):
+            if _HIDDEN_SPACE.match(text):
+                line, cause = number, _NO_BREAK
+                break
+        raise DumpmillError(f"{path}, line {line}: {cause}.") from None
     except json.JSONDecodeError as error:
         raise DumpmillError(f"{path}, line {error.lineno}: {error.msg}.") from None
     except (yaml.YAMLError, UnicodeError):

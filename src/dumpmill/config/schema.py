@@ -1,6 +1,7 @@
 """The top of the configuration's schema."""
 
 import re
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
@@ -104,6 +105,12 @@ class Config(Section, Folders):
             asked = [*section.formats, *(name for each in section.overrides.values() for name in each.formats or ())]
             if any(name.endswith(".bz2") for name in asked):
                 raise DumpmillError("In the configuration, parts rules out .bz2, which has to be joined; use .gz.")
+        return self
+
+    @model_validator(mode="after")
+    def _two_folders(self) -> Self:
+        if Path(self.work).absolute() == Path(self.results).absolute():
+            raise DumpmillError(f"Results and work are both {self.work}; give work, which is safe to delete, its own.")
         return self
 
     def engine_under(self, profile: Literal["local", "spark"] | None) -> Literal["local", "spark"]:

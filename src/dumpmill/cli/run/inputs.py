@@ -3,6 +3,7 @@
 import codecs
 import os
 import re
+import sys
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from contextlib import closing
@@ -19,6 +20,9 @@ from dumpmill.wikipedia.sources.sets import sets
 
 _LIST = re.compile(r"\.paths\b[^/]*$", re.IGNORECASE)
 _ENTITIES = re.compile(rb'\[|\{.*"(?:id|entities)"\s*:', re.DOTALL)
+_WEB_PAGE = re.compile(rb"<(?:!doctype html|html)\b", re.IGNORECASE)
+_INDEX = re.compile(rb"\d+:\d+:")
+_DUMP_DATE = re.compile(r"-(\d{8})-pages-")
 _HEAD_BYTES = 4096
 _NAME_LETTERS = 80
 
@@ -34,6 +38,11 @@ class Inputs:
         self._folders: list[str] = []
         for location in dict.fromkeys(found for argument in arguments for found in storage.expand(argument)):
             self._add(location)
+        for language, files in self.dumps.items():
+            dates = sorted({found[1] for file in files if (found := _DUMP_DATE.search(Path(shown(file)).name))})
+            if dates[1:]:  # as a glob gives them, where older dumps are kept
+                effect = "read as one: each page at its newest, and deleted pages too"
+                print(f"The dumps of {language} from {' and '.join(dates)} are {effect}.", file=sys.stderr)
 
     def collections(self, name: str | None) -> dict[str, list[str]]:
         """Each folder is a collection, and all the single files together are one."""
@@ -63,6 +72,10 @@ class Inputs:
         head = _head(source)
         if head.startswith((b"WARC/", b"filedesc://")):
             self._archives.append(location)
+        elif _WEB_PAGE.match(head):
+            raise DumpmillError(f"{source.name}: this is a web page, such as a failed download leaves, and no dump.")
+        elif _INDEX.match(head):
+            raise DumpmillError(f"{source.name}: this is a multistream dump's index, which no run needs; leave it out.")
         elif head.startswith((b"<", b"\0<", codecs.BOM_UTF16_LE + b"<", codecs.BOM_UTF16_BE + b"\0<")):
             self.dumps[self._language_of(source)].append(location)
         elif _ENTITIES.match(head):

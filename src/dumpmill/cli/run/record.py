@@ -1,7 +1,7 @@
 """Keeps a run's configuration for `status`, `page`, `query` and a `run` without arguments."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -22,9 +22,8 @@ _INPUTS = {"wikipedia": {"languages", "dumps"}, "webarchives": {"collections"}, 
 def record_run(config: Config, adds: bool) -> None:
     """If it `adds`, what earlier runs finished stays on record, as far as one configuration can describe both."""
     record = config.model_dump(mode="json", exclude_defaults=True)
-    with suppress(DumpmillError):  # there is no earlier run
-        if adds and _alike(earlier := current_config(LAST_RUN), config, set(SUBJECTS)):
-            _add_earlier(record, earlier, config)
+    if adds:
+        add_earlier(record, config)
     with storage.publish(LAST_RUN) as draft:
         draft.touch(0o600)  # a URL may hold a password
         draft.write_text(yaml.safe_dump(record, sort_keys=False, allow_unicode=True), "utf-8")
@@ -42,17 +41,28 @@ def _inputs(config: Config) -> object:
     return config.model_dump(include=_INPUTS)
 
 
-def _add_earlier(record: dict[str, Any], earlier: Config, config: Config) -> None:
+def add_earlier(record: dict[str, Any], config: Config) -> set[str]:
+    """Add what earlier runs finished to `record`, which is `config` as a dict. Returns the units that were added."""
+    with suppress(DumpmillError):  # there is no earlier run
+        if _alike(earlier := current_config(LAST_RUN), config, set(SUBJECTS)):
+            return set(_added(record, earlier, config))
+    return set()
+
+
+def _added(record: dict[str, Any], earlier: Config, config: Config) -> Iterator[str]:
     def is_finished(unit: str) -> bool:
         return Path(config.results, unit, STATISTICS).exists()
 
     before = earlier.model_dump(mode="json", exclude_defaults=True)
-    if earlier.wikidata and is_finished("wikidata"):
-        record.setdefault("wikidata", before["wikidata"])
+    if earlier.wikidata and not config.wikidata and is_finished("wikidata"):
+        record["wikidata"] = before["wikidata"]
+        yield "wikidata"
     if (archives := earlier.webarchives) and _alike(archives, config.webarchives or archives, {"collections"}):
         for name in (name for name in archives.collections if is_finished(f"webarchives/{name}")):
             section = record.setdefault("webarchives", before["webarchives"] | {"collections": {}})
-            section["collections"].setdefault(name, archives.collections[name])
+            if name not in section["collections"]:
+                section["collections"][name] = archives.collections[name]
+                yield f"webarchives/{name}"
     if (old := earlier.wikipedia) and _alike(old, new := config.wikipedia or old, _BY_LANGUAGE):
         current = expand_sets(new.languages, new.dumps) if config.wikipedia else []
         for code in expand_sets(old.languages, old.dumps):
@@ -61,9 +71,10 @@ def _add_earlier(record: dict[str, Any], earlier: Config, config: Config) -> Non
                 section["languages"].append(code)
                 if code in old.dumps:
                     section.setdefault("dumps", {})[code] = old.dumps[code]
-                own = {key: getattr(old, key) for key in ("datasets", "formats") if not _same(old, new, key)}
+                own = {key: [*getattr(old, key)] for key in ("datasets", "formats") if not _same(old, new, key)}
                 if own := own | before["wikipedia"].get("overrides", {}).get(code, {}):
                     section.setdefault("overrides", {})[code] = own
+                yield f"wikipedia/{code}"
 
 
 def _alike(one: Any, other: Any, but: set[str]) -> bool:

@@ -16,7 +16,7 @@ import psutil
 from dumpmill.cli.calling import Call, as_file, diverted, planned_jobs
 from dumpmill.cli.jobs import read_agenda
 from dumpmill.cli.run.display import showing
-from dumpmill.cli.run.record import record_run
+from dumpmill.cli.run.record import add_earlier, record_run
 from dumpmill.cli.standing import Board
 from dumpmill.cli.summary.overview import print_details, print_overview
 from dumpmill.errors import DumpmillError
@@ -24,12 +24,15 @@ from dumpmill.project import demanding
 
 _NOTHING_DUE = "Nothing to be done"
 _PLANNING = "Building DAG of jobs...\n"
+# Any other argument may set a key, name a target or force a job.
+_OWN_OPTION = re.compile(r"--cores=")
 _LAST_LINES = 20
 _SECONDS_TO_END = 2
 
 
 def run_workflow(given: Mapping[str, Any], arguments: Sequence[str], adds: bool) -> int:
     """Returns the exit status. A run that `adds` to this folder's results leaves the earlier ones on record."""
+    given, earlier = _with_earlier(given) if adds and all(map(_OWN_OPTION.match, arguments)) else (given, set())
     with as_file(given) as file, TemporaryFile() as log:
         with _heard(log):
             call = Call(file, arguments)
@@ -49,7 +52,7 @@ def run_workflow(given: Mapping[str, Any], arguments: Sequence[str], adds: bool)
     else:  # no run began: something was refused, or Snakemake was asked for something else
         print("" if last_words else said.rpartition(_PLANNING)[2], end="", file=sys.stderr)
         return _ended(succeeded, last_words)
-    print_details(config, standings)
+    print_details(config, [standing for standing in standings if standing.name not in earlier])
     print_overview(config, standings, causes=not last_words)
     if not (succeeded or last_words):
         print(*said.splitlines()[-_LAST_LINES:], sep="\n", file=sys.stderr)
@@ -63,6 +66,16 @@ def preview(given: Mapping[str, Any], targets: Sequence[str]) -> None:
     due = Counter(job.step for job in jobs if job.due)
     steps = ", ".join(step if count == 1 else f"{step} ({count})" for step, count in due.items())
     print(f"A run would do: {steps}" if due else "A run would have nothing to do.")
+
+
+def _with_earlier(given: Mapping[str, Any]) -> tuple[Mapping[str, Any], set[str]]:
+    """So that the report covers earlier runs' units too, but only if that redoes none of them."""
+    with suppress(DumpmillError):  # a mistake of this run's own is for it to report
+        config = demanding(given)
+        earlier = add_earlier(both := config.model_dump(mode="json", exclude_defaults=True), config)
+        if earlier and not any(job.due and job.unit in earlier for job in planned_jobs(both)):
+            return both, earlier
+    return given, set()
 
 
 def _ended(succeeded: bool, last_words: str) -> int:
