@@ -3,9 +3,13 @@ import pytest
 import dumpmill
 from caps import capped
 from dumpmill.errors import DumpmillError
+from dumpmill.wikipedia.catalogue import DATASETS
+from dumpmill.wikipedia.extract import load
+from dumpmill.wikipedia.render import expansion
 from dumpmill.wikipedia.wikitext.nesting import ALWAYS_WITHIN, MAX_NESTED_LENGTH, is_too_nested, nested_length
+from dumpmill.wikipedia.wikitext.templates import parse_templates
 from mapped import facts, short, template_mapping
-from wikis import objects
+from wikis import article, objects, shared_wiki
 
 
 def nested(depth, core="", opening="{{a|"):
@@ -44,6 +48,28 @@ def test_nothing_is_lost_up_to_the_limit():
     assert '"1.0 2.0"' in capped(objects, "geo-coordinates", text)
     assert capped(objects, "citation-links", text) == ["Orvale"]
     assert short(facts({"Box": template_mapping("Ship")}, text).types) == ["Orvale type Ship"]
+
+
+@pytest.mark.parametrize(
+    ("opening", "dataset", "frame"),
+    [
+        ("{{cite web|title=", "citation-links", "%s"),
+        ("{{cite web|title=", "citation-links", "<ref>%s</ref>"),
+        ("{{Persondata|NAME=", "persondata", "%s"),
+    ],
+)
+def test_only_the_top_of_a_heap_of_one_kind_is_read(opening, dataset, frame):
+    text = frame % (nested(4000, "x", opening) + opening + "Last}}")
+    said = list(load(DATASETS[dataset])(article(text)))
+    assert sum(triple[1].endswith(("#type>", "isCitedBy>")) for triple in said) == 3 + 1
+
+
+def test_expanding_parses_a_text_once(monkeypatch):
+    parsed = []
+    monkeypatch.setattr(expansion, "parse_templates", lambda text: parsed.append(text) or parse_templates(text))
+    text = nested(20, "{{ubl|{{small|a}} b|c = {{x}}| {{lang|la|d}} }}", "{{nowrap|1= ")
+    assert expansion.expand(text, shared_wiki("en")) == "a b<br>d<br>"
+    assert parsed == [text]
 
 
 def test_all_that_mediawiki_can_save_and_expand_is_within_the_limit():

@@ -64,7 +64,7 @@ def citation_data(article: Article) -> list[Triple]:
             predicate, is_date = parameter(name)
             if not predicate:
                 continue
-            if is_date and (date := reader.date(value)):
+            if is_date and _SHORTEST_DATE <= len(value) <= MAX_TYPED_LENGTH and (date := reader.date(value)):
                 triples.append((iri, predicate, date, offset))
             elif is_plain(value) and "  " not in value:
                 triples.append((iri, predicate, f'"{value}"', offset))
@@ -92,6 +92,7 @@ class _Reader:
         self._quotations: list[str] = words["quotations"]
         self._classes = {name.lower(): DBO[kind] for name, kind in words["classes"].items()}
         self._date_parameter = re.compile(names_pattern(words["dates"]), re.IGNORECASE)
+        self.date = lru_cache(maxsize=1 << 16)(self._date)  # the days on which works appeared and were read are few
         self.kind = lru_cache(maxsize=1 << 12)(self._kind)
         self.parameter = lru_cache(maxsize=1 << 14)(self._parameter)
 
@@ -122,9 +123,7 @@ class _Reader:
                 return f"<{_IDENTIFIERS[name][0]}{escape_name(identifier.lower() if name == 'doi' else identifier)}>"
         return None
 
-    def date(self, value: str) -> str | None:
-        if not _SHORTEST_DATE <= len(value) <= MAX_TYPED_LENGTH:
-            return None
+    def _date(self, value: str) -> str | None:
         dates = self._dates.exact(plain_text(value, self._wiki))
         return dates[0].term("xsd:date") if len(dates) == 1 else None
 

@@ -3,7 +3,7 @@
 from dumpmill.wikipedia.article import Article
 from dumpmill.wikipedia.extractors.roles import role_finder, templates_in_role
 from dumpmill.wikipedia.wikitext.hidden import references_with_templates
-from dumpmill.wikipedia.wikitext.templates import Template, parse_templates, walk
+from dumpmill.wikipedia.wikitext.templates import Template, parse_templates, walk, without_heaps
 
 
 def citation_templates(article: Article) -> list[tuple[Template, int]]:
@@ -12,7 +12,7 @@ def citation_templates(article: Article) -> list[tuple[Template, int]]:
     if "<" in article.page.text:
         role_of = role_finder(article.wiki)
         for text, offset in references_with_templates(article.cut):
-            for template in walk(parse_templates(text)):
-                if role_of(template.head) == "citation":
-                    found.append((template, offset))
+            cited = [template for template in walk(parse_templates(text)) if role_of(template.head) == "citation"]
+            for template in without_heaps(cited) if len(cited) > 1 else cited:
+                found.append((template, offset))
     return sorted(found, key=lambda citation: citation[1])

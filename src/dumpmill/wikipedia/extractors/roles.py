@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from dumpmill.wikipedia.article import Article, view
 from dumpmill.wikipedia.wiki import Wiki, per_wiki
-from dumpmill.wikipedia.wikitext.templates import Template, walk
+from dumpmill.wikipedia.wikitext.templates import Template, walk, without_heaps
 
 _WORDS = {
     "citation": ("citations", "templates"),
@@ -57,4 +57,4 @@ def _by_role(article: Article) -> dict[str, list[Template]]:
     for template in walk(article.templates):
         if role := role_of(template.head):
             found.setdefault(role, []).append(template)
-    return found
+    return {role: without_heaps(templates) for role, templates in found.items()}

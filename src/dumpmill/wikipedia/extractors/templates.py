@@ -45,7 +45,7 @@ class _Collector:
             rest, found = levels[-1]
             for template in rest:
                 resource, kind = classified(template.head)
-                if kind == "text" or (kind == "address" and "//" in template.arguments.get("1", "")):
+                if kind == "text" or (kind == "address" and _shows_address(template)):
                     continue
                 if kind != "wrapper":
                     found.append((page, predicate, resource, template.start))
@@ -63,6 +63,10 @@ class _Collector:
         stem, _, code = name.written.partition("-")
         family = f"{stem}-*" if sites.resolve(code) else ""
         return name.resource, name.find(self._kinds.get) or self._kinds.get(family)
+
+
+def _shows_address(template: Template) -> bool:
+    return template.text.find("//", template.start, template.end) >= 0 and "//" in template.arguments.get("1", "")
 
 
 _collector = per_wiki(_Collector)

@@ -21,6 +21,7 @@ class Call(dict[str, str]):
     __slots__ = ("_expand", "style", "written")
 
     def __init__(self, written: Mapping[str, str], style: Style, expand: Callable[[str], str]) -> None:
+        """`expand` takes an argument's name."""
         self.written = written
         self.style = style
         self._expand = expand
@@ -28,7 +29,7 @@ class Call(dict[str, str]):
     def __missing__(self, name: str) -> str:
         value = self.written.get(name, "")
         if "{{" in value:
-            value = self[name] = self._expand(value).strip()
+            value = self[name] = self._expand(name).strip()
         return value
 
     def unnamed(self) -> list[str]:

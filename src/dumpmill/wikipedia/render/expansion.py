@@ -1,11 +1,14 @@
 """Replaces templates by the wikitext that they show."""
 
 import re
+from bisect import bisect_left
+from collections.abc import Callable
 from functools import lru_cache, partial
+from operator import attrgetter
 
 from dumpmill.wikipedia.render.call import Call, Style
 from dumpmill.wikipedia.render.countries import countries
-from dumpmill.wikipedia.render.markup import BEFORE_FRACTION
+from dumpmill.wikipedia.render.markup import BEFORE_FRACTION, without_struck_text
 from dumpmill.wikipedia.render.patterns import Rule, compile_rule
 from dumpmill.wikipedia.values.locale import locale_of
 from dumpmill.wikipedia.wiki import Wiki, per_wiki, without_modifiers
@@ -21,6 +24,7 @@ _COUNTRY_CODE_LENGTH = 3
 _WILDCARDS = {"*": "(.+)", "%": "([0-9]+|[IVXLC]+)", "@": "([A-Za-z][a-z]{1,2})"}
 _BAR_IN_LINK = re.compile(r"(\[\[(?:[^\[\]|&]++|&(?!#124;))++)&#124;")
 _WHOLE_PART = re.compile(rf"(\w(?:['\]{MARK}]|</\w++>)*+){BEFORE_FRACTION}")
+_START = attrgetter("start")
 _FAMILY = re.compile(r".+[*%@].*|[*%@].+|[%@]")
 
 _Description = tuple[Rule | str, dict[str, str]]
@@ -31,10 +35,11 @@ def expand(wikitext: str, wiki: Wiki, prose: bool = False) -> str:
     """Takes text without comments and references, such as a part of `Article.text`.
 
     For `prose`, templates also show the labels that are no part of a value, as in "German: Köln".
+    What is struck out is left out.
     """
     if "{{" not in wikitext:
-        return wikitext
-    text = (_for_prose if prose else _for_values)(wiki).expand(wikitext)
+        return without_struck_text(wikitext) if "<" in wikitext else wikitext
+    text = without_struck_text((_for_prose if prose else _for_values)(wiki).expand(wikitext))
     return _WHOLE_PART.sub(r"\1 ", text).replace(BEFORE_FRACTION, "") if BEFORE_FRACTION in text else text
 
 
@@ -50,15 +55,16 @@ class _Expander:
         self._families = sorted(filter(_FAMILY.fullmatch, self._patterns), key=len, reverse=True)
         self._family = re.compile("|".join(map(_family_pattern, self._families)))
         self._describe = lru_cache(maxsize=1 << 14)(self._description)
-        self._deeper = [partial(self.expand, depth=depth + 1) for depth in range(_MAX_DEPTH)]
 
-    def expand(self, text: str, depth: int = 0) -> str:
+    def expand(self, text: str) -> str:
+        return self._expand(text, 0, len(text), parse_templates(text), 0)
+
+    def _expand(self, text: str, position: int, end: int, templates: list[Template], depth: int) -> str:
         pieces: list[str] = []
-        position = 0
-        for template in parse_templates(text):
+        for template in templates:
             pieces += text[position : template.start], self._render(template, depth)
             position = template.end
-        pieces.append(text[position:])
+        pieces.append(text[position:end])
         expanded = "".join(pieces)
         return _BAR_IN_LINK.sub(r"\1|", expanded) if "&#124;" in expanded else expanded
 
@@ -69,10 +75,23 @@ class _Expander:
         if depth == _MAX_DEPTH:
             return UNKNOWN
         arguments = template.arguments
-        text = rule(Call(arguments | implied if implied else arguments, self._style, self._deeper[depth]))
+        deeper = self._argument_expander(template, depth + 1) if template.children else arguments.__getitem__
+        text = rule(Call(arguments | implied if implied else arguments, self._style, deeper))
         if text is None:
             return UNKNOWN if implied or any(arguments.values()) else ""
         return text if len(text) <= 2 * (template.end - template.start) + _MAX_GROWTH else UNKNOWN
+
+    def _argument_expander(self, template: Template, depth: int) -> Callable[[str], str]:
+        """Takes an argument's name. Its templates are parsed already, and parsing them at each level would multiply."""
+        offsets, children = template.value_offsets(), template.children
+
+        def expand_argument(name: str) -> str:
+            start = offsets[name]
+            end = start + len(template.arguments[name])
+            inside = children[bisect_left(children, start, key=_START) : bisect_left(children, end, key=_START)]
+            return self._expand(template.text, start, end, inside, depth)
+
+        return expand_argument
 
     def _description(self, head: str) -> _Description:
         function, colon, first = without_modifiers(head).partition(":")

@@ -74,8 +74,7 @@ class Guesser:
             return figures
         terms = self._small_print(wikitext) if "mall" in wikitext else []
         with_labels = "[[" in wikitext and _BESIDE_LINKS.search(wikitext) is not None
-        if "{{" in wikitext:
-            wikitext = expand(without_target(wikitext), self._wiki)
+        wikitext = expand(without_target(wikitext), self._wiki)
         if "(" in wikitext and not FILE_ENDING.search(wikitext):
             wikitext = without_remarks(wikitext, wide=False)
         for item in items(wikitext, by_line=False):

@@ -1,22 +1,22 @@
 """Points in the values of an infobox."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 
 from dumpmill.rdf.terms import typed
 from dumpmill.rdf.vocabulary import GEO, GEORSS, RDF, XSD
 from dumpmill.wikipedia.render import plain_text
+from dumpmill.wikipedia.render.markup import without_struck_text
 from dumpmill.wikipedia.values.coordinates import CoordinateReader, Point
 from dumpmill.wikipedia.wiki import Wiki, per_wiki
-from dumpmill.wikipedia.wikitext.templates import Template, parse_templates, walk
+from dumpmill.wikipedia.wikitext.templates import Template, parse_templates, walk, without_heaps
 
 
 def first_point(templates: list[Template], wiki: Wiki) -> tuple[Point, int] | None:
     """The point of the first coordinate template that has one, and that template's offset."""
-    reader = _reader(wiki)
-    for template in walk(templates):
-        name = wiki.template_name(template.head)
-        known = name and name.find(lambda each: each if each in reader.templates else None)
-        if known and (point := reader.read(known, template.arguments)):
+    reader, known_as = _reader(wiki), _known_as(wiki)
+    for template in without_heaps([template for template in walk(templates) if known_as(template.head)]):
+        if point := reader.read(known_as(template.head), template.arguments):
             return point, template.start
     return None
 
@@ -25,7 +25,7 @@ def point_in(wikitext: str, wiki: Wiki) -> Point | None:
     """From a coordinate template, or from text such as `52°31′N 13°24′E`."""
     if "{{" not in wikitext:
         return _reader(wiki).read_text(plain_text(wikitext, wiki))
-    found = first_point(parse_templates(wikitext), wiki)
+    found = first_point(parse_templates(without_struck_text(wikitext)), wiki)
     return found[0] if found else None
 
 
@@ -44,6 +44,19 @@ def point_triples(subject: str, point: Point, offset: int) -> Iterator[tuple[str
     yield subject, GEO.lat, typed(point.latitude, XSD.float), offset
     yield subject, GEO.long, typed(point.longitude, XSD.float), offset
     yield subject, GEORSS.point, f'"{point.latitude} {point.longitude}"', offset
+
+
+@per_wiki
+def _known_as(wiki: Wiki) -> Callable[[str], str]:
+    """From a call's head to the name of its coordinate template. Empty for any other."""
+    names = {name: name for name in _reader(wiki).templates}
+
+    @lru_cache(maxsize=1 << 16)
+    def known_as(head: str) -> str:
+        name = wiki.template_name(head)
+        return (name and name.find(names.get)) or ""
+
+    return known_as
 
 
 @per_wiki

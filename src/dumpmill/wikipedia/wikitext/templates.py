@@ -8,6 +8,7 @@ from dumpmill.wikipedia.wikitext.links import LABEL
 _OPENING = re.compile(r"\{\{(?:([^|{}]*+)[^{}]*+\}\}|(\{*+)([^|{}]*+))")
 _ARGUMENT = re.compile(rf"\|(?:([^=|\[\x01]*+)=)?((?:[^|\[]++|\[\[{LABEL}\]\]|\[)*+)")
 _WITH_OWN_PIPES = re.compile(r"<(gallery|imagemap)\b[^<]*+(?:<(?!/?\1)[^<]*+)*+</\1|-\{[^{}]*+\}-")
+_HIGHEST_HEAP = 3
 
 
 class Template:
@@ -118,3 +119,19 @@ def walk(templates: list[Template]) -> list[Template]:
         if template.children:
             waiting += template.children[::-1]
     return found
+
+
+def without_heaps(templates: list[Template]) -> list[Template]:
+    """Of templates of one kind, in the order of their text, leaves out those that lie within several of the others.
+
+    Reading a template reads all that it holds, so a heap of them would cost its length times its depth.
+    """
+    kept: list[Template] = []
+    ends: list[int] = []
+    for template in templates:
+        while ends and ends[-1] <= template.start:
+            ends.pop()
+        if len(ends) < _HIGHEST_HEAP:
+            kept.append(template)
+            ends.append(template.end)
+    return kept
