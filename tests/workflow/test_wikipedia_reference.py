@@ -73,9 +73,9 @@ def test_recall(samples, dataset, least_recall):
     ("dataset", "goal", "measured"),
     [
         ("instance-types", 99, 94.3),
-        ("mappingbased-objects", 97, 92.2),
-        ("mappingbased-literals", 93, 83.2),
-        ("infobox-properties", 93, 90.5),
+        ("mappingbased-objects", 97, 92.3),
+        ("mappingbased-literals", 93, 83.4),
+        ("infobox-properties", 93, 91.4),
     ],
 )
 def test_recall_that_misses_its_goal_does_not_fall(samples, dataset, goal, measured):

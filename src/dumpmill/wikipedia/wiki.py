@@ -18,6 +18,7 @@ T = TypeVar("T")
 _MODIFIERS = re.compile(r"\A(?:\s*+(?:(?:safe)?subst|msg):)++", re.IGNORECASE)
 _WORD_END = re.compile(r"[\s_:-]+")
 _NO_NAME = re.compile(r"[{}\[\]<>\x01-\x03\x7f]")
+_XML_NAME_END = re.compile(r"[A-Za-zÀ-ÖØ-öø-\u1fff\u2070-\u218f\u2c00-\u2fef\u3001-\U000effff][-.0-9·]*+\Z")
 _LONGEST_NAME = 1000  # each item of a list repeats it
 
 
@@ -61,7 +62,8 @@ class Wiki:
         name = first + "".join(word[0].title() + word[1:] for word in others if word)
         if not 0 < len(name) <= _LONGEST_NAME or _NO_NAME.search(name):
             return None
-        return f"<{self.site.property_base}{escape_name(name)}>"
+        # RDF/XML needs a predicate to end in an XML name, so DBpedia has `height(m)_`.
+        return f"<{self.site.property_base}{escape_name(name)}{'' if _XML_NAME_END.search(name) else '_'}>"
 
     def is_elsewhere(self, title: Title) -> bool:
         """Whether a link's prefix leads to another project, as `wikt:` does."""

@@ -18,6 +18,7 @@ def terms(value, name="a", language="en"):
 def test_a_range_of_pages_is_no_period():
     assert terms("433-460", "pages") == ['"433-460"@en', '"433"^^<integer>']
     assert terms("1579–84", "Seiten", "de") == ['"1579–84"@de', '"1579"^^<integer>']
+    assert terms("12–15", "2pp") == ['"12–15"@en', '"12"^^<integer>']
     assert terms("433-460", "reign") == ['"433"^^<integer>', '"460"^^<integer>']
 
 
@@ -37,6 +38,26 @@ def test_a_range_of_pages_is_no_period():
         ("[[Ana]], [[Bo]], others", ['"Ana, Bo, others"@en', "<Ana>", "<Bo>"]),
         ("{{small|Acting}}", ['"(Acting)"@en', '"Acting"@en']),
         ("Keel  Mast", ['"Keel  Mast"@en']),
+        ("Keel: [[Oak]]\nMast: [[Fir]]", ['"Keel: Oak\\nMast: Fir"@en']),
+        ("H<sub>2</sub>O", ['"H₂O"@en', '"H2O"@en']),
+        ("2 sons", ['"2 sons"@en', '"2"^^<integer>']),
+        ("1.5 million members", ['"1.5 million members"@en', '"1500000"^^<integer>']),
+        ("50 k members", ['"50 k members"@en']),
+        ("10 Keel Street", ['"10 Keel Street"@en']),
+        ("19th century", ['"19th century"@en']),
+        ("2 or 3 sons", ['"2 or 3 sons"@en']),
+        ("49.5% Orvalian", ['"49.5% Orvalian"@en', '"49.5"^^<double>']),
+        ("[[Tessim]] 45.8%", ['"Tessim 45.8%"@en', '"45.8"^^<perCent>']),
+        ("less than 5%", ['"less than 5%"@en']),
+        ("width:33%", ['"width:33%"@en']),
+        ("1989 in Orvale", ['"1989 in Orvale"@en', '"1989"^^<integer>']),
+        ("1992–1997, 2003–2014", ['"1992–1997, 2003–2014"@en', '"1992"^^<integer>']),
+        ("1986 to present", ['"1986"^^<integer>']),
+        ("1500 to 2500", ['"1500 to 2500"@en']),
+        ("1 E8", ['"100000000"^^<integer>']),
+        ("160x120px", ['"160"^^<integer>']),
+        ("27 October 1998*", ['"1998-10-27"^^<date>']),
+        ("2012-04-23T11:27:14Z", ['"2012-04-23"^^<date>']),
         ("23rd", ['"23"^^<integer>']),
         ("300px", ['"300"^^<integer>']),
         ("00152", ['"00152"@en']),
@@ -77,6 +98,25 @@ def test_a_year_is_no_duration_or_weight(language, value):
     assert terms(value, language=language) == ['"1237"^^<integer>']
 
 
+def test_only_a_serial_number_may_lose_its_zeros():
+    assert terms("0042", "id") == ['"0042"@en', '"42"^^<integer>']
+    assert terms("0042", "postal_code") == ['"0042"@en']
+
+
+def test_a_count_needs_the_languages_words_for_thousands():
+    assert terms("6100万人", language="ja") == ['"6100万人"@ja', '"61000000"^^<integer>']
+    assert terms("17世紀", language="ja") == ['"17世紀"@ja']
+    assert terms("150 tyukstūšys", language="ltg") == ['"150 tyukstūšys"@ltg']
+
+
+@pytest.mark.parametrize(
+    ("name", "end"), [("height(m)", "height(m)_"), ("km²", "km²_"), ("no.", "no."), ("2pp", "2pp"), ("नाम", "नाम")]
+)
+def test_a_predicate_ends_in_an_xml_name(name, end):
+    [(_, predicate, _)] = triples("infobox-properties", f"{{{{Box|{name}=x|blank=}}}}")
+    assert predicate == f"<http://dbpedia.org/property/{end}>"
+
+
 def test_a_japanese_date_also_gives_its_day():
     assert terms("1950年3月4日", language="ja") == ['"1950-03-04"^^<date>', '"--03-04"^^<gMonthDay>']
 
@@ -91,7 +131,7 @@ def test_predicates_and_their_definitions():
     found = infobox_properties(page)
     assert [(predicate, page.text[offset]) for _, predicate, _, offset in found] == [
         ("<http://dbpedia.org/property/birthDate>", "x"),
-        ("<http://dbpedia.org/property/äußereHöhe%3F>", "z"),
+        ("<http://dbpedia.org/property/äußereHöhe%3F_>", "z"),
     ]
     assert [list(definition(page.wiki, triple[1]))[1][2] for triple in found] == [
         '"birth date"@en',

@@ -177,6 +177,11 @@ def test_each_item_of_a_lone_parameter_gets_a_node():
     assert short(found.literals) == ["Orvale__Voyage__1 crew 4", "Orvale__Voyage__2 crew 5"]
 
 
+def test_items_that_give_only_text_share_a_node():
+    found = mapped(NODE % property_mapping("a", "motto"), "a=Keel<br>Mast")
+    assert short(found.literals) == ["Orvale__Voyage__1 motto Keel", "Orvale__Voyage__1 motto Mast"]
+
+
 @pytest.mark.parametrize(
     ("arguments", "kind"),
     [("role=[[Sailor]]", "Sailor"), ("role=old book", "Book"), ("keel=1", "Ship"), ("keel=", "Agent")],

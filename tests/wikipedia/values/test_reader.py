@@ -362,6 +362,24 @@ def test_the_class_that_is_asked_for_counts(text, kind, expected):
     assert names(values("en").resources(text, article("[[Catalan language|Catalan]]"), kind)) == expected
 
 
+def test_the_parameter_tells_which_article_a_name_means():
+    page = article("[[Java]] [[Java (programming language)|Java]]")
+    assert names(values("en").resources("Java", page)) == ["Java"]
+    assert names(values("en").resources("Java", page, role="programming_language")) == ["Java_(programming_language)"]
+
+
+@pytest.mark.parametrize(
+    ("links", "expected"),
+    [
+        ("[[United States|USA]] [[Tessim Rope Works|TRW]]", ["United_States", "Tessim_Rope_Works"]),
+        ("[[United States rowing team|USA]] [[History of rope|TRW]]", []),
+        ("[[Tessim Rope Works|TRW]] [[Tessim Rail Way|TRW]]", []),
+    ],
+)
+def test_initials_name_the_one_article_that_spells_them_out(links, expected):
+    assert names(values("en").resources("USA, TRW", article(links))) == expected
+
+
 def test_a_hatnote_may_offer_a_choice():
     assert names(values("en").resources("[[Keel]] or [[Bow]]", takes_choices=True)) == ["Keel", "Bow"]
 

@@ -66,9 +66,11 @@ def citation_data(article: Article) -> list[Triple]:
                 continue
             if is_date and _SHORTEST_DATE <= len(value) <= MAX_TYPED_LENGTH and (date := reader.date(value)):
                 triples.append((iri, predicate, date, offset))
-            elif is_plain(value) and "  " not in value:
+            elif value == own_address:
+                continue
+            elif value.isalnum() or (is_plain(value) and "  " not in value):
                 triples.append((iri, predicate, f'"{value}"', offset))
-            elif value != own_address:
+            else:
                 triples += [(iri, predicate, term, offset) for term in reader.terms(value) if term != iri]
     return triples
 
@@ -92,7 +94,7 @@ class _Reader:
         self._quotations: list[str] = words["quotations"]
         self._classes = {name.lower(): DBO[kind] for name, kind in words["classes"].items()}
         self._date_parameter = re.compile(names_pattern(words["dates"]), re.IGNORECASE)
-        self.date = lru_cache(maxsize=1 << 16)(self._date)  # the days on which works appeared and were read are few
+        self.date = lru_cache(maxsize=1 << 15)(self._date)  # the days on which works appeared and were read are few
         self.kind = lru_cache(maxsize=1 << 12)(self._kind)
         self.parameter = lru_cache(maxsize=1 << 14)(self._parameter)
 
@@ -101,7 +103,8 @@ class _Reader:
         arguments = template.arguments
         if not any(arguments.values()):
             return None
-        naming = [(self._naming[name], value) for name, value in arguments.items() if value and name in self._naming]
+        present = arguments.keys() & self._naming.keys()
+        naming = [(self._naming[name], arguments[name]) for name in present if arguments[name]]
         if "1" in arguments and all(map(str.isdecimal, arguments)):
             called = self._called(template.head).target
             if called in self._quotations:

@@ -35,7 +35,7 @@ def infobox_properties(article: Article) -> list[Triple]:
 
 def definition(wiki: Wiki, predicate: str) -> Iterator[tuple[str, str, str]]:
     """What infobox-property-definitions says of a predicate. `birthDate` has the label "birth date"."""
-    name = unquote(predicate[1:-1].removeprefix(wiki.site.property_base))
+    name = unquote(predicate[1:-1].removeprefix(wiki.site.property_base).removesuffix("_"))
     label = "".join(f" {letter.lower()}" if letter != letter.lower() else letter for letter in name)
     yield predicate, RDF.type, RDF.Property
     yield predicate, RDFS.label, wiki.text(label.replace("i\u0307", "i").strip())
@@ -63,7 +63,9 @@ class _Names:
         stem = lower.rstrip("0123456789_:- ")
         if any(word in lower for word in self._words["durations"]):
             return self._wiki.predicate(stem), "duration"
-        return self._wiki.predicate(stem), "passage" if stem in self._words["passages"] else None
+        if stem.lstrip("0123456789") in self._words["passages"]:
+            return self._wiki.predicate(stem), "passage"
+        return self._wiki.predicate(stem), "serial" if stem in self._words["serials"] else None
 
 
 _names = per_wiki(_Names)

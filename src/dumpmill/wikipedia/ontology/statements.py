@@ -28,6 +28,7 @@ T = TypeVar("T")
 _WEB_PROPERTIES = (FOAF.homepage, FOAF.page)
 _AN_END = re.compile(r"^end|End(?:Date|Year)|^(?:closing|dissolution|extinction|completion)")
 _A_MOMENT = re.compile("birth|death")
+_TEXTS = ("xsd:string", "rdf:langString")
 _POINTERS = (RDFS.seeAlso, OWL.differentFrom)
 _HOURS_OR_MINUTES = re.compile(r"[1-3]:\d\d")
 
@@ -120,12 +121,12 @@ class Statements:
             return [address(url) for url in values.addresses(value)]
         target = mapping.property
         kind = target.range[:-1].rpartition("/")[2]
-        resources = values.resources(value, self._article, kind, target.iri in _POINTERS)
+        resources = values.resources(value, self._article, kind, target.iri in _POINTERS, mapping.parameter)
         return resources or ([address(url) for url in values.addresses(value)] if "//" in value else [])
 
     def _literals(self, mapping: PropertyMapping, datatype: str, value: str) -> Sequence[str | None]:
         values = self._values
-        if datatype in ("xsd:string", "rdf:langString"):
+        if datatype in _TEXTS:
             tag = "" if datatype == "xsd:string" else mapping.language or self._wiki.site.tag
             texts = values.texts(value, self._article.page.title.partition(" (")[0])
             return [literal(mapping.prefix + text + mapping.suffix, tag) for text in texts]
@@ -216,7 +217,8 @@ class Statements:
             return
         offset = min(source.offsets.get(name, source.start) for name in filled)
         parts = [source]
-        if len(present) == 1 and len(listed := items(expand(arguments[filled[0]], self._wiki), False)) > 1:
+        is_lone = len(present) == 1 and not _gives_only_text(mapping, filled[0])
+        if is_lone and len(listed := items(expand(arguments[filled[0]], self._wiki), False)) > 1:
             parts = [Source(source.name, {filled[0]: item}, offset) for item in listed]
         for part in parts:
             node = node or facts.new_node(subject, mapping.node_class.name)
@@ -229,6 +231,13 @@ class Statements:
                     made = [facts.objects[-1], facts.types[-1]]
                     facts.readings.append(Reading(source.name, mapping, {}, offset, made, []))
                 node = None
+
+
+def _gives_only_text(node: kinds.IntermediateNodeMapping, parameter: str) -> bool:
+    """Then items have no facts to keep apart, and share a node as they do in DBpedia."""
+    reading = [mapping for mapping in node.mappings if parameter in kinds.parameters_of(mapping)]
+    only = reading[0] if len(reading) == 1 else None
+    return isinstance(only, PropertyMapping) and only.property.datatype in _TEXTS
 
 
 def _selected(found: list[T], mapping: PropertyMapping) -> list[T]:

@@ -9,6 +9,7 @@ from dumpmill.rdf.terms import address, literal, typed
 from dumpmill.rdf.vocabulary import XSD
 from dumpmill.wikipedia.render import UNKNOWN, expand
 from dumpmill.wikipedia.render.markup import ADDRESS_START, BRACKETED_ADDRESS, FILE_ENDING
+from dumpmill.wikipedia.render.plain import characters, without_markup
 from dumpmill.wikipedia.values.lists import items, without_remarks, without_target
 from dumpmill.wikipedia.values.patterns import DASH, YEAR, any_of
 from dumpmill.wikipedia.values.points import angle_in
@@ -16,10 +17,10 @@ from dumpmill.wikipedia.values.reader import values_of, without_far_unknowns
 from dumpmill.wikipedia.values.units import DATATYPE, double
 from dumpmill.wikipedia.wiki import Wiki, per_wiki
 
-Hint = Literal["duration", "passage"] | None
+Hint = Literal["duration", "passage", "serial"] | None
 """What a parameter's name says of its value."""
 
-_INTEGER, _SECOND = XSD.integer, DATATYPE.second
+_INTEGER, _SECOND, _PERCENT = XSD.integer, DATATYPE.second, DATATYPE.perCent
 _WORDS = r"[^\W\d_]++(?:[-,.'/:]?+ ?+[^\W\d_]++)*+\.?"
 _SIMPLE = re.compile(
     rf"(?P<integer>-?[1-9][0-9]{{0,17}}+|0)|(?P<words>{_WORDS})|\[\[(?P<link>{_WORDS})(?:\|{_WORDS})?\]\]"
@@ -45,16 +46,26 @@ class Guesser:
         self._remembered = lru_cache(maxsize=1 << 14)(self._terms)  # countries, years and offices recur
         words = wiki.words("values")
         # A rank, a picture's size or a year.
-        self._counted = re.compile(rf"(\d{{1,9}}) ?(?:px|em|[.年년]|(?i:{any_of(words['ordinals'])}))")
+        self._counted = re.compile(rf"(\d{{1,9}}) ?(?:(?:x\d++)?px|em|[.年년]|(?i:{any_of(words['ordinals'])}))")
         self._special = re.compile(
             r"(?P<code>\+\d++)|(?P<signed>(?:[+−–] ?|- )[\d.,]++ ?%?)|(?P<month>\d{4})年\d\d?月"
-            rf"|(?P<year>\d{{3,4}}) ?{any_of(words['date_fillers'])}\.?|(?P<text>0\d\d+|\d*0s|\d++K)"
+            rf"|(?P<year>\d{{3,4}}) ?{any_of(words['date_fillers'])}\.?|(?P<text>\d*0s|\d++K)"
+            r"|(?P<padded>0\d\d+)|1[ _]E(?P<magnitude>\d\d?)"
         )
         self._years = re.compile(
-            rf"[1-9]\d{{2,3}}[年년]? ?{DASH} ?(?:(\d{{2,4}})[年년]?|(?i:{any_of(words['since'])}))?"
+            rf"[1-9]\d{{2,3}}[年년]? ?(?:{DASH}|{any_of(words['to'])}(?= \D)) ?"
+            rf"(?:(\d{{2,4}})[年년]?|(?i:{any_of(words['since'])}))?"
         )
         self._after_date = re.compile(
-            rf",? ~?\d\d?:\d\d(?::\d\d)?(?: ?[A-Z]{{2,4}})?$|(?<=\d{{4}}) {any_of(words['in'])} \D+$"
+            rf"(?:,? ~?|T)\d\d?:\d\d(?::\d\d)?(?: ?[A-Z]{{2,4}}|Z)?$|(?<=\d{{4}}) {any_of(words['in'])} \D+$"
+        )
+
+        number, counted = self._values.number_reader.pattern, any_of(words["counted"])
+        self._figure_in_words = re.compile(
+            rf"(?P<year>{YEAR.pattern})(?:, [^\W\d]| {any_of(words['in'])} |{DASH}\d{{2,4}}[,;] ).*"
+            r"|(?P<share>[\d.,]++) ?% \D++"
+            r"|[^\d:]+ (?P<percentage>[\d.,]++ ?%)"
+            rf"|(?P<count>(?=\d){number}(?:(?: [^\W\d]++){{1,3}}\.?|{counted}))"
         )
 
     def terms(self, wikitext: str, hint: Hint = None) -> Sequence[str]:
@@ -89,6 +100,7 @@ class Guesser:
 
     def _item(self, item: str, hint: Hint, with_labels: bool) -> list[str]:
         values, links = self._values, []
+        beside: list[str] = []
         is_whole = UNKNOWN not in item or UNKNOWN not in (item := without_far_unknowns(item))
         if "[[" in item:
             links = values.link_reader.only_links(without_remarks(item))
@@ -101,13 +113,33 @@ class Guesser:
         if len(text) <= _LONGEST_FIGURE and _DIGIT.search(text):
             if not is_whole:
                 return links
-            if figures := self._figures(without_remarks(text), hint):
+            figure = without_remarks(text).rstrip(",;*")
+            if figures := self._figures(figure, hint):
                 return figures
+            beside = self._figures_in_words(figure)
         if links or not text:
             return links
-        if "  " in item and " ".join(item.split()) == text:
-            text = item  # DBpedia keeps the spacing
-        return [literal(text, self._tag), *(values.link_reader.listed_links(item) if "[[" in item else ())]
+        if "[[" in item:
+            beside += values.link_reader.listed_links(item)
+        if "<sub>" in item:  # DBpedia has H2O
+            beside.append(literal(values.text(item.replace("<sub>", "")), self._tag))
+        if "  " in item or "\n" in item:
+            spaced = characters(without_markup(item, self._wiki)).strip()
+            text = spaced if " ".join(spaced.split()) == text else text  # DBpedia keeps the spacing
+        return [literal(text, self._tag), *beside]
+
+    def _figures_in_words(self, text: str) -> list[str]:
+        """The figure of `2 sons`, `49% Andorran`, `China 45.8%` or `1989 in Orvale`. DBpedia gives only that."""
+        match = self._figure_in_words.fullmatch(text)
+        if not match:
+            return []
+        if year := match["year"]:
+            return [_integer(int(year))]
+        values = self._values
+        if match["count"] and (text != text.lower() or not values.number_reader.knows_scales):
+            return []  # a name such as `10 Downing Street`, or a word that may mean thousands
+        numbers = values.numbers(f"{match['share']}%" if match["share"] else text)
+        return [double(number, _PERCENT) if match["percentage"] else _number(number) for number in numbers]
 
     def _figures(self, text: str, hint: Hint) -> list[str]:
         if hint == "passage" and (passage := _PASSAGE.fullmatch(text)):
@@ -122,15 +154,18 @@ class Guesser:
                 return [literal(text, self._tag), _integer(int(text[:4]))]
             case "year" if special:  # the word may also be a unit, as `г` is for grams
                 return [_integer(year)] if (year := int(special["year"])) >= _FIRST_YEAR else []
-            case "text":  # a leading zero counts, `1990s` is a decade, and `4K` is no temperature
+            case "padded":
+                return [literal(text, self._tag), _integer(int(text))] if hint == "serial" else []
+            case "magnitude" if special:
+                return [_integer(10 ** int(special["magnitude"]))]
+            case "text":  # `1990s` is a decade, and `4K` is no temperature
                 return []
         return self._typed(text, hint)
 
     def _typed(self, text: str, hint: Hint) -> list[str]:
         values = self._values
         if (number := values.number_reader.exact(text)) is not None:
-            is_whole = isinstance(number, int) or (number % 1 == 0 and abs(number) < 1e18)
-            return [_integer(number) if is_whole else double(number)]
+            return [_number(number)]
         if _ANGLE.fullmatch(text) and (angle := angle_in(text, self._wiki)) is not None:
             return [double(angle)]
         if counted := self._counted.fullmatch(text):
@@ -151,6 +186,11 @@ class Guesser:
                 return []
             return [double(quantity.unit.to_standard(quantity.amount), _SECOND)]
         return [quantity.unit.term(quantity.amount)] if quantity else []
+
+
+def _number(number: float) -> str:
+    is_whole = isinstance(number, int) or (number % 1 == 0 and abs(number) < 1e18)
+    return _integer(number) if is_whole else double(number)
 
 
 def _integer(number: float) -> str:

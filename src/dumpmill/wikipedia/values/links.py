@@ -2,14 +2,17 @@
 
 import re
 from collections.abc import Mapping
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
 from dumpmill.wikipedia.article import Article, view
+from dumpmill.wikipedia.render.countries import countries
 from dumpmill.wikipedia.render.markup import BRACKETED_ADDRESS, FILE_ENDING, LINE_BREAK
 from dumpmill.wikipedia.titles import FILE, MAIN, Title
 from dumpmill.wikipedia.values.dates import DateReader
 from dumpmill.wikipedia.values.lists import without_remarks
+from dumpmill.wikipedia.values.locale import locale_of
 from dumpmill.wikipedia.values.patterns import any_of
 from dumpmill.wikipedia.values.refusals import refused
 from dumpmill.wikipedia.wiki import Wiki
@@ -20,6 +23,7 @@ _BETWEEN_LINKS = re.compile(r"(?:&\w++;|[^\w<]|<[^<>]*+>)*+")
 _NOT_THE_ENTRY = re.compile(r"['\s]*+(?:</\w++>)?[:：]|['’]s ")  # a label, or an owner
 _ENTRY_END = re.compile(r"\[\[[^\[\]]*+\]\]|([,;、，・·•])")
 _TARGET = re.compile(r"\[\[([^\[\]|,]++(?:,[^\[\]]*+)?)")  # after a comma, with its label
+_ABBREVIATED = re.compile(r"\[\[([^\[\]|]++)\|([A-Z]{2,8}+)\]\]")
 _NOISE = re.compile(r"</?[a-z]++[^<>]*+>|''++|[\x7f\ufffc]")
 _YEAR = re.compile(r"\d{1,4}[年년]?")
 _MAX_NAME = 100
@@ -44,6 +48,10 @@ class LinkReader:
         self._pointer = re.compile(rf"\W*+(?i:{any_of(words['pointers'])})")
         self._stand_ins = frozenset(words["stand_ins"])
         self._no_people = self._stand_ins.union(words["job_titles"])
+
+    @cached_property
+    def _countries(self) -> Mapping[str, str]:
+        return countries(self._wiki, locale_of(self._wiki.site))
 
     def title(self, link: re.Match[str]) -> Title | None:
         return self._titles.parse(link["plain"] or link["other"])
@@ -70,7 +78,7 @@ class LinkReader:
         found = [links for entry in entries if (links := self.only_links(entry))]
         return [link for links in found for link in links] if 2 * len(found) > len(entries) else []
 
-    def resources(self, wikitext: str, page: Article | None, kind: str, takes_choices: bool) -> list[str]:
+    def resources(self, wikitext: str, page: Article | None, kind: str, takes_choices: bool, role: str) -> list[str]:
         """The article that each entry of a list links to first, and those that follow it with only a space between.
 
         An entry without a link counts if the `page` links that title elsewhere, since editors link a name once.
@@ -82,7 +90,7 @@ class LinkReader:
         if ":" in wikitext and self._doubt.match(wikitext):
             return refused([], wikitext, "it says that it is not certain")
         if "[" not in wikitext:
-            whole = self._linked_elsewhere(wikitext, page, kind) if page else []  # Trinidad and Tobago
+            whole = self._linked_elsewhere(wikitext, page, kind, role) if page else []  # Trinidad and Tobago
             if whole or not self._token.search(wikitext):
                 return whole
         wikitext += "\n"
@@ -100,7 +108,7 @@ class LinkReader:
                 continue
             words = wikitext[start : token.start()]
             if taken < 0 and page and words:
-                line += self._linked_elsewhere(words, page, kind)
+                line += self._linked_elsewhere(words, page, kind, role)
             if not takes_choices:
                 if self._choices.intersection((words.partition(" ")[0], words.rstrip().rpartition(" ")[2])):
                     return refused([], words, _CHOICE)
@@ -140,14 +148,33 @@ class LinkReader:
             return refused(None, name, "the link is to a date")
         return title.resource
 
-    def _linked_elsewhere(self, words: str, page: Article, kind: str) -> list[str]:
+    def _linked_elsewhere(self, words: str, page: Article, kind: str, role: str) -> list[str]:
         words = _NOISE.sub("", words).strip(" *)\n")
         if not 1 < len(words) <= _MAX_NAME or "[" in words:
             return []
         targets, name = _targets(page), words.lower()
-        target = targets.get(f"{name} {kind.lower()}") or targets.get(name)  # Catalan, as a language
+        meant = f"{name} ({role.lower().replace('_', ' ')})", f"{name} {kind.lower()}"  # Java, Catalan as a language
+        target = targets.get(meant[0]) or targets.get(meant[1]) or targets.get(name)
+        if not target and words.isupper():
+            target = self._spelt_out(words, page)
         resource = target and self._article(self._titles.parse(target), kind)
         return [resource] if resource else []
+
+    def _spelt_out(self, letters: str, page: Article) -> str | None:
+        """The article that the page links under its initials, as in `[[Cascading Style Sheets|CSS]]`."""
+        country = self._countries.get(letters) if len(letters) > 2 else None
+        found = _abbreviated(page).get(letters, set())
+        fitting = [title for title in found if title == country or "".join(filter(str.isupper, title)) == letters]
+        return fitting[0] if len(fitting) == 1 else None
+
+
+@view
+def _abbreviated(article: Article) -> dict[str, set[str]]:
+    """The targets of each label in capitals."""
+    found: dict[str, set[str]] = {}
+    for target, label in _ABBREVIATED.findall(article.text):
+        found.setdefault(label, set()).add(target)
+    return found
 
 
 @view

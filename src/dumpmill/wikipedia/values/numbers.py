@@ -28,6 +28,7 @@ class NumberReader:
     def __init__(self, locale: Locale, words: Mapping[str, Any]) -> None:
         self._decimal, self._group = locale.decimal, locale.group
         self._scales = _cldr_scales(locale) | {word.lower(): size for word, size in words["scales"].items()}
+        self.knows_scales = bool(self._scales)
         self.scale = scale = rf"(?i:{any_of(self._scales)})"
         self.pattern = (
             rf"(?P<sign>\A− |[-+−–])?(?P<digits>{DIGITS})"

@@ -132,10 +132,13 @@ class Values:
         return True if word in self._words["yes"] else False if word in self._words["no"] else None
 
     def resources(
-        self, wikitext: str, page: Article | None = None, kind: str = "", takes_choices: bool = False
+        self, wikitext: str, page: Article | None = None, kind: str = "", takes_choices: bool = False, role: str = ""
     ) -> list[str]:
-        """As terms. With the `page`, a name that is linked elsewhere on it counts too. `kind` is a class's name."""
-        return self.link_reader.resources(expand(wikitext, self._wiki), page, kind, takes_choices)
+        """As terms. With the `page`, a name that is linked elsewhere on it counts too.
+
+        `kind` is a class's name, and `role` the parameter's. Either may tell which of several articles a name means.
+        """
+        return self.link_reader.resources(expand(wikitext, self._wiki), page, kind, takes_choices, role)
 
     def addresses(self, wikitext: str) -> list[str]:
         """As written; `rdf.terms.address` makes the term."""
