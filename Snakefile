@@ -39,6 +39,7 @@ compare_fingerprints()
 ask_for_whole_cores()
 group_small_languages()
 hold_folders()
+know_python_scripts()
 
 
 onstart:

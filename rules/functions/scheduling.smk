@@ -1,12 +1,23 @@
 from snakemake import benchmark as snakemake_benchmark
+from snakemake import script as snakemake_script
 
 BENCHMARK_SAMPLES_PER_SECOND = 16
+# A sample walks the memory of each worker. The journal has exact figures, for short jobs too.
+BENCHMARK_LEAST_PAUSE = 3
 
 
 def sample_sparingly():
     """For `benchmark:`, Snakemake's one process lists all others twice a second for each job that is at work."""
     pause = workflow.cores / BENCHMARK_SAMPLES_PER_SECOND
-    snakemake_benchmark.BENCHMARK_INTERVAL_SHORT = max(pause, snakemake_benchmark.BENCHMARK_INTERVAL_SHORT)
+    snakemake_benchmark.BENCHMARK_INTERVAL_SHORT = max(pause, BENCHMARK_LEAST_PAUSE)
+
+
+def know_python_scripts():
+    """Snakemake loads its reader of notebooks before it looks at a script's name."""
+    language_of = snakemake_script.get_language
+    snakemake_script.get_language = lambda file, source: (
+        "python" if file.get_filename().endswith(".py") else language_of(file, source)
+    )
 
 
 def wake_only_when_throttled():

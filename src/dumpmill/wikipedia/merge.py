@@ -16,10 +16,9 @@ from dumpmill.tsv import write_tsv
 from dumpmill.wikipedia import ledger
 from dumpmill.wikipedia.catalogue.model import Dataset
 from dumpmill.wikipedia.dump.store import open_store
-from dumpmill.wikipedia.order import ERRORS, REVISIONS, SOURCE, STATISTICS, Order
+from dumpmill.wikipedia.order import ERRORS, REVISIONS, SOURCE, STATISTICS, Order, part_location
 from dumpmill.wikipedia.sources.places import superseded_folder
 from dumpmill.wikipedia.statistics import sum_tallies, write_breakdowns
-from dumpmill.wikipedia.writer import part_location
 
 log = logging.getLogger(__name__)
 

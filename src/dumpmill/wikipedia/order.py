@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from dumpmill.compression.listed_parts import MANIFEST_SUFFIX
+from dumpmill.rdf.formats import encoding
 from dumpmill.wikipedia.catalogue import with_sources
 from dumpmill.wikipedia.catalogue.model import Dataset, Extractor
 from dumpmill.wikipedia.sources.listing import Listing
@@ -19,6 +20,10 @@ TALLIED = {TYPES: (CLASSES, COVERAGE, INFOBOXES, MAPPING_PROBLEMS)} | dict.fromk
     (PROPERTIES,),
 )
 """The datasets whose content is counted, and the tables that each feeds."""
+
+
+def part_location(prefix: str, dataset: str, file_format: str) -> str:
+    return f"{prefix}.{dataset}.{encoding(file_format)}"
 
 
 def breakdowns(datasets: Collection[str]) -> list[str]:

@@ -5,19 +5,15 @@ from typing import TYPE_CHECKING
 
 from dumpmill.compression.packs import Pack
 from dumpmill.compression.parts import PartWriter
-from dumpmill.rdf.formats import encoding, has_quads
+from dumpmill.rdf.formats import has_quads
 from dumpmill.wikipedia.article import Article, DatasetFunction, Fan
-from dumpmill.wikipedia.order import TALLIED
+from dumpmill.wikipedia.order import TALLIED, part_location
 from dumpmill.wikipedia.statistics import Tally
 
 if TYPE_CHECKING:
     from dumpmill.wikipedia.staging import TableWriter
 
 _LINES_PER_WRITE = 8192
-
-
-def part_location(prefix: str, dataset: str, file_format: str) -> str:
-    return f"{prefix}.{dataset}.{encoding(file_format)}"
 
 
 class DatasetWriter:
