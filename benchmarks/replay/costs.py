@@ -11,7 +11,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from dumpmill.engine.journal import Job, Verb
+from dumpmill.engine.journal import Job, Pass, Verb
 from dumpmill.engine.pool import TEAMS
 
 # The shards for each thread and the most threads, for the steps that the rules do not give a thread per shard.
@@ -82,6 +82,7 @@ class Step:
 
 def steps_of(sample: Sequence[Job], skeleton: Sequence[Job], most_shards: float = math.inf) -> list[Step]:
     twins = {job.step: job for job in skeleton}
+    sample = [job._replace(passes=list(map(_untapered, job.passes))) for job in sample]
     return [Step(job, twins[job.step], count_shards(sample), count_shards(skeleton), most_shards) for job in sample]
 
 
@@ -93,6 +94,16 @@ def stages(steps: Sequence[Step], cores: int) -> list[list[Step]]:
 
 def count_shards(jobs: Sequence[Job]) -> int:
     return max(len(each.shards) for job in jobs for each in job.passes)
+
+
+def _untapered(sample: Pass) -> Pass:
+    """Rejoin the ever smaller shards at the end, of which a larger input has no more."""
+    shards = list(sample.shards)
+    while len(shards) > 2 and shards[-1].input_bytes < 0.7 * shards[0].input_bytes:
+        last, before = shards.pop(), shards.pop()
+        seconds, size = before.seconds + last.seconds, before.input_bytes + last.input_bytes
+        shards.append(before._replace(seconds=seconds, input_bytes=size))
+    return sample._replace(shards=shards)
 
 
 def _serial(job: Job) -> float:

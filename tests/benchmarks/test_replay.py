@@ -82,6 +82,13 @@ def test_memory_is_the_jobs_own_and_each_workers():
     assert step(job(shards=[1, 1], peak=200), job(peak=400)).memory_bytes(6, 4) == 200 + 10 * 2 + 4 * 100
 
 
+def test_the_tapered_end_of_a_sample_does_not_repeat():
+    sample = job("split", shards=[8, 8, 4, 2, 1, 1])
+    sample.passes[0].shards[:] = [shard._replace(input_bytes=shard.seconds) for shard in sample.passes[0].shards]
+    [found] = steps_of([sample], [job("split", shards=[0] * 9)])
+    assert (found.sample_shards, [shard.seconds for shard in found.sample.passes[0].shards]) == (3, [8, 8, 8])
+
+
 def test_steps_are_paired_by_name():
     sample, skeleton = [job("split", shards=[1, 1]), job("merge")], [job("merge", 5), job("split", shards=[0] * 9)]
     assert steps_of(sample, skeleton) == [Step(sample[0], skeleton[1], 2, 9), Step(sample[1], skeleton[0], 2, 9)]

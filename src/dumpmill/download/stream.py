@@ -24,6 +24,7 @@ from dumpmill.download.site import DumpSite
 from dumpmill.download.spool import STRIDE_BYTES, Spool, Stopped
 from dumpmill.download.transfer import Transfer
 from dumpmill.engine.local import START_METHOD
+from dumpmill.engine.tuning import tune_process
 from dumpmill.errors import Setback
 
 _UNHASHED_BYTES = 1 << 28  # held in memory while an earlier piece is late
@@ -100,6 +101,7 @@ class _Feeder:
         self._spooled: deque[tuple[int, str]] = deque()  # each piece's end and location
 
     def run(self, feeds: Sequence[Feed], outcome: Connection) -> None:
+        tune_process()
         try:
             for feed in feeds:
                 self._feed(feed)

@@ -158,7 +158,7 @@ class Transfer:
                 while 0 < (length := pieces.bytes_in(index)) <= len(buffer):
                     count += 1
                     worker.piece_seconds = (time.monotonic() - started) / count
-                    self._deliver(worker, index, bytes(buffer[:length]))
+                    self._deliver(worker, index, bytes(memoryview(buffer)[:length]))
                     del buffer[:length]
                     index += 1
 

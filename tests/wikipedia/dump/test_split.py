@@ -14,10 +14,12 @@ import mwxml
 import pytest
 import zstandard
 
+from dumpmill.compression import spans
 from dumpmill.compression.bzip2.blocks import find_magics
 from dumpmill.wikipedia.dump import cutting, duplicates
 from dumpmill.wikipedia.dump.page import Page
 from dumpmill.wikipedia.dump.reading import read_pages
+from dumpmill.wikipedia.dump.split import tasks_of
 from wikipedia.dump.dumps import END, dump, header, noise, page, revision
 
 WORDS = ["<page>", "</page>", "</revision>", "</mediawiki>", "&amp;", "[[Ä]]", "日本語", "😀", "\n", " ", "{{x}}"]
@@ -229,6 +231,7 @@ import pathlib, sys
 from dumpmill.engine import Settings, Step, StepPlan
 from dumpmill.wikipedia.dump.split import split_dump
 from dumpmill.wikipedia.dump.reading import read_pages
+from dumpmill.wikipedia.dump.split import tasks_of
 from dumpmill.wikipedia.dump.store import open_store
 folder = pathlib.Path(sys.argv[1])
 split_dump(Step(StepPlan("", str(folder), "key"), Settings(), folder / "m"), "en", [str(folder / "dump")], None)
@@ -236,3 +239,15 @@ assert len(next(read_pages(open_store([folder / "m"]).shards[0], [0], True))) ==
 print(*{"pandas", "pyarrow.dataset", "pyarrow.compute"} & set(sys.modules))
 """
     assert subprocess.check_output([sys.executable, "-c", script, tmp_path], text=True).split() == []
+
+
+@pytest.mark.parametrize(
+    ("megabytes", "shards"), [([32], [64, 32, 16, 8, 8]), ([32, 32], [64, 64, 64, 32, 16, 8, 8]), ([16], [64])]
+)
+def test_only_the_last_of_several_shards_is_tapered(megabytes, shards):
+    sources = [spans.Source("dump", "", size * 10**6, "bzip2") for size in megabytes]
+    tasks = tasks_of([(source, "utf-8") for source in sources], 64 * 10**6)
+    assert [task.size // 10**6 for task in tasks] == shards
+    for file, source in enumerate(sources):
+        own = [task.span for task in tasks if task.file == file]
+        assert [span.start for span in own] + [source.size] == [0] + [span.end for span in own]

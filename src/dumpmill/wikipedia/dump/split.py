@@ -4,7 +4,7 @@ import logging
 import re
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from math import inf
 from typing import Any
@@ -29,6 +29,7 @@ from dumpmill.wikipedia.site import Site, describe_site
 log = logging.getLogger(__name__)
 
 _RUN_BYTES = 256_000  # parsed at once; the tree should stay in the processor's cache
+_SHORTEST_TAPERED_BYTES = 5_000_000  # a span decodes one bzip2 block beyond its own
 _DATED_NAME = re.compile(r"wik[a-z]+-(\d{4}-?\d\d-?\d\d)-(?:pages-(?:articles|meta-current|meta-history)|p\d)[^/]*$")
 
 
@@ -49,11 +50,7 @@ def split_dump(step: Step, code: str, dumps: Sequence[str], siteinfo: str | None
     opened, unreadable = _open_dumps(dumps, settings.skip_errors)
     forget_replaced(step, [dump.source.location for dump in opened])
     site = _site_of(code, opened, siteinfo)
-    tasks = [
-        task
-        for file, dump in enumerate(opened)
-        for task in tasks_of(file, dump.source, dump.encoding, settings.shard_bytes)
-    ]
+    tasks = tasks_of([(dump.source, dump.encoding) for dump in opened], settings.shard_bytes)
     records = run_tasks(step, site, tasks, wanted)
     finish_split(step, opened[0].header, [dump.source for dump in opened], records, unreadable)
 
@@ -117,14 +114,28 @@ def _site_of(code: str, dumps: Sequence[Dump], siteinfo: str | None) -> Site:
     return site
 
 
-def tasks_of(file: int, source: spans.Source, encoding: str, shard_bytes: int) -> list[Task]:
-    pieces = spans.cut(source, shard_bytes) if encoding == "utf-8" else [spans.whole(source)]
-    # What one task has to read alone still becomes several shards for the later steps.
-    part_bytes = shard_bytes if len(pieces) == 1 else inf
-    return [
-        Task(f"{file:04}-{number:05}", spans.expected_bytes(span), file, span, encoding, part_bytes)
-        for number, span in enumerate(pieces)
-    ]
+def tasks_of(files: Sequence[tuple[spans.Source, str]], shard_bytes: int) -> list[Task]:
+    """Each file comes with its encoding."""
+    tasks = []
+    for file, (source, encoding) in enumerate(files):
+        pieces = spans.cut(source, shard_bytes) if encoding == "utf-8" else [spans.whole(source)]
+        # What one task has to read alone still becomes several shards for the later steps.
+        part_bytes = shard_bytes if len(pieces) == 1 else inf
+        if len(pieces) > 1 and file == len(files) - 1:
+            pieces += _tapered(pieces.pop())
+        tasks += [
+            Task(f"{file:04}-{number:05}", spans.expected_bytes(span), file, span, encoding, part_bytes)
+            for number, span in enumerate(pieces)
+        ]
+    return tasks
+
+
+def _tapered(span: spans.Span) -> list[spans.Span]:
+    """Its half, its quarter and so on. As the last shards, they let the workers of every step end together."""
+    if spans.expected_bytes(span) < 2 * _SHORTEST_TAPERED_BYTES:
+        return [span]
+    middle = (span.start + span.end) // 2
+    return [replace(span, end=middle), *_tapered(replace(span, start=middle))]
 
 
 def _split_span(

@@ -105,9 +105,7 @@ class _Stream:
         self._copied[name] = spans.Source(name, location, storage.size(location), "bzip2")
 
     def _tasks(self) -> list[Task]:
-        shard_bytes = self._step.settings.shard_bytes
-        sources = enumerate(self.sources())
-        return [task for number, source in sources for task in tasks_of(number, source, "utf-8", shard_bytes)]
+        return tasks_of([(source, "utf-8") for source in self.sources()], self._step.settings.shard_bytes)
 
     def _header(self) -> Header:
         """Kept, because a rerun may skip the first file."""
