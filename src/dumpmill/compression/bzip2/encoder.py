@@ -24,9 +24,7 @@ def encode_block(piece: bytes) -> Blocks | None:
     if not (rotations := sort_rotations(block, 256, np.roll(block, 1))):
         return None
     last_column, origin = rotations
-    alphabet = np.flatnonzero(used)
-    symbols, counts = np.empty(len(block) + 1, np.uint16), np.zeros(len(alphabet) + 2, np.int64)
-    symbols = symbols[: loops.count_zeros(_ranks(last_column, alphabet), len(alphabet) + 1, symbols, counts)]
+    symbols, counts = _as_symbols(last_column, np.flatnonzero(used))
     lengths, chosen = _fit_tables(symbols, counts)
     crc = _crc(piece)
 
@@ -41,6 +39,14 @@ def encode_block(piece: bytes) -> Blocks | None:
         writer.numbers(*_as_steps(table))
     writer.symbols(symbols, chosen, _canonical_codes(lengths), lengths)
     return Blocks(writer.data(), writer.bits, 1, crc)
+
+
+def _as_symbols(values: Array, alphabet: Array) -> tuple[Array, Array]:
+    """What the Huffman codes stand for, and how often each occurs. Most values repeat the last, and need no rank."""
+    changes = np.flatnonzero(np.concatenate(([values[0] != alphabet[0]], values[1:] != values[:-1], [True])))
+    ranks = np.append(_ranks(values[changes[:-1]], alphabet), np.uint16(len(alphabet)))  # the last ends the block
+    symbols, counts = np.empty(len(values) + 1, np.uint16), np.zeros(len(alphabet) + 2, np.int64)
+    return symbols[: loops.write_symbols(changes, ranks, symbols, counts)], counts
 
 
 def _ranks(values: Array, alphabet: Array) -> Array:

@@ -65,22 +65,18 @@ def move_to_front(values: Array, recent: Array, ranks: Array) -> None:
 
 
 @kernel
-def count_zeros(ranks: Array, last_symbol: int, symbols: Array, counts: Array) -> int:
-    """Write runs of rank 0 as numbers with the digits 1 and 2, and the other ranks one higher. Returns the length."""
-    length = zeros = 0
-    for index in range(len(ranks) + 1):
-        symbol = ranks[index] + 1 if index < len(ranks) else last_symbol
-        if symbol == 1:
-            zeros += 1
-            continue
-        while zeros:
-            digit = (zeros - 1) & 1
-            symbols[np.uint64(length)] = digit
-            counts[digit] += 1
+def write_symbols(changes: Array, ranks: Array, symbols: Array, counts: Array) -> int:
+    """Write the repeats before each change with the digits 1 and 2, then its rank plus one. Returns the length."""
+    length, latest = 0, -1
+    for index in range(len(ranks)):
+        digits, latest = changes[index] - latest, changes[index]  # they are its bits, but for the highest
+        while digits > 1:
+            symbols[np.uint64(length)] = digits & 1
+            counts[digits & 1] += 1
             length += 1
-            zeros = (zeros - 1) >> 1
-        symbols[np.uint64(length)] = symbol
-        counts[np.uint64(symbol)] += 1
+            digits >>= 1
+        symbols[np.uint64(length)] = ranks[index] + 1
+        counts[np.uint64(ranks[index] + 1)] += 1
         length += 1
     return length
 
