@@ -13,7 +13,7 @@ from dumpmill.cli import main
 from dumpmill.project import LAST_RUN
 from dumpmill.query.sparql import Sparql
 from dumpmill.query.text import QueryText
-from projects import CHECKOUT
+from projects import CHECKOUT, Project
 from sailors import ADA, PAGES, SAILOR, lay_out, write_mappings
 
 RESOURCE = "http://dbpedia.org/resource/"
@@ -108,6 +108,15 @@ def test_a_store_that_is_missing_or_of_another_dump_is_named(page):
     assert "changed since the last split" in page("Orvale", "-d", "labels").err
     Path("work/wikipedia/en/split/1of1.json").unlink()
     assert "has no page store" in page("Orvale", status=1).err
+
+
+def test_a_folder_that_the_locale_cannot_name_gets_one_sentence(tmp_path, monkeypatch):
+    project = Project(tmp_path / "é")
+    monkeypatch.chdir(project.folder)
+    lay_out()
+    project.environment |= {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    [line] = project.dumpmill("page", "en", "Orvale", status=1)[1].splitlines()
+    assert line.endswith("is no text in this locale's encoding, ascii; set LC_ALL=C.UTF-8.")
 
 
 def test_the_docs_show_what_the_commands_do(page):

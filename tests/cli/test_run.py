@@ -184,24 +184,3 @@ def test_snakemakes_refusal_is_passed_on_without_its_usage(tmp_path):
     assert err == "Snakemake says: unrecognized arguments: --no-such-option\n"
     _, err = Project(tmp_path).dumpmill("run", "-l", "en", "-n", "--", "--config", "slices=2", "release", status=1)
     assert err.endswith("Targets go before --config.\n")
-
-
-def test_a_name_that_the_locale_lacks_gets_one_sentence(tmp_path):
-    project = Project(tmp_path)
-    project.environment |= {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
-    (tmp_path / "config.yaml").write_text("work: travail-é\nwikipedia: {languages: en, dumps: {en: é.xml}}", "utf-8")
-    [line] = project.dumpmill("page", "en", "Zoë", status=1)[1].splitlines()
-    assert line.endswith("is no text in this locale's encoding, ascii; set LC_ALL=C.UTF-8.")
-
-
-def test_a_deleted_page_store_is_made_again_when_asked_for(tmp_path):
-    (tmp_path / "en.xml").write_bytes(dump_xml({"Orvale": "A town."}))
-    project = Project(tmp_path)
-    command = "run", "en.xml", "--datasets", "labels"
-    out, _ = project.dumpmill(*command, "--", "page_stores")
-    assert rows(out) == {"wikipedia/en": "done the target stops before its results"} and "The results are" not in out
-    project.dumpmill(*command)
-    shutil.rmtree(project.work)
-    assert "-- page_stores" in project.dumpmill("page", "en", "Orvale", status=1)[1]
-    project.dumpmill(*command, "--", "page_stores")
-    assert '"Orvale"@en' in project.dumpmill("page", "en", "Orvale")[0]

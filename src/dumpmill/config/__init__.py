@@ -56,6 +56,8 @@ def _explain(problem: ErrorDetails) -> str:
             return f"{key} is empty."
         case "model_type" | "dict_type":
             return f"{key} should hold keys with values, but is {problem['input']!r}."
+        case "string_type" if isinstance(problem["input"], bool):
+            return f"{key} has a word such as no or on, which needs quotes, or YAML takes it for true or false."
         case "string_pattern_mismatch":
             return f"{key} takes names of letters, digits, dots and hyphens, but has {problem['input']!r}."
     demand = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")

@@ -3,19 +3,25 @@
 import json
 import re
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import yaml
 
+from dumpmill.config import keys
 from dumpmill.errors import DumpmillError
 
 _HINTS = {
     "found character '\\t'": "it has a tab, and YAML takes only spaces",
     "found undefined alias": "a value that begins with * needs quotes",
+    "but found another document": "--- begins a second document, and a configuration is one",
     "mapping values are not allowed": "a key is indented wrongly or lacks its colon, or a value needs quotes",
 }
 
 _NO_BREAK = "it has a no-break space, as text from a web page may; type a plain one"
+_NUMBERS = (
+    key.rpartition(".")[2] for key, field in keys() if {int, float} & {field.annotation, *get_args(field.annotation)}
+)
+_NO_TEXT = re.compile("|".join([*_NUMBERS, "date", "dump", "as_of", r"spark\..+"]))
 _HIDDEN_SPACE = re.compile(rb" *(?:-|[\w.-]+:)?\xc2\xa0")
 
 
@@ -29,7 +35,19 @@ class _Loader(yaml.SafeLoader):
             if "\xa0" in key.value:
                 raise yaml.MarkedYAMLError(problem=_NO_BREAK, problem_mark=key.start_mark)
             seen.add(key.value)
+        for key, value in node.value:
+            self._check_text(key)
+            if not _NO_TEXT.fullmatch(str(key.value)):
+                for item in value.value if isinstance(value, yaml.SequenceNode) else [value]:
+                    self._check_text(item)
         return node
+
+    def _check_text(self, node: yaml.Node) -> None:
+        """A folder or collection called 2026.10 or 2026_01 would become 2026.1 or 202601. Snakemake reads it so too."""
+        kind = node.tag.rpartition(":")[2]
+        if kind == "timestamp" or (kind in ("int", "float") and str(self.construct_object(node)) != node.value):
+            problem = f"{node.value} needs quotes, or YAML takes it for a {'date' if kind == 'timestamp' else 'number'}"
+            raise yaml.MarkedYAMLError(problem=problem, problem_mark=node.start_mark)
 
 
 def read_file(path: Path) -> dict[str, Any]:

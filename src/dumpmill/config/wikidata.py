@@ -92,8 +92,14 @@ class Subset(Products):
         return bool(self.languages or self.properties or self.parts)
 
 
+def _without_hyphens(dump: Any) -> Any:
+    return str(dump).replace("-", "") if re.fullmatch(r"[0-9]{4}-[0-9]{2}-[0-9]{2}", str(dump)) else dump
+
+
 class Wikidata(Products):
-    dump: Location = Field("latest", description="`latest`, a date such as 20260105, or a path or URL.")
+    dump: Annotated[Location, BeforeValidator(_without_hyphens)] = Field(
+        "latest", description="`latest`, a date such as 20260105, or a path or URL."
+    )
     limit: int | None = Field(
         None, ge=1, description="Read only the dump's first entities, for a preview of everything."
     )

@@ -4,7 +4,6 @@ Shards count how often each value occurs. So the quartiles are exact, and what i
 values repeat; where they do not, the engine sorts them on disk.
 """
 
-import logging
 import math
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
@@ -23,11 +22,7 @@ from dumpmill.cores import available_cores
 from dumpmill.describe.reading import open_table
 from dumpmill.describe.table import Columns, Piece, Table, Unaligned
 from dumpmill.engine import Engine, Settings, open_engine
-from dumpmill.engine.base import details
 from dumpmill.parquet import open_parquet
-
-# A task's failure is raised here or leads to a second try, and there is no log for it to go to.
-details.addHandler(logging.NullHandler())
 
 Counts = tuple[NDArray[np.float64], NDArray[np.int64]]
 """Values in order, and how often each occurs."""

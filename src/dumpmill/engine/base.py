@@ -11,6 +11,7 @@ Tables = Mapping[str, Sequence[str]]
 
 details = logging.getLogger("dumpmill.details")
 """For the job's log alone, and never the console."""
+details.addHandler(logging.NullHandler())  # outside a job there is no log, and Python would fall back on the console
 
 
 @dataclass(frozen=True)
