@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -47,8 +48,11 @@ def folder_file() -> Path | None:
 
 
 def run_command(file: Path, *targets: str) -> str:
-    """What to type to run the configuration in that file."""
-    named = [] if file == (folder_file() or LAST_RUN) else ["--configfile", str(file)]
+    """What to type to run that file. Where the folder's own says the same, an edit to that should count."""
+    named = ["--configfile", str(file)]
+    with suppress(DumpmillError):  # the folder's may be incomplete
+        if current_config(folder_file() or LAST_RUN) == current_config(file):
+            named = []
     return shlex.join(["dumpmill", "run", *named, *(["--", *targets] if targets else [])])
 
 

@@ -13,7 +13,7 @@ from dumpmill.cli.run.request import Request
 from dumpmill.cli.workflow import find_profile
 from dumpmill.config import validate
 from dumpmill.errors import DumpmillError
-from dumpmill.project import LAST_RUN, current_config, read_config
+from dumpmill.project import LAST_RUN, current_config, read_config, run_command
 from projects import CHECKOUT
 from wikis import dump_xml
 
@@ -203,6 +203,14 @@ def test_a_run_of_the_folders_file_says_that_the_latest_had_other_inputs(capsys)
         record_run(configured(*inputs, datasets=["labels"]), adds=False)
         note_other_inputs(read_config(Path("config.yaml")))
         assert capsys.readouterr().err.startswith("This runs config.yaml.") == is_said
+
+
+def test_the_record_is_named_only_if_the_folders_file_would_run_something_else():
+    put("config.yaml", b"wikipedia: {languages: simple}")
+    record_run(configured(), adds=False)
+    assert run_command(LAST_RUN, "release") == "dumpmill run -- release"
+    record_run(configured(put("en", EN)), adds=False)
+    assert run_command(LAST_RUN) == "dumpmill run --configfile .dumpmill/last-run.yaml"
 
 
 def test_runs_add_up_as_far_as_they_finished():
