@@ -121,6 +121,12 @@ def test_amounts_are_normalised_to_the_unit_at_the_end_of_their_conversions(tmp_
         "Q11": ("+0.5", "Q10"),
         "Q12": ("+0", cubic_metre),
         "Q13": ("-1", cubic_metre),
+        "Q14": ("+5", "Q15"),
+        "Q15": ("+1", litre),
+        "Q16": ("+1", "Q17"),
+        "Q17": ("+1", "Q16"),
+        "Q18": ("+2", "Q19"),
+        "Q19": ("+1", "Q18"),
     }
     dump = [entity(id, statement("P2370", quantity(*conversion))) for id, conversion in conversions.items()]
     dump.append(entity("Q1", *(statement("P1", quantity("+2", unit)) for unit in conversions)))
@@ -134,6 +140,10 @@ def test_amounts_are_normalised_to_the_unit_at_the_end_of_their_conversions(tmp_
         (litre, "0.002", cubic_metre),
         (cubic_metre, "2", cubic_metre),
         (percent, "0.02", "Q199"),
+        ("Q14", "0.01", cubic_metre),
+        ("Q15", "0.002", cubic_metre),
+        ("Q16", "2", "Q16"),
+        ("Q17", "2", "Q17"),
     }
 
 

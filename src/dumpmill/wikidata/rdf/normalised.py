@@ -71,15 +71,22 @@ class Normaliser:
 
 
 def _in_standard_unit(id: str, steps: Mapping[str, tuple[Decimal, str]]) -> tuple[Decimal, str] | None:
-    """A gallon may be given in litres, which are no standard. SI's coherent units are 1 of each other."""
+    """A gallon may be given in litres, which are no standard. SI's coherent units are 1 of each other.
+
+    So the standard is the unit that the last other factor leads to, and a cycle with such a factor has none.
+    """
     factor, unit = steps[id]
-    for _ in range(_MAX_CONVERSIONS):
-        further, next_unit = steps.get(_id_of(unit), (Decimal(1), unit))
-        if further == 1:
-            return factor, unit
-        with localcontext(prec=MAX_PREC):
-            factor, unit = factor * further, next_unit
-    return None
+    reached = unit
+    for taken in range(2 * _MAX_CONVERSIONS):
+        if not (step := steps.get(_id_of(reached))):
+            break
+        further, reached = step
+        if further != 1:
+            if taken >= _MAX_CONVERSIONS:
+                return None
+            with localcontext(prec=MAX_PREC):
+                factor, unit = factor * further, reached
+    return factor, unit
 
 
 def _id_of(iri: str) -> str:
