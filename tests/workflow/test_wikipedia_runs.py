@@ -10,6 +10,7 @@ import sys
 import pytest
 from pyoxigraph import RdfFormat, parse
 
+from dumpmill import storage
 from dumpmill.wikipedia.catalogue import CORE
 from projects import CHECKOUT, Project, jobs, unpacked
 from wikis import dump_xml, towns
@@ -47,6 +48,16 @@ def test_every_format_is_valid_and_counted(tmp_path):
     assert files["en/errors.tsv"] == b"file\toffset\twhat\tcause\n"
     assert json.loads(files["en/source.json"])["pages"] == len(PAGES)
     assert not list(project.work.glob("wikipedia/en/extract_*/parts/*/*"))
+
+
+def test_formats_with_the_same_bytes_each_keep_their_parts(tmp_path):
+    project = project_in(tmp_path, config={"parts": "out"}, formats=["nt.gz", "ttl.gz"], datasets=["page-ids"])
+    project.run()
+    files = project.files("wikipedia")
+    for suffix in ("nt.gz", "ttl.gz"):
+        parts = [part["location"] for part in json.loads(files[f"en/page-ids.{suffix}.parts.json"])["parts"]]
+        assert all(part.endswith(suffix) for part in parts)
+        assert gzip.decompress(b"".join(map(storage.read_bytes, parts))).count(b"\n") == len(PAGES)
 
 
 def test_cores_slices_and_shard_size_change_nothing(tmp_path):

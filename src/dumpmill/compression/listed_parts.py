@@ -3,6 +3,7 @@
 import uuid
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from dumpmill import storage
@@ -11,10 +12,11 @@ MANIFEST_SUFFIX = ".parts.json"
 _MOVES_AT_ONCE = 16
 
 
-def list_parts(parts: Sequence[str], folder: str, key: str, manifest: Path, owner: Path) -> None:
+def list_parts(parts: Sequence[str], folder: str, key: str, manifest: Path, owner: Path, keep: bool = False) -> None:
     """Have the store move the parts into `folder`, publish their manifest, and free the owner's of other keys.
 
     `owner` is a file that stays with the manifest. It names a subfolder, since other results may list parts too.
+    With `keep` the parts are copied, for a later call to list them again.
     """
     if not owner.exists():
         with storage.publish(owner) as draft:
@@ -23,17 +25,17 @@ def list_parts(parts: Sequence[str], folder: str, key: str, manifest: Path, owne
     home = f"{storage.absolute(folder)}/{name}/{owner.read_text()}"
     targets = [f"{home}/{key}/{number:05}.{name.partition('.')[2]}" for number in range(len(parts))]
     with ThreadPoolExecutor(_MOVES_AT_ONCE) as requests:
-        sizes = list(requests.map(_move, parts, targets))
+        sizes = list(requests.map(partial(_place, keep), parts, targets))
     listed = [{"location": target, "bytes": size} for target, size in zip(targets, sizes, strict=True)]
     storage.publish_json(manifest, {"name": name, "bytes": sum(sizes), "parts": listed}, indent=2)
     for outdated in set(storage.names_in(home)) - {key}:
         storage.remove(f"{home}/{outdated}")
 
 
-def _move(part: str, target: str) -> int:
+def _place(keep: bool, part: str, target: str) -> int:
     system, source = storage.filesystem(part)
     destination = storage.filesystem(target)[1]
     if system.exists(source):  # or else a run that was killed has moved it
         system.makedirs(destination.rpartition("/")[0], exist_ok=True)
-        system.mv(source, destination)
+        (system.cp_file if keep else system.mv)(source, destination)
     return storage.size(target)

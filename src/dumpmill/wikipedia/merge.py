@@ -12,6 +12,7 @@ from dumpmill.compression.packs import find_part
 from dumpmill.engine import Manifest, Record, read_manifests
 from dumpmill.engine.manifest import discard
 from dumpmill.errors import write_errors
+from dumpmill.rdf.formats import encoding
 from dumpmill.tsv import write_tsv
 from dumpmill.wikipedia import ledger
 from dumpmill.wikipedia.catalogue.model import Dataset
@@ -99,6 +100,7 @@ def _publish(
     order: Order, manifests: Mapping[str, Manifest], shards: int, threads: int
 ) -> dict[Dataset, dict[str, int]]:
     published, files, all_prefixes = {}, {}, {}
+    last_to_share = {encoding(suffix): suffix for suffix in order.formats}
     for dataset in order.datasets:
         if (counts := ledger.kept_counts(order, dataset)) is not None:
             ledger.restore(order, dataset)
@@ -110,8 +112,8 @@ def _publish(
         for suffix, name in zip(order.formats, order.files(dataset), strict=True):
             parts = [part_location(record.prefix, dataset.name, suffix) for record in records]
             if order.parts:
-                owner = order.ledger.with_suffix(".owner")
-                list_parts(parts, order.parts, order.datasets[dataset], order.results / name, owner)
+                owner, keep = order.ledger.with_suffix(".owner"), suffix not in last_to_share.values()
+                list_parts(parts, order.parts, order.datasets[dataset], order.results / name, owner, keep)
             else:
                 files[order.results / name] = [
                     find_part(part, record.prefix, record.result["pack"])
