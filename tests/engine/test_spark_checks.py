@@ -79,3 +79,10 @@ def test_a_driver_is_held_to_its_share_only_while_another_is_short(tmp_path):
     assert large.post(Claim(held=10, wanted=99)) == large.post(Claim(held=7, wanted=99)) == 7
     small.leave()
     assert large.post(Claim(held=7, wanted=99)) is None
+
+
+def test_a_java_that_does_not_start_gives_its_reason(java, monkeypatch):
+    monkeypatch.setenv("JAVA_TOOL_OPTIONS", "-Dpassword=hush -Xmx1k")
+    with pytest.raises(DumpmillError, match=r"java does not start: Error occurred .* heap") as refusal:
+        find_installation()
+    assert "hush" not in str(refusal.value)

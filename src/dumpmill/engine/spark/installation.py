@@ -68,10 +68,14 @@ def _packaged_home() -> Path:
 def _java_version() -> int:
     home = os.environ.get("JAVA_HOME")
     java = shutil.which(f"{home}/bin/java" if home else "java")
-    said = subprocess.run([java, "-version"], capture_output=True, text=True).stderr if java else ""
+    if not java:
+        where = f"in JAVA_HOME, {home}" if home else "on the PATH"
+        raise DumpmillError(
+            f"Spark needs Java {OLDEST_JAVA} or newer, and none was found {where}; install it, or use the local engine."
+        )
+    said = subprocess.run([java, "-version"], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True).stdout
     if version := re.search(r'version "(?:1\.)?(\d+)', said):
         return int(version[1])
-    where = f"in JAVA_HOME, {home}" if home else "on the PATH"
-    raise DumpmillError(
-        f"Spark needs Java {OLDEST_JAVA} or newer, and none was found {where}; install it, or use the local engine."
-    )
+    # As under a login node's limit on memory. The line that repeats Java's options may hold secrets.
+    cause = "; ".join([line.rstrip(".") for line in said.splitlines() if "Picked up" not in line][:2])
+    raise DumpmillError(f"Spark needs Java, and {java} does not start: {cause or 'it gives no reason'}.")
