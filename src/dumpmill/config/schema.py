@@ -109,7 +109,7 @@ class Config(Section, Folders):
 
     @model_validator(mode="after")
     def _two_folders(self) -> Self:
-        if Path(self.work).absolute() == Path(self.results).absolute():
+        if Path(self.work).resolve() == Path(self.results).resolve():
             raise DumpmillError(f"Results and work are both {self.work}; give work, which is safe to delete, its own.")
         return self
 
