@@ -10,7 +10,7 @@ DEMO = demo/$(ENGINE)
 DEMO_FLAGS_local = --cores all
 DEMO_FLAGS_spark = --profile spark
 
-.PHONY: help install demo test test-cluster test-kills test-install picture lint fuzz bench constraints
+.PHONY: help install demo test cluster-tools test-cluster test-kills test-install picture lint fuzz bench constraints
 
 help:
 	@echo 'make install      create .venv; PYTHON=path chooses the interpreter'
@@ -37,8 +37,10 @@ demo: install
 test: install
 	$(RUN) pytest --numprocesses logical --maxprocesses 8 --dist loadgroup $(ARGS)
 
-test-cluster: install
+cluster-tools: install
 	@sh .ci/install-cluster
+
+test-cluster: cluster-tools
 	$(RUN) pytest --numprocesses 3 --dist loadfile tests/cluster $(ARGS)
 
 test-kills: install
